@@ -1,0 +1,1 @@
+"""Bayesian nonparametric mediation analysis of randomised trials."""

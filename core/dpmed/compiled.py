@@ -1,0 +1,41 @@
+"""Compiling numerical kernels, with a cache that cannot go stale."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
+_ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@cache
+def _cache_folder(package: Path) -> str:
+    """numba notices a change only in a kernel's own file, so the folder is named for all files beside it."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for source in sorted(package.glob("*.py")):
+        digest.update(source.read_bytes())
+    return str(platformdirs.user_cache_path("dpmed", appauthor=False) / "kernels" / digest.hexdigest()[:16])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and may call only code in its own folder."""
+    shared_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, fastmath=_ARITHMETIC, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = shared_folder
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call. Leaving out its Python wrappers shortens the first run."""
+    compile_step = numba.njit(fastmath=_ARITHMETIC, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return cast(Function, compile_step(function))

@@ -1,0 +1,38 @@
+"""A table as read from a file or built from several, before any column has a role."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are numbers, booleans, dates or text, with missing cells as NA.
+
+    The frame's index is each row's number as the user sees it in the source, which is what messages quote.
+    """
+
+    frame: pd.DataFrame
+    name: str = "data"
+    labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    steps: tuple[str, ...] = ()  # what was assumed, selected and derived, as sentences that name no participant
+    warnings: tuple[str, ...] = ()
+    excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # people left out, with a column `reason`
+
+    def label(self, column: str) -> str:
+        return self.labels.get(column) or column
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the column names and cells, whatever file format they came in."""
+        digest = hashlib.sha256(json.dumps(list(self.frame.columns)).encode())
+        for _, column in self.frame.items():
+            cells = column.astype("float64") if pd.api.types.is_numeric_dtype(column) else column.astype("str")
+            digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,87 @@
+"""One comparison, coded as numbers: the control, one active arm, one mediator and the outcome."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dpmed.data.lattice import Lattice
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column as floats, with NaN where it is missing. With `levels`, the values index them.
+
+    The levels of the arm are (control, active), and those of a binary outcome (no event, event).
+    """
+
+    name: str
+    label: str
+    values: np.ndarray
+    levels: tuple[str, ...] | None = None
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+    def take(self, people: np.ndarray) -> "Variable":
+        return replace(self, values=self.values[people])
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    treatment: Variable
+    mediator: Variable
+    outcome: Variable
+    covariates: tuple[Variable, ...]
+    lattice: Lattice
+    mediator_sd: float  # pooled within arms; a subgroup keeps its whole trial's, and so the same ε
+    rows: np.ndarray  # each person's position in the table
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def arm(self) -> np.ndarray:
+        """0 for control, 1 for active."""
+        return self.treatment.values.astype(np.int64)
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Each person's cell of the lattice, or −1 where the mediator is missing."""
+        return self.lattice.cells_of(self.mediator.values)
+
+    @property
+    def binary(self) -> bool:
+        return self.outcome.levels is not None
+
+    @property
+    def arm_names(self) -> tuple[str, ...]:
+        return self.treatment.levels or ()
+
+    @property
+    def arm_sizes(self) -> tuple[int, int]:
+        active = int(self.arm.sum())
+        return len(self) - active, active
+
+    @cached_property
+    def outcome_sd(self) -> float:
+        return pooled_sd(self.outcome.values, self.arm)
+
+    def take(self, people: np.ndarray) -> "Trial":
+        """Some of the people, on the same lattice."""
+        return replace(
+            self,
+            treatment=self.treatment.take(people),
+            mediator=self.mediator.take(people),
+            outcome=self.outcome.take(people),
+            covariates=tuple(covariate.take(people) for covariate in self.covariates),
+            rows=self.rows[people],
+        )
+
+
+def pooled_sd(values: np.ndarray, arm: np.ndarray) -> float:
+    """The within-arm standard deviation of the values that were seen."""
+    groups = [values[(arm == z) & ~np.isnan(values)] for z in (0, 1)]
+    squares = sum(((group - group.mean()) ** 2).sum() for group in groups if len(group))
+    return float(np.sqrt(squares / max(sum(map(len, groups)) - 2, 1)))

@@ -1,0 +1,1 @@
+"""The samplers, each filling the one posterior shape."""

@@ -1,0 +1,7 @@
+"""The priors of the regression model."""
+
+from dpmed.spec.base import Settings
+
+
+class RegressionPriors(Settings):
+    pass

@@ -1,0 +1,38 @@
+"""Which column plays which part."""
+
+from typing import Literal
+
+from dpmed.spec.base import Columns, Label, Labels, Settings
+
+
+class Roles(Settings):
+    """Roles may be left open while the user works; coding the trial asks for those it needs."""
+
+    treatment: str | None = None
+    """The column that holds the randomised arm."""
+    control: Label | None = None
+    """The control arm. It may be left out when the arms are 0/1 or False/True."""
+    active: Labels = ()
+    """The arms to compare with the control, one at a time. By default, every other arm."""
+    mediator: Columns = ()
+    """The column through which the treatment may work. Several are analysed one at a time."""
+    mediator_order: Labels = ()
+    """The levels of a text mediator, from lowest to highest."""
+    bounds: tuple[float, float] | None = None
+    """The lowest and highest values that the mediator can take."""
+    outcome: str | None = None
+    """The column that holds the outcome."""
+    event: Label | None = None
+    """The value of a binary outcome that counts as the event, unless it is 0/1 or False/True."""
+    outcome_type: Literal["binary", "numeric"] | None = None
+    """Needed when the outcome has three to five values, since it may be a mistyped binary one."""
+    covariates: Columns = ()
+    """Baseline columns that may affect both the mediator and the outcome."""
+    categorical: Columns = ()
+    """Covariates whose numbers are codes for categories, such as sites."""
+    numeric: Columns = ()
+    """Covariates that are amounts, although they are labelled or named like codes."""
+    subgroup: str | None = None
+    """A baseline column in whose levels the effects are also estimated."""
+    missing: Literal["at_random", "complete_cases", "no_event"] = "at_random"
+    """Keep everyone under missing at random, keep complete cases only, or count a missing outcome as no event."""

@@ -1,0 +1,62 @@
+"""The assumptions that the data cannot test, and how effects are shown. Changing these needs no refit."""
+
+from collections.abc import Callable
+from math import isfinite
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from dpmed.errors import InputError
+from dpmed.spec.base import Settings
+
+Value = float | tuple[float, float]
+Scale = Literal["difference", "risk_ratio", "odds_ratio"]
+Tilt = Literal["risk", "odds"]
+
+
+def _value_or_range(symbol: str, allowed: Callable[[float], bool], rule: str) -> BeforeValidator:
+    def check(given: Any) -> Value:
+        try:
+            parts = given.split(":") if isinstance(given, str) else given
+            ends = [float(end) for end in (parts if hasattr(parts, "__len__") else [parts])]
+        except (TypeError, ValueError):
+            ends = []
+        if len(ends) not in (1, 2):
+            raise InputError(f"{symbol} must be a number, or the two ends of a range, not {given!r}.")
+        for end in ends:
+            if not (isfinite(end) and allowed(end)):
+                raise InputError(f"{symbol} must be {rule}, not {end:g}.")
+        if ends[0] > ends[-1]:
+            raise InputError(f"The range of {symbol} is empty.", fix="Give the lower end first.")
+        return ends[0] if ends[0] == ends[-1] else (ends[0], ends[1])
+
+    return BeforeValidator(check)
+
+
+Chi = Annotated[Value, _value_or_range("χ (chi)", lambda chi: 1e-6 <= chi <= 1e6, "between 0.000001 and 1,000,000")]
+Delta = Annotated[Value, _value_or_range("δ (delta)", lambda delta: True, "finite")]
+Epsilon = Annotated[Value, _value_or_range("ε (epsilon)", lambda epsilon: epsilon >= 0, "0 or more")]
+Rho = Annotated[Value, _value_or_range("ρ (rho)", lambda rho: -1 < rho <= 1, "above −1 and at most 1")]
+
+
+class Sensitivity(Settings):
+    """χ, δ, ε and ρ are each a value, or a (low, high) range from which every draw takes its own value."""
+
+    chi: Chi = 1.0
+    """Hidden confounding of a binary outcome, as a ratio; 1 means none. A value, or a range as LOW:HIGH."""
+    delta: Delta = 0.0
+    """Hidden confounding of a numeric outcome, in its own units; 0 means none."""
+    epsilon: Epsilon | None = None
+    """The smallest change in the mediator at which hidden confounding acts. By default, half its SD."""
+    rho: Rho = 0.5
+    """The correlation between a person's mediator values under the two arms."""
+    tilt: Tilt = "risk"
+    """Whether χ is a risk ratio or an odds ratio."""
+    theta: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """The correlation between a person's two treated outcomes, should Assumption 5 fail."""
+    missing_shift: tuple[float, float] = (0.0, 0.0)
+    """How far missing outcomes lie from those seen, in the control and the active arm: log odds, or outcome units."""
+    scale: Scale = "difference"
+    """Effects as differences, or for a binary outcome as risk ratios or odds ratios."""
+    level: Annotated[float, Field(ge=0.5, le=0.999)] = 0.95
+    """The probability that each credible interval holds."""
