@@ -36,6 +36,10 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call. Leaving out its Python wrappers shortens the first run."""
-    compile_step = numba.njit(fastmath=_ARITHMETIC, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return cast(Function, compile_step(function))
+    """Compile a function that only kernels call, and that allocates nothing.
+
+    It is inlined and counts no references, since a call that passes a state of many arrays costs more than a small
+    step's work. Leaving out its Python wrappers shortens the first run.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(fastmath=_ARITHMETIC, error_model="numpy", **options)(function))

@@ -1,0 +1,1 @@
+"""The Dirichlet-process model: a binary outcome and no covariates."""

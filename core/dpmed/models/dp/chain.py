@@ -1,0 +1,53 @@
+"""The Dirichlet-process model as a chain that the driver can run."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from dpmed.data.trial import Trial
+from dpmed.models.dp.kernels import KernelTable, kernel_probabilities, kernel_table
+from dpmed.models.dp.state import GROUPS, Counts, count_people, starting_state
+from dpmed.models.dp.sweep import run_sweeps
+from dpmed.models.posterior import Chain, Draws
+from dpmed.spec import Spec
+from dpmed.spec.dp_priors import DpPrior
+
+GROUP_NAMES = ("control, no event", "control, event", "active, no event", "active, event")
+OCCUPIED_TRACE = "Occupied atoms"
+
+
+def concentration_traces(prior: DpPrior) -> dict[str, int]:
+    """The name of each K's trace, and a group that has that K."""
+    if prior.shared_base:
+        return {"K (control)": 0, "K (active)": 2}
+    return {f"K ({name})": group for group, name in enumerate(GROUP_NAMES)}
+
+
+class DpChain:
+    def __init__(self, counts: Counts, table: KernelTable, prior: DpPrior, rng: np.random.Generator) -> None:
+        self._counts, self._table, self._prior, self._rng = counts, table, prior, rng
+        self._state = starting_state(rng, counts, table.by_location, prior)
+
+    def warm_up(self, sweeps: int) -> None:
+        self._run(sweeps, kept=1)
+
+    def sample(self, sweeps: int) -> Draws:
+        return self._run(sweeps, kept=sweeps)
+
+    def _run(self, sweeps: int, kept: int) -> Draws:
+        cells = len(self._table.by_cell)
+        shares, outcomes = np.empty((kept, 2, cells), np.float32), np.empty((kept, 2, 1, cells), np.float32)
+        concentrations, occupied = np.empty((2, kept, GROUPS), np.int16)
+        run_sweeps(
+            self._rng, self._state, self._counts, self._table, sweeps, shares, outcomes, concentrations, occupied
+        )
+        traces = {name: concentrations[:, group] for name, group in concentration_traces(self._prior).items()}
+        return Draws(shares, outcomes, traces | {OCCUPIED_TRACE: occupied.sum(axis=1)})
+
+
+def chain_maker(trial: Trial, spec: Spec) -> Callable[[np.random.Generator], Chain]:
+    """Does once the work that all chains share."""
+    prior = spec.dp_prior()
+    counts = count_people(trial.arm, trial.cell, trial.outcome.values, len(trial.lattice))
+    return partial(DpChain, counts, kernel_table(kernel_probabilities(prior.kernel, trial.lattice)), prior)
