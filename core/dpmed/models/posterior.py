@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from dpmed.compiled import kernel
+
 
 class Draws(NamedTuple):
     """Consecutive draws of one chain."""
@@ -24,10 +26,20 @@ class Chain(Protocol):
     def sample(self, sweeps: int) -> Draws: ...
 
 
+@kernel
 def arm_means(shares: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     """r[draw, z, z'], were there no hidden confounding."""
-    weighted = np.einsum("dzwj,dwj->dzw", outcomes, shares, dtype=np.float64)
-    return weighted / shares.sum(axis=2, dtype=np.float64)[:, np.newaxis, :]
+    means = np.empty((len(shares), 2, 2))
+    for draw in range(len(shares)):
+        for arm in range(2):
+            for mediator_arm in range(2):
+                curve = outcomes[draw, arm, min(mediator_arm, outcomes.shape[2] - 1)]
+                weighted, total = 0.0, 0.0
+                for cell in range(len(curve)):
+                    share = np.float64(shares[draw, mediator_arm, cell])
+                    weighted, total = weighted + share * curve[cell], total + share
+                means[draw, arm, mediator_arm] = weighted / total
+    return means
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +60,14 @@ class Posterior:
             {name: np.concatenate([block.traces[name] for block in blocks]) for name in blocks[0].traces},
             len(chains),
         )
+
+    def split(self) -> list[Draws]:
+        """Each chain's draws."""
+        chains = [slice(start, start + self.draws_per_chain) for start in range(0, len(self), self.draws_per_chain)]
+        return [
+            Draws(self.shares[chain], self.outcomes[chain], {name: trace[chain] for name, trace in self.traces.items()})
+            for chain in chains
+        ]
 
     def __len__(self) -> int:
         return len(self.shares)

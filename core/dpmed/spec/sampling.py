@@ -9,7 +9,7 @@ from dpmed.spec.base import Settings
 
 class Sampling(Settings):
     chains: Annotated[int, Field(ge=1, le=32)] = 4
-    """Independent runs of the sampler. Convergence can be checked only with two or more."""
+    """Independent runs of the sampler, which are compared to check convergence."""
     warmup: Annotated[int, Field(ge=0, le=1_000_000)] = 250
     """Sweeps at the start of each chain that are not kept."""
     draws: Annotated[int, Field(ge=4, le=1_000_000)] | None = None

@@ -10,6 +10,9 @@ from dpmed.models.dp.measure import draw_measures
 from dpmed.models.dp.seating import binomial, drop_empty_atoms, seat_cell
 from dpmed.models.dp.state import GROUPS, Counts, State
 
+# The base is the slowest part to mix, and among the cheapest to update.
+BASE_ROUNDS = 2
+
 
 @step
 def draw_risk(rng: np.random.Generator, state: State, counts: Counts, arm: int) -> float:
@@ -65,7 +68,8 @@ def run_sweeps(
         draw = sweep % len(shares)
         for index in range(len(state.processes)):
             process = state.processes[index]
-            update_base(rng, process, state.groups, state.atoms)
+            for _ in range(BASE_ROUNDS):
+                update_base(rng, process, state.groups, state.atoms)
             update_concentration(rng, process, state.groups)
             for group in range(process.first_group, process.end_group):
                 move_atoms(rng, state, table, process, group)

@@ -1,0 +1,148 @@
+"""One comparison's posterior, and the tables that it gives."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
+from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, assess
+from dpmed.checks.overlap import FLAG_ABOVE, WITHHOLD_ABOVE, Overlap, measure_overlap
+from dpmed.data.comparisons import Comparison
+from dpmed.effects.assumption5 import BetweenPeople, between_people
+from dpmed.effects.counterfactuals import Counterfactuals
+from dpmed.effects.estimands import CONTRASTS, PROPORTION, effect_draws, mean_draws, no_effect
+from dpmed.errors import InputError
+from dpmed.models.posterior import Posterior
+from dpmed.spec import Sensitivity, Spec
+
+PREVIEW_DRAWS = 400
+
+
+class Fit:
+    """Methods take any field of `Sensitivity` as a keyword. Those left out, or None, are as in the spec."""
+
+    def __init__(
+        self,
+        comparison: Comparison,
+        spec: Spec,
+        posterior: Posterior,
+        complete: bool = True,
+        convergence: Convergence | None = None,
+    ) -> None:
+        assert spec.seed is not None
+        self.comparison, self.trial, self.spec = comparison, comparison.trial, spec
+        self.posterior, self.complete = posterior, complete
+        self.convergence = convergence or assess(posterior.means.reshape(posterior.chains, -1, 2, 2))
+        self.worlds = Counterfactuals(self.trial, posterior, spec.seed)
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        return measure_overlap(self.trial)
+
+    @cached_property
+    def preview(self) -> "Fit":
+        """The same fit on few draws, quick enough to follow a slider. Never report its numbers."""
+        return Fit(self.comparison, self.spec, self.posterior.thinned(PREVIEW_DRAWS), self.complete, self.convergence)
+
+    @property
+    def fit_to_report(self) -> bool:
+        return self.complete and self.convergence.reached
+
+    @property
+    def warnings(self) -> list[str]:
+        """What must be said wherever this fit's numbers appear."""
+        said = []
+        if not self.complete:
+            said.append("Unfit to report: sampling was stopped, and this result is incomplete.")
+        if not self.convergence.reached:
+            said.append(
+                f"Unfit to report: {self.posterior.draws_per_chain:,} draws a chain have not reached an R-hat of "
+                f"{HIGHEST_RHAT} or less with {LOWEST_ESS:,} effective draws. Sample for longer."
+            )
+        for arm, share in enumerate(self.overlap.unmatched):
+            if share > FLAG_ABOVE:
+                own, other = self.trial.arm_names[arm], self.trial.arm_names[1 - arm]
+                effects = ("The direct and indirect effects", "The effects of the other decomposition")[arm]
+                consequence = "are withheld" if share > WITHHOLD_ABOVE else "lean partly on the model"
+                said.append(
+                    f"Poor overlap: {share:.0%} of arm “{own}” have no one in arm “{other}” with a similar value of "
+                    f"“{self.trial.mediator.label}”. {effects} {consequence}."
+                )
+        return said
+
+    def settings(self, **changes: Any) -> Sensitivity:
+        given = {name: value for name, value in changes.items() if value is not None}
+        return Sensitivity.checked({name: getattr(self.spec, name) for name in Sensitivity.model_fields} | given)
+
+    def flags(self, rows: Iterable[str], rests_on: str | None = None) -> dict[str, str]:
+        """The flag of each row that has one. With `rests_on`, all the rows stand or fall with that effect."""
+        withheld = self.overlap.withheld
+        flags = {row: WITHHELD if (rests_on or row) in withheld else UNFIT for row in rows}
+        return {row: flag for row, flag in flags.items() if flag == WITHHELD or not self.fit_to_report}
+
+    def draws(self, **changes: Any) -> pd.DataFrame:
+        """The effects and the four means in every draw, indexed by chain and draw. Withheld ones are NaN."""
+        settings = self.settings(**changes)
+        means = self.worlds.means(settings)
+        shape = range(self.posterior.chains), range(self.posterior.draws_per_chain)
+        index = pd.MultiIndex.from_product(shape, names=["chain", "draw"])
+        table = pd.DataFrame(effect_draws(means, settings.scale) | mean_draws(means), index=index)
+        return table.assign(**dict.fromkeys(self.overlap.withheld, np.nan))
+
+    def effects(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
+        settings = self.settings(**changes)
+        means = self.worlds.means(settings)
+        draws = effect_draws(means, settings.scale)
+        flags = self.flags(draws)
+        if side_of_zero(means[:, 1, 1] - means[:, 0, 0], settings.level) == 0:
+            flags.setdefault(PROPORTION, NOT_INTERPRETABLE)
+        return summarise(
+            draws,
+            settings.level,
+            flags,
+            self.posterior.chains if diagnostics else None,
+            by_median=[PROPORTION] if settings.scale == "difference" else list(draws),
+            without_moments=[PROPORTION],
+            references=dict.fromkeys(CONTRASTS, no_effect(settings.scale)),
+        )
+
+    def means(self, **changes: Any) -> pd.DataFrame:
+        """The four r(z, z'), with the share of people whose risk the tilt capped at 1."""
+        settings = self.settings(**changes)
+        means, capped = self.worlds.means_and_capped(settings)
+        draws = mean_draws(means)
+        return summarise(draws, settings.level, self.flags(draws)).assign(capped=[0, *capped.mean(axis=0), 0])
+
+    def between_people(self, thetas: Iterable[float], **changes: Any) -> BetweenPeople:
+        if not self.trial.binary:
+            raise InputError("The Assumption 5 comparison needs a binary outcome, and this one is numeric.")
+        return between_people(self.worlds, self.settings(**changes), np.array(list(thetas), dtype=float))
+
+    def assumption5(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
+        """The variance between people of the indirect effect, with and without Assumption 5."""
+        settings = self.settings(**changes)
+        people = self.between_people([settings.theta], **changes)
+        rows = people.variances()
+        chains = self.posterior.chains if diagnostics else None
+        table = summarise(rows, settings.level, self.flags(rows, "nie"), chains).drop(columns="probability_above")
+        return table.assign(tied_share=people.tied_share.mean())
+
+    def assumption5_in_practice(self, group_size: int | None = None, **changes: Any) -> pd.DataFrame:
+        """Who gains and who loses the event, and the average indirect effect in a new group of people."""
+        if group_size is not None and not group_size >= 1:
+            raise InputError("The new group needs at least one person.", field="group_size")
+        settings, size = self.settings(**changes), group_size or len(self.trial)
+        people = self.between_people([settings.theta], **changes)
+        cases = people.in_practice()
+        rows = {f"{kind}_{case}": cases[case][kind] for kind in ("gain", "loss") for case in cases}
+        rows |= {f"new_group_{case}": people.nie for case in cases}
+        table = summarise(rows, settings.level, self.flags(rows, "nie"))
+        for case, draws in cases.items():
+            row = f"new_group_{case}"
+            reach = ndtri((1 + settings.level) / 2) * np.sqrt(people.nie.var() + draws["variance"].mean() / size)
+            table.loc[row, ["lower", "upper"]] = np.clip(table.loc[row, "mean"] + np.array([-reach, reach]), -1, 1)
+        return table[["mean", "lower", "upper", "estimate", "flag"]].assign(group_size=size)

@@ -1,0 +1,174 @@
+"""What an analysis gives back."""
+
+import os
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis import sensitivity
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.plan import Plan
+from dpmed.analysis.subgroups import subgroup_differences
+from dpmed.errors import InputError
+from dpmed.spec import Spec
+from dpmed.version import __version__
+from dpmed.wording import quoted
+
+OUT_OF_DATE = "Out of date: the data or the settings have changed since this result was made."
+
+
+@cache
+def software_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "numba", "arviz-stats")}
+    return {"dpmed": __version__, "Python": platform.python_version(), **libraries}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A fit for each active arm, mediator and subgroup.
+
+    Tables take any field of `Sensitivity` as a keyword: `chi`, `epsilon`, `rho`, `tilt`, `delta`, `theta`, `scale`,
+    `level` and `missing_shift`. With several arms or mediators, a table gains the index levels `active` or `mediator`.
+    """
+
+    plan: Plan
+    fits: tuple[Fit, ...]
+    made: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
+    versions: Mapping[str, str] = field(default_factory=software_versions)
+    out_of_date: bool = False
+
+    @property
+    def spec(self) -> Spec:
+        """With the seed that was used."""
+        return self.plan.spec
+
+    @property
+    def model(self) -> str:
+        return self.plan.model
+
+    @property
+    def checksum(self) -> str:
+        return self.plan.table.checksum
+
+    @property
+    def complete(self) -> bool:
+        return all(fit.complete for fit in self.fits)
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.convergence.reached for fit in self.fits)
+
+    @property
+    def whole_fits(self) -> list[Fit]:
+        """Those of everyone, as against a subgroup."""
+        return [fit for fit in self.fits if fit.comparison.subgroup is None]
+
+    def levels_of(self, whole: Fit) -> list[Fit]:
+        return [fit for fit in self.fits if fit is not whole and fit.comparison.key[:2] == whole.comparison.key[:2]]
+
+    def fit(self, active: str | None = None, mediator: str | None = None, subgroup: str | None = None) -> Fit:
+        """One fit, by as much of its name as tells it from the others."""
+        found = [
+            fit
+            for fit in self.fits
+            if fit.comparison.key == (active or fit.comparison.key[0], mediator or fit.comparison.key[1], subgroup)
+        ]
+        if len(found) != 1:
+            names = quoted(", ".join(filter(None, fit.comparison.key)) for fit in self.fits)
+            raise InputError(f"That names {len(found)} fits.", fix=f"By arm, mediator and subgroup they are {names}.")
+        return found[0]
+
+    def _varying(self) -> dict[str, int]:
+        """The parts of a comparison's key that differ within this analysis."""
+        parts = {"active": 0, "mediator": 1}
+        return {name: at for name, at in parts.items() if len({each.key[at] for each in self.plan.comparisons}) > 1}
+
+    def name_of(self, fit: Fit) -> str:
+        """What tells a fit from the others; empty when there is only one."""
+        trial, subgroup = fit.trial, fit.comparison.subgroup
+        parts = [(trial.arm_names[1], trial.mediator.label)[at] for at in self._varying().values()]
+        return ", ".join([*parts, f"{self.spec.subgroup} = {subgroup}"] if subgroup is not None else parts)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What must be said wherever these numbers appear."""
+        said = [OUT_OF_DATE] if self.out_of_date else []
+        for fit in self.fits:
+            name = self.name_of(fit)
+            said += [f"{name}. {warning}" if name else warning for warning in fit.warnings]
+        return [*said, *self.plan.table.warnings]
+
+    def _stacked(self, table_of: Callable[[Fit], pd.DataFrame]) -> pd.DataFrame:
+        if not (varying := self._varying()):
+            return table_of(self.whole_fits[0])
+        keys = [tuple(fit.comparison.key[at] for at in varying.values()) for fit in self.whole_fits]
+        return pd.concat([table_of(fit) for fit in self.whole_fits], keys=keys, names=list(varying))
+
+    def _stacked_levels(self, table_of: Callable[[list[Fit]], pd.DataFrame]) -> pd.DataFrame:
+        if not self.spec.subgroup:
+            raise InputError("This analysis has no subgroups.", field="subgroup")
+        if len(self.fits) < len(self.plan.comparisons):
+            raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
+        return self._stacked(lambda whole: table_of(self.levels_of(whole)))
+
+    def effects(self, **settings: Any) -> pd.DataFrame:
+        """The total, direct and indirect effects, and the proportion mediated."""
+        return self._stacked(lambda fit: fit.effects(**settings))
+
+    def means(self, **settings: Any) -> pd.DataFrame:
+        """The four means r(z, z') that the effects compare."""
+        return self._stacked(lambda fit: fit.means(**settings))
+
+    def draws(self, **settings: Any) -> pd.DataFrame:
+        return self._stacked(lambda fit: fit.draws(**settings))
+
+    def assumption5(self, **settings: Any) -> pd.DataFrame:
+        """The variance between people of the indirect effect, with and without Assumption 5, and its bounds."""
+        return self._stacked(lambda fit: fit.assumption5(**settings))
+
+    def assumption5_in_practice(self, group_size: int | None = None, **settings: Any) -> pd.DataFrame:
+        """Who gains and who loses the event, and the average indirect effect in a new group of people."""
+        return self._stacked(lambda fit: fit.assumption5_in_practice(group_size, **settings))
+
+    def sensitivity(self, **settings: Any) -> pd.DataFrame:
+        """The effects over a grid. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
+        return self._stacked(lambda fit: sensitivity.sensitivity_grid(fit, **settings))
+
+    def tipping_points(self, **settings: Any) -> pd.DataFrame:
+        """The hidden confounding, on each side of none, at which an interval gains or loses zero."""
+        return self._stacked(lambda fit: sensitivity.tipping_points(fit, **settings))
+
+    def missing_tipping_points(self, **settings: Any) -> pd.DataFrame:
+        """The shift of each arm's missing outcomes at which an interval gains or loses zero."""
+        return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings))
+
+    def subgroups(self, **settings: Any) -> pd.DataFrame:
+        """The effects in each level of the subgroup column."""
+        return self._stacked_levels(
+            lambda levels: pd.concat(
+                {fit.comparison.subgroup: fit.effects(**settings) for fit in levels}, names=["subgroup"]
+            )
+        )
+
+    def subgroup_differences(self, **settings: Any) -> pd.DataFrame:
+        """Each level against each earlier one: a difference, or on a ratio scale a ratio."""
+        return self._stacked_levels(lambda levels: subgroup_differences(levels, **settings))
+
+    def flow(self) -> pd.DataFrame:
+        """People randomised, with missing values and analysed, by arm."""
+        return self._stacked(lambda fit: fit.comparison.flow().set_axis(["control", "active"], axis=1))
+
+    def column_types(self) -> pd.DataFrame:
+        return self.plan.column_types()
+
+    def export(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write a report in the format that the extension names."""
+        from dpmed.report.export import export_result  # a later step, and slow to import
+
+        export_result(self, path, **options)

@@ -1,0 +1,112 @@
+"""Sampling a plan, as a generator that the QThread, the progress bar and the API all drive."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from time import perf_counter
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.plan import Plan, check_draws
+from dpmed.analysis.result import Result
+from dpmed.checks.convergence import CHECKPOINTS, Convergence, assess
+from dpmed.data.comparisons import Comparison
+from dpmed.effects.estimands import contrast_draws
+from dpmed.models.driver import Chains
+
+FEWEST_DRAWS = 4
+USUAL_DRAWS = 1000
+LIVE_EFFECTS = ("nie", "nde", "total")
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Its methods read the chains, so call them before asking for the next step."""
+
+    comparison: Comparison
+    chains: Chains
+    fraction: float  # of the work now foreseen; it drops back when convergence needs more draws
+    seconds_left: float
+
+    @property
+    def draws(self) -> int:
+        """A chain so far; 0 during the warm-up."""
+        return self.chains.draws
+
+    def traces(self) -> dict[str, np.ndarray]:
+        """NIE, NDE, total and the model's own quantities, each [chain, draw]."""
+        if not self.draws:
+            return {}
+        effects = contrast_draws(self.chains.means())
+        return {name: effects[name] for name in LIVE_EFFECTS} | self.chains.traces()
+
+    def convergence(self) -> Convergence | None:
+        return assess(self.chains.means()) if self.draws >= FEWEST_DRAWS else None
+
+
+class Run:
+    """Leave `steps` to stop, and call it again to go on. Going on gives the same draws as one longer run."""
+
+    def __init__(self, plan: Plan, threads: int | None = None) -> None:
+        self.plan, self._threads = plan, threads
+        self._chains: dict[Comparison, Chains] = {}
+        self._assessed: dict[tuple[Comparison, int], Convergence] = {}
+        self._complete = False
+
+    @property
+    def draws(self) -> int:
+        """A chain, in the longest fit so far."""
+        return max((chains.draws for chains in self._chains.values()), default=0)
+
+    def steps(self, draws: int | None = None) -> Iterator[Progress]:
+        """Sample as the spec says or, given `draws`, until every chain has that many."""
+        if draws is not None:
+            check_draws(self.plan, draws)
+            self.plan = replace(self.plan, spec=self.plan.spec.replace(draws=max(draws, self.draws)))
+        plan, spec = self.plan, self.plan.spec
+        targets = [spec.draws] if spec.draws else [each for each in CHECKPOINTS if each <= plan.most_draws]
+        foreseen = dict.fromkeys(plan.comparisons, spec.draws or USUAL_DRAWS)
+        self._complete = False
+        # The clock starts after the first chunk, which may include compiling.
+        began, sweeps_before = None, 0
+        for comparison in plan.comparisons:
+            if comparison not in self._chains:
+                self._chains[comparison] = Chains(plan.model, comparison.trial, spec, comparison.stream, self._threads)
+            chains = self._chains[comparison]
+            for target in targets or [plan.most_draws]:
+                if target < chains.draws:
+                    continue
+                foreseen[comparison] = max(foreseen[comparison], target)
+                for _ in chains.advance_to(target):
+                    done = sum(each.sweeps for each in self._chains.values())
+                    if began is None:
+                        began, sweeps_before = perf_counter(), done
+                    total = sum(foreseen.values()) + len(foreseen) * spec.warmup
+                    pace = (perf_counter() - began) / (done - sweeps_before) if done > sweeps_before else np.nan
+                    yield Progress(comparison, chains, done / total, pace * (total - done))
+                if not spec.draws and self._convergence(comparison).reached:
+                    break
+            foreseen[comparison] = chains.draws
+        self._complete = True
+
+    def _convergence(self, comparison: Comparison) -> Convergence:
+        chains = self._chains[comparison]
+        if (comparison, chains.draws) not in self._assessed:
+            self._assessed[comparison, chains.draws] = assess(chains.means())
+        return self._assessed[comparison, chains.draws]
+
+    def result(self) -> Result | None:
+        """What has been drawn, or None if sampling was stopped before any draws were kept."""
+        fits = tuple(
+            Fit(comparison, self.plan.spec, chains.posterior(), self._complete, self._convergence(comparison))
+            for comparison, chains in self._chains.items()
+            if chains.draws >= FEWEST_DRAWS
+        )
+        return Result(self.plan, fits) if fits else None
+
+    def finish(self) -> Result:
+        for _ in self.steps():
+            pass
+        result = self.result()
+        assert result is not None
+        return result

@@ -1,0 +1,112 @@
+"""A fit's effects over many assumptions: the grid, and the tipping points."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import product
+from math import exp, log
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.summary import WITHHELD, interval, side_of_zero
+from dpmed.data.trial import Trial
+from dpmed.effects.estimands import contrast_draws
+from dpmed.effects.tipping import tipping_point
+from dpmed.errors import InputError
+
+CHI_GRID = (1 / 2, 1 / 1.3, 1 / 1.15, 1.0, 1.15, 1.3, 2.0)
+DELTA_GRID_IN_SDS = (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)
+RHO_GRID = (0.0, 0.3, 0.7)
+EPSILON_GRID_IN_SDS = (0.25, 0.5, 1.0)
+FARTHEST_CHI = 10.0
+FARTHEST_DELTA_IN_SDS = 3.0
+FARTHEST_LOG_ODDS_SHIFT = 5.0
+
+
+def strength_name(trial: Trial) -> str:
+    """The setting that says how strong hidden confounding is."""
+    return "chi" if trial.binary else "delta"
+
+
+def _values(given: Any, default: Iterable[float]) -> list[Any]:
+    return list(default) if given is None else list(given) if np.ndim(given) else [given]
+
+
+def sensitivity_grid(fit: Fit, effects: Sequence[str] = ("nie", "nde"), **changes: Any) -> pd.DataFrame:
+    """A row for each effect at each combination. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
+    trial, strength = fit.trial, strength_name(fit.trial)
+    usual = CHI_GRID if trial.binary else [trial.outcome_sd * sds for sds in DELTA_GRID_IN_SDS]
+    axes = {
+        "epsilon": _values(changes.pop("epsilon", None), (trial.mediator_sd * sds for sds in EPSILON_GRID_IN_SDS)),
+        "rho": _values(changes.pop("rho", None), RHO_GRID),
+        strength: _values(changes.pop(strength, None), usual),
+    }
+    flags, rows = fit.flags(effects), []
+    for combination in product(*axes.values()):
+        point = dict(zip(axes, combination, strict=True))
+        settings = fit.settings(**changes, **point)
+        means, capped = fit.worlds.means_and_capped(settings)
+        contrasts = contrast_draws(means, settings.scale)
+        for effect in effects:
+            draws = contrasts[effect]
+            centre = draws.mean() if settings.scale == "difference" else np.median(draws)
+            share_capped = capped[:, int(effect in ("nde_total", "nie_pure"))].mean()
+            numbers = [centre, *interval(draws, settings.level), share_capped]
+            numbers = [np.nan] * len(numbers) if flags.get(effect) == WITHHELD else numbers
+            rows.append([effect, *combination, *numbers, flags.get(effect)])
+    return pd.DataFrame(rows, columns=["effect", *axes, "estimate", "lower", "upper", "capped", "flag"])
+
+
+def _tipping_table(
+    fit: Fit,
+    effects: Sequence[str],
+    departed: Callable[[float], dict[str, Any]],
+    farthest: float,
+    shown: Callable[[float], float] = float,
+) -> pd.DataFrame:
+    """`departed` gives the settings at a signed distance from the assumption, and `shown` that distance's value."""
+
+    @cache
+    def verdicts(distance: float) -> dict[str, int]:
+        settings = fit.settings(**departed(distance))
+        contrasts = contrast_draws(fit.worlds.means(settings))
+        return {effect: side_of_zero(contrasts[effect], settings.level) for effect in effects}
+
+    def search(effect: str, limit: float) -> float:
+        return shown(tipping_point(lambda distance: verdicts(distance)[effect], limit))
+
+    flags, rows = fit.flags(effects), {}
+    for effect in effects:
+        if flags.get(effect) == WITHHELD:
+            found = [None, np.nan, np.nan]
+        else:
+            found = [verdicts(0.0)[effect] != 0, search(effect, -farthest), search(effect, farthest)]
+        rows[effect] = [*found, shown(-farthest), shown(farthest), flags.get(effect)]
+    columns = ["excludes_zero", "below", "above", "searched_from", "searched_to", "flag"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("effect")
+
+
+def tipping_points(fit: Fit, effects: Sequence[str] = ("nie", "nde"), **changes: Any) -> pd.DataFrame:
+    """The χ nearest 1 (or δ nearest 0) on each side at which an interval gains or loses zero; NaN for none."""
+    if fit.trial.binary:
+        return _tipping_table(fit, effects, lambda log_chi: changes | {"chi": exp(log_chi)}, log(FARTHEST_CHI), exp)
+    farthest = FARTHEST_DELTA_IN_SDS * fit.trial.outcome_sd
+    return _tipping_table(fit, effects, lambda delta: changes | {"delta": delta}, farthest)
+
+
+def missing_tipping_points(fit: Fit, effects: Sequence[str] = ("nie", "nde", "total"), **changes: Any) -> pd.DataFrame:
+    """The shift of one arm's missing outcomes, the other's being missing at random, that changes a conclusion."""
+    trial = fit.trial
+    farthest = FARTHEST_LOG_ODDS_SHIFT if trial.binary else FARTHEST_DELTA_IN_SDS * trial.outcome_sd
+
+    def shifting(arm: int) -> pd.DataFrame:
+        def departed(shift: float) -> dict[str, Any]:
+            return changes | {"missing_shift": (0.0, shift) if arm else (shift, 0.0)}
+
+        return _tipping_table(fit, effects, departed, farthest)
+
+    if not (arms := np.unique(trial.arm[~trial.outcome.seen]).tolist()):
+        raise InputError("No outcome is missing in this analysis, so there is none to shift.", field="missing_shift")
+    return pd.concat({trial.arm_names[arm]: shifting(arm) for arm in arms}, names=["arm"])

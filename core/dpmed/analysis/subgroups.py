@@ -1,0 +1,42 @@
+"""The effects in each level of a baseline variable, and the differences between levels."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.summary import WITHHELD, summarise
+from dpmed.effects.estimands import CONTRASTS, contrast_draws, no_effect
+
+
+def _contrast(later: Fit, earlier: Fit, changes: dict[str, Any]) -> pd.DataFrame:
+    """Levels are fitted apart, so their draws are independent and may be paired in any order."""
+    settings, pair = later.settings(**changes), (later, earlier)
+    shared = min(fit.posterior.draws_per_chain for fit in pair)
+    first, second = (
+        contrast_draws(fit.worlds.means(settings).reshape(fit.posterior.chains, -1, 2, 2)[:, :shared], settings.scale)
+        for fit in pair
+    )
+    compare = np.subtract if settings.scale == "difference" else np.divide
+    flags = earlier.flags(CONTRASTS)
+    flags |= {row: flag for row, flag in later.flags(CONTRASTS).items() if flags.get(row) != WITHHELD}
+    return summarise(
+        {name: compare(first[name], second[name]).ravel() for name in CONTRASTS},
+        settings.level,
+        flags,
+        later.posterior.chains,
+        by_median=() if settings.scale == "difference" else CONTRASTS,
+        references=dict.fromkeys(CONTRASTS, no_effect(settings.scale)),
+    )
+
+
+def subgroup_differences(levels: Sequence[Fit], **changes: Any) -> pd.DataFrame:
+    """Each level against each earlier one: a difference of differences, or a ratio of ratios."""
+    tables = {
+        (later.comparison.subgroup, earlier.comparison.subgroup): _contrast(later, earlier, changes)
+        for earlier, later in combinations(levels, 2)
+    }
+    return pd.concat(tables, names=["subgroup", "against"])

@@ -1,0 +1,57 @@
+"""Turning draws into the rows of a table."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from dpmed.checks.convergence import bulk_ess, mcse, rhat
+
+UNFIT, WITHHELD, NOT_INTERPRETABLE = "unfit", "withheld", "not_interpretable"
+
+
+def interval(draws: np.ndarray, level: float) -> np.ndarray:
+    """The equal-tailed interval along the last axis, as [(lower, upper), ...]."""
+    return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
+
+
+def side_of_zero(draws: np.ndarray, level: float) -> int:
+    """+1 or −1 when the interval lies on that side of zero, and 0 when it holds zero."""
+    lower, upper = interval(draws, level)
+    return int(lower > 0) - int(upper < 0)
+
+
+def summarise(
+    named_draws: Mapping[str, np.ndarray],
+    level: float,
+    flags: Mapping[str, str],
+    chains: int | None = None,
+    by_median: Collection[str] = (),
+    without_moments: Collection[str] = (),
+    references: Mapping[str, float] | None = None,
+) -> pd.DataFrame:
+    """A row for each quantity. Diagnostics are slow, and are left out unless `chains` is given.
+
+    `estimate` is the mean, or the median for rows in `by_median`, and `mcse` is its Monte Carlo error.
+    `probability_above` is the posterior probability of lying above the row's reference, 0 by default.
+    """
+    names, draws = list(named_draws), np.stack(list(named_draws.values()))
+    median_rows, no_moments = np.isin(names, list(by_median)), np.isin(names, list(without_moments))
+    reference = np.array([(references or {}).get(name, 0.0) for name in names])
+    with np.errstate(invalid="ignore"):
+        lower, median, upper = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=1)
+        mean = np.where(no_moments, np.nan, draws.mean(axis=1))
+        sd = np.where(no_moments, np.nan, draws.std(axis=1, ddof=1))
+    columns = {"mean": mean, "median": median, "sd": sd, "lower": lower, "upper": upper}
+    if chains:
+        by_chain, errors = draws.reshape(len(names), chains, -1), np.empty(len(names))
+        for rows, centre in ((median_rows, "median"), (~median_rows, "mean")):
+            errors[rows] = mcse(by_chain[rows], centre)
+        columns |= {"ess": bulk_ess(by_chain), "rhat": rhat(by_chain), "mcse": errors}
+    columns["estimate"] = np.where(median_rows, median, mean)
+    columns["probability_above"] = (draws > reference[:, np.newaxis]).mean(axis=1)
+    withheld = np.array([flags.get(name) == WITHHELD for name in names])
+    shown = {column: np.where(withheld, np.nan, values) for column, values in columns.items()}
+    flag = np.array([flags.get(name) for name in names], dtype=object)
+    index = pd.Index(names, name="effect")
+    return pd.DataFrame(shown | {"flag": pd.Series(flag, index, dtype=object)}, index=index)

@@ -1,0 +1,71 @@
+"""Rank-normalised R-hat, effective sample sizes and Monte Carlo errors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dpmed.effects.estimands import contrast_draws, mean_draws
+
+HIGHEST_RHAT = 1.01
+LOWEST_ESS = 1000
+# Testing only at fixed lengths lets the seed alone decide where sampling ends.
+CHECKPOINTS = (500, 1000, 2000, 4000, 8000, 16000, 32000)
+
+
+def _diagnose(statistic: str, draws: np.ndarray, if_constant: float, **options: Any) -> np.ndarray:
+    """One of arviz's statistics for each quantity of [quantity, chain, draw]."""
+    from arviz_stats.base import array_stats  # slow to import
+
+    if draws.shape[1] == 1:
+        # R-hat compares chains, so a lone chain's halves stand in for two.
+        half = draws.shape[2] // 2
+        draws = draws[:, 0, : 2 * half].reshape(len(draws), 2, half)
+    finite = np.isfinite(draws).all(axis=(1, 2)) & (draws.shape[2] >= 4)
+    result = np.where(finite, if_constant, np.nan)
+    if (usable := finite & (draws.min(axis=(1, 2)) < draws.max(axis=(1, 2)))).any():
+        with np.errstate(divide="ignore", invalid="ignore"):
+            result[usable] = getattr(array_stats, statistic)(draws[usable], **options)
+    return result
+
+
+def rhat(draws: np.ndarray) -> np.ndarray:
+    return _diagnose("rhat", draws, 1.0)
+
+
+def bulk_ess(draws: np.ndarray) -> np.ndarray:
+    return _diagnose("ess", draws, draws[0].size)
+
+
+def tail_ess(draws: np.ndarray) -> np.ndarray:
+    return _diagnose("ess", draws, draws[0].size, method="tail", prob=(0.05, 0.95))
+
+
+def mcse(draws: np.ndarray, of: str = "mean") -> np.ndarray:
+    return _diagnose("mcse", draws, 0.0, method=of)
+
+
+@dataclass(frozen=True, eq=False)
+class Convergence:
+    table: pd.DataFrame  # the five differences and the four means, by rhat, ess, ess_tail and mcse
+
+    @property
+    def worst_rhat(self) -> float:
+        return float(self.table["rhat"].to_numpy().max())
+
+    @property
+    def least_ess(self) -> float:
+        return float(self.table[["ess", "ess_tail"]].to_numpy().min())
+
+    @property
+    def reached(self) -> bool:
+        return self.worst_rhat <= HIGHEST_RHAT and self.least_ess >= LOWEST_ESS
+
+
+def assess(means: np.ndarray) -> Convergence:
+    """From r[chain, draw, z, z']."""
+    watched = contrast_draws(means) | mean_draws(means)
+    draws = np.stack(list(watched.values()))
+    columns = {"rhat": rhat(draws), "ess": bulk_ess(draws), "ess_tail": tail_ess(draws), "mcse": mcse(draws)}
+    return Convergence(pd.DataFrame(columns, index=list(watched)))

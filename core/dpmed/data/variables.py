@@ -1,0 +1,167 @@
+"""Coding the outcome, a mediator and a covariate. A column's type is stated or plain, never guessed."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from dpmed.data.columns import Levels, holds_numbers, levels_of, numbers_of, rows_named
+from dpmed.data.table import Table
+from dpmed.data.trial import Variable
+from dpmed.errors import InputError
+from dpmed.spec import label_of
+from dpmed.spec.roles import Roles
+from dpmed.wording import counted, listed, quoted
+
+FEWEST_PLAINLY_NUMERIC = 6
+MOST_CATEGORIES = 1000
+LOW_WORDS = {"no", "n", "false", "none", "low", "lower", "absent", "negative", "below", "non-responder"}
+CODE_LIKE_NAME = re.compile(
+    r"(?i:site|cent(?:re|er)(?!ed|d)|clinic(?!al)|hospital(?!i[sz])|region|country|strat(?:um|a)|subj|cluster)"
+    r"|(?i:(?:^|[^a-z])p?id(?:$|[^a-z]))|[a-z]I[Dd]$|(?i:(?:pat|pt|inv|rand|study)id)"
+)
+
+
+def _refuse_empty_or_dates(table: Table, column: str, field: str) -> None:
+    cells = table.frame[column]
+    if cells.isna().all():
+        raise InputError(f"“{column}” is empty.", field=field)
+    if cells.dtype.kind in "Mm":
+        raise InputError(
+            f"“{column}” holds dates or times.", field=field, fix="Use a number, such as days since entry."
+        )
+
+
+def _refuse_constant(column: str, value: str, field: str) -> InputError:
+    return InputError(f"The {field} “{column}” is “{value}” for everyone, so there is nothing to analyse.", field=field)
+
+
+def _categorical(table: Table, levels: Levels, order: list[int]) -> Variable:
+    rank = np.full(len(levels.names) + 1, np.nan)
+    rank[order] = np.arange(len(order))
+    names = tuple(levels.names[level] for level in order)
+    return Variable(levels.column, table.label(levels.column), rank[levels.codes], names)
+
+
+def _extra_outcome_values(table: Table, levels: Levels, fix: str, field: str) -> InputError:
+    usual, extra = np.split(np.argsort(-levels.counts, kind="stable"), [2])
+    found = listed(f"“{levels.names[level]}” in {rows_named(table, levels.codes == level)}" for level in extra[:3])
+    return InputError(
+        f"The outcome “{levels.column}” has {len(levels.names):,} values, where a binary one has two. "
+        f"Besides {quoted(levels.names[level] for level in sorted(usual))} it holds {found}.",
+        field=field,
+        fix=fix,
+    )
+
+
+def code_outcome(table: Table, column: str, roles: Roles) -> Variable:
+    _refuse_empty_or_dates(table, column, "outcome")
+    called_binary = roles.outcome_type == "binary" or (roles.event is not None and roles.outcome_type is None)
+    if roles.outcome_type == "numeric" or (not called_binary and holds_numbers(table, column)):
+        numbers = numbers_of(table, column, "outcome")
+        distinct = pd.unique(numbers[~np.isnan(numbers)])
+        if len(distinct) >= (2 if roles.outcome_type else FEWEST_PLAINLY_NUMERIC):
+            if roles.event is not None:
+                raise InputError("A numeric outcome has no event.", field="event", fix="Leave the event out.")
+            return Variable(column, table.label(column), numbers)
+    levels = levels_of(table, column)
+    if len(levels.names) < 2:
+        raise _refuse_constant(column, listed(levels.names), "outcome")
+    if len(levels.names) > 2:
+        if holds_numbers(table, column) and not called_binary:
+            fix = "Correct those cells or, if it is a score, set the outcome type to numeric."
+            raise _extra_outcome_values(table, levels, fix, "outcome_type")
+        raise _extra_outcome_values(table, levels, "Correct those cells, or leave them blank.", "outcome")
+    if roles.event is not None:
+        event = levels.find(roles.event, "event")
+    elif levels.plain_zero is not None:
+        event = 1 - levels.plain_zero
+    else:
+        raise InputError(
+            f"The outcome “{column}” holds {quoted(levels.names)}.", field="event", fix="Say which is the event."
+        )
+    return _categorical(table, levels, [1 - event, event])
+
+
+def _mediator_order(table: Table, levels: Levels, roles: Roles) -> Variable:
+    """A stated level that no one has keeps its place, so that distances along the scale stay true."""
+    stated = [levels.match(label) for label in roles.mediator_order]
+    own_order = getattr(table.frame[levels.column].dtype, "ordered", False)
+    order = [level for level in stated if level is not None]
+    if len(set(order)) < len(order):
+        raise InputError("The mediator's order names a level twice.", field="mediator_order")
+    if len(order) == len(levels.names):
+        rank = np.full(len(levels.names) + 1, np.nan)
+        rank[order] = [place for place, level in enumerate(stated) if level is not None]
+        return Variable(levels.column, table.label(levels.column), rank[levels.codes], roles.mediator_order)
+    if order or (len(levels.names) > 2 and not own_order):
+        unplaced = [name for level, name in enumerate(levels.names) if level not in order]
+        raise InputError(
+            f"The mediator “{levels.column}” is text, and no order is given for {quoted(unplaced)}.",
+            field="mediator_order",
+            fix="List all its levels from lowest to highest.",
+        )
+    everyone = list(range(len(levels.names)))
+    if not own_order:
+        everyone.sort(key=lambda level: levels.names[level].casefold() not in LOW_WORDS)
+    return _categorical(table, levels, everyone)
+
+
+def code_mediator(table: Table, column: str, roles: Roles) -> Variable:
+    _refuse_empty_or_dates(table, column, "mediator")
+    ordered_here = len(roles.mediator) == 1 and roles.mediator_order
+    if holds_numbers(table, column) and not ordered_here:
+        mediator = Variable(column, table.label(column), numbers_of(table, column, "mediator"))
+    else:
+        levels = levels_of(table, column)
+        if ordered_here and all(levels.match(label) is None for label in roles.mediator_order):
+            levels.find(roles.mediator_order[0], "mediator_order")
+        mediator = _mediator_order(table, levels, roles)
+    if roles.bounds:
+        low, high = roles.bounds
+        if low >= high:
+            raise InputError(f"The bounds {low:g} to {high:g} are empty.", field="bounds", fix="Give the lower first.")
+        if (outside := (mediator.values < low) | (mediator.values > high)).any():
+            raise InputError(
+                f"The mediator “{column}” is outside its bounds, {low:g} to {high:g}: "
+                f"{listed(map(label_of, pd.unique(mediator.values[outside])[:3]))} in {rows_named(table, outside)}.",
+                field="bounds",
+                fix="Correct those cells, or widen the bounds.",
+            )
+    if np.nanmin(mediator.values) == np.nanmax(mediator.values):
+        raise _refuse_constant(column, label_of(table.frame[column].dropna().iloc[0]), "mediator")
+    return mediator
+
+
+def _plainly_categorical(table: Table, column: str) -> bool:
+    cells = table.frame[column]
+    if table.value_labels.get(column) or isinstance(cells.dtype, pd.CategoricalDtype):
+        return True
+    padded_codes = not pd.api.types.is_numeric_dtype(cells) and cells.astype("str").str.match(r"0\d").any()
+    return bool(padded_codes) or not holds_numbers(table, column)
+
+
+def code_covariate(table: Table, column: str, stated: str | None) -> Variable:
+    """`stated` is "categorical", "numeric" or None."""
+    _refuse_empty_or_dates(table, column, "covariates")
+    if stated == "categorical" or (stated is None and _plainly_categorical(table, column)):
+        levels = levels_of(table, column)
+        seen = int(levels.counts.sum())
+        if len(levels.names) > min(MOST_CATEGORIES, max(0.9 * seen, 10)):
+            raise InputError(
+                f"The covariate “{column}” has {counted(len(levels.names), 'category', 'categories')} among {seen:,} "
+                f"people. The limit is {MOST_CATEGORIES:,}, and most people must share theirs with someone.",
+                field="covariates",
+                fix="Leave it out if it is an ID, or state that it is numeric.",
+            )
+        return _categorical(table, levels, list(range(len(levels.names))))
+    fix = "Correct those cells, leave them blank, or state that the column is categorical."
+    numbers = numbers_of(table, column, "covariates", fix)
+    distinct = pd.unique(numbers[~np.isnan(numbers)])
+    if stated is None and len(distinct) > 2 and (distinct % 1 == 0).all() and CODE_LIKE_NAME.search(column):
+        raise InputError(
+            f"The covariate “{column}” holds whole numbers and is named like a code for a site or a person.",
+            field="categorical",
+            fix="State whether it is categorical or numeric.",
+        )
+    return Variable(column, table.label(column), numbers)

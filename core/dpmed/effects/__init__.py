@@ -1,0 +1,1 @@
+"""What a posterior says about the effects, under the assumptions that the user varies."""

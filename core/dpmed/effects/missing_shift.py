@@ -1,0 +1,54 @@
+"""Outcomes that are missing not at random, as a pattern mixture that needs no refit."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import betaincinv
+
+from dpmed.compiled import kernel
+from dpmed.data.trial import Trial
+from dpmed.effects.tilt import ONE, tilted
+from dpmed.models.posterior import Posterior
+
+
+def missing_chances(trial: Trial, arm: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P(the outcome is missing | arm, cell), as a smooth curve [cell] and an uncertain multiplier [draw]."""
+    members, cells = trial.arm == arm, len(trial.lattice)
+    cell, missing = trial.cell[members], ~trial.outcome.seen[members]
+    if not missing.any():
+        return np.zeros(cells), np.ones(len(uniforms))
+    seen = cell >= 0
+    edges = trial.lattice.percentile_edges
+    middles = (edges[:-1] + edges[1:]) / 2
+    nearness = np.exp(-0.5 * (np.subtract.outer(middles, middles) / (0.3 * seen.sum() ** -0.2)) ** 2)
+    # One imagined person at the arm's average keeps the curve defined where the arm has no one.
+    missing_nearby = nearness @ np.bincount(cell[seen], missing[seen], cells) + missing[seen].mean()
+    curve = missing_nearby / (nearness @ np.bincount(cell[seen], minlength=cells) + 1)
+    if missing[seen].any():
+        curve *= missing[seen].mean() / curve[cell[seen]].mean()
+    curve = seen.mean() * curve + (missing & ~seen).mean()
+    return curve, betaincinv(missing.sum(), (~missing).sum(), uniforms) / missing.mean()
+
+
+@kernel
+def _shift_arm(
+    outcomes: np.ndarray, arm: int, curve: np.ndarray, multipliers: np.ndarray, shift: float, binary: bool
+) -> None:
+    factor = np.float32(np.exp(min(max(shift, -30.0), 30.0)))
+    for draw in range(len(outcomes)):
+        for mediator_arm in range(outcomes.shape[2]):
+            means = outcomes[draw, arm, mediator_arm]
+            for cell in range(len(means)):
+                move = tilted(means[cell], factor, True) - means[cell] if binary else np.float32(shift)
+                means[cell] += min(np.float32(curve[cell] * multipliers[draw]), ONE) * move
+
+
+def shift_missing(
+    posterior: Posterior, chances: list[tuple[np.ndarray, np.ndarray]], shifts: tuple[float, float], binary: bool
+) -> Posterior:
+    """Move the missing part of each q from its value under missing at random."""
+    outcomes = posterior.outcomes.copy()
+    for arm, shift in enumerate(shifts):
+        if shift:
+            _shift_arm(outcomes, arm, *chances[arm], float(shift), binary)
+    return replace(posterior, outcomes=outcomes)
