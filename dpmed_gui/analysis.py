@@ -1,0 +1,76 @@
+"""One named analysis as the window holds it: its inputs with their history, and its result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dpmed.spec import Sensitivity, Spec
+
+if TYPE_CHECKING:
+    from dpmed.analysis.result import Result
+    from dpmed.analysis.run import Run
+    from dpmed.data.table import Table
+
+MERGE_SECONDS = 0.6
+MOST_UNDO = 200
+
+
+class Inputs(NamedTuple):
+    spec: Spec
+    table: Table | None
+    path: Path | None
+
+
+@dataclass(eq=False)
+class Analysis:
+    name: str
+    inputs: Inputs
+    fitted: Result | None = None  # as it was sampled
+    run: Run | None = None  # the live chains behind `fitted`, unless it came from a file
+    earlier: list[Inputs] = field(default_factory=list)
+    later: list[Inputs] = field(default_factory=list)
+    _last_edit: tuple[frozenset[str], float] = (frozenset(), 0.0)
+
+    def change(self, inputs: Inputs, fields: frozenset[str] = frozenset()) -> None:
+        """Quick changes to the same sensitivity setting, as from a held arrow key, are undone together."""
+        last_fields, last_time = self._last_edit
+        repeated = fields and fields == last_fields and fields <= set(Sensitivity.model_fields)
+        if not (repeated and monotonic() - last_time < MERGE_SECONDS):
+            self.earlier = [*self.earlier[-MOST_UNDO:], self.inputs]
+        self.inputs, self.later, self._last_edit = inputs, [], (fields, monotonic())
+
+    def step(self, source: list[Inputs], target: list[Inputs]) -> None:
+        target.append(self.inputs)
+        self.inputs, self._last_edit = source.pop(), (frozenset(), 0.0)
+
+    @property
+    def out_of_date(self) -> bool:
+        """A seed or a number of draws that is left open accepts whatever the run used."""
+        if self.fitted is None:
+            return False
+        (spec, table, _), used = self.inputs, self.fitted.spec
+        filled = spec.replace(seed=used.seed if spec.seed is None else spec.seed, draws=spec.draws or used.draws)
+        return table is None or table.checksum != self.fitted.checksum or not filled.same_fit(used)
+
+    def shown(self) -> Result | None:
+        """The result under the sensitivity settings now chosen, and marked if it is out of date."""
+        if self.fitted is None:
+            return None
+        spec = self.inputs.spec.replace(**neutral_settings(binary=self.fitted.plan.binary))
+        chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in Sensitivity.model_fields})
+        # Not `Result.with_settings`, for which an ε of None means "as before" and not "the default".
+        fits = tuple(fit.with_spec(chosen) for fit in self.fitted.fits)
+        plan = replace(self.fitted.plan, spec=chosen)
+        return replace(self.fitted, plan=plan, fits=fits, out_of_date=self.out_of_date)
+
+
+def defaults_of(*names: str) -> dict[str, Any]:
+    return {name: Spec.model_fields[name].get_default(call_default_factory=True) for name in names}
+
+
+def neutral_settings(binary: bool) -> dict[str, Any]:
+    """The defaults of the settings that belong to the other kind of outcome."""
+    return defaults_of("delta") if binary else defaults_of("chi", "scale")

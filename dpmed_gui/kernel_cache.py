@@ -1,0 +1,54 @@
+"""Filling numba's cache from a child process, since its compiler would hold this one's GIL for seconds."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from threading import Event, Thread
+
+from dpmed_gui.workers import checkpoint
+
+# The steps of `compile_kernels` after which a model can be sampled.
+STEPS_NEEDED = {"dp": 1, "regression": 5}
+CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
+
+
+class _Filler:
+    child: subprocess.Popen[bytes] | None = None
+    steps_done = float("inf")
+
+
+def start_filling() -> None:
+    """If the child cannot start or fails, each kernel is simply compiled when it is first called."""
+    with suppress(OSError):
+        _Filler.child = child = subprocess.Popen(
+            [sys.executable, "-P", "-c", CHILD],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        _Filler.steps_done = 0
+        Thread(target=_follow, args=(child,), daemon=True).start()
+
+
+def _follow(child: subprocess.Popen[bytes]) -> None:
+    with child:
+        for _ in child.stdout or ():
+            _Filler.steps_done += 1
+    _Filler.steps_done = float("inf")
+
+
+def stop_filling() -> None:
+    if _Filler.child:
+        _Filler.child.kill()
+
+
+def filling() -> bool:
+    return _Filler.steps_done != float("inf")
+
+
+def wait_for_kernels(model: str, stop: Event) -> bool:
+    """Called by work. False if `stop` was set first."""
+    while _Filler.steps_done < STEPS_NEEDED[model] and not stop.wait(0.03):
+        checkpoint()
+    return not stop.is_set()

@@ -1,0 +1,1 @@
+"""Drawing the core's figures with pyqtgraph."""

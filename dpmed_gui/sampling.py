@@ -1,0 +1,70 @@
+"""Driving `Run.steps` on a worker thread, and what the window is told on the way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from threading import Event
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from dpmed.spec import Sensitivity, Spec
+from dpmed_gui.analysis import defaults_of
+from dpmed_gui.workers import checkpoint, report_progress
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from dpmed.analysis.plan import Plan
+    from dpmed.analysis.result import Result
+    from dpmed.analysis.run import Run
+    from dpmed.checks.convergence import Convergence
+    from dpmed.data.comparisons import Comparison
+    from dpmed.data.table import Table
+
+SECONDS_BETWEEN_SNAPSHOTS = 0.12
+SHARE_OF_TIME_ON_DIAGNOSTICS = 0.1
+MOST_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    comparison: Comparison
+    draws: int
+    traces: dict[str, np.ndarray]  # each [chain, point], thinned
+    convergence: Convergence | None
+    fraction: float = 1.0
+    seconds_left: float = 0.0
+
+
+def check_inputs(table: Table, spec: Spec) -> Plan:
+    """The sensitivity settings are laid over the result afterwards, so they can never hold up a run."""
+    from dpmed.analysis.plan import make_plan
+
+    return make_plan(table, spec.replace(**defaults_of(*Sensitivity.model_fields)))
+
+
+def thinned(traces: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: trace[:, :: -(-trace.shape[1] // MOST_POINTS)].copy() for name, trace in traces.items()}
+
+
+def sample(run: Run, draws: int | None, stop: Event) -> Result | None:
+    """Sample until the run ends or `stop` is set, and give what was drawn."""
+    next_snapshot = next_diagnostics = 0.0
+    convergence, comparison = None, None
+    for progress in run.steps(draws):
+        checkpoint()
+        if stop.is_set():
+            break
+        if (now := perf_counter()) < next_snapshot:
+            continue
+        if progress.comparison is not comparison:
+            convergence, comparison, next_diagnostics = None, progress.comparison, 0.0
+        if now >= next_diagnostics:
+            convergence = progress.convergence()
+            next_diagnostics = now + (perf_counter() - now) / SHARE_OF_TIME_ON_DIAGNOSTICS
+        traces = thinned(progress.traces())
+        report_progress(
+            Snapshot(progress.comparison, progress.draws, traces, convergence, progress.fraction, progress.seconds_left)
+        )
+        next_snapshot = perf_counter() + SECONDS_BETWEEN_SNAPSHOTS
+    return run.result()

@@ -1,0 +1,1 @@
+"""What surrounds the panels: the side bar, the menus, files and recovery."""

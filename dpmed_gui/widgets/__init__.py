@@ -1,0 +1,1 @@
+"""Pieces that every panel shares."""

@@ -1,0 +1,128 @@
+"""A DataFrame of any size in a table view. Only the cells on show are ever turned into text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from dpmed.spec import label_of
+from dpmed_gui.theme import theme
+from dpmed_gui.widgets.basics import plain_tip
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+BLOCK_ROWS = 64
+MOST_BLOCKS = 2000
+MEASURED_COLUMNS = 30
+MISSING = "·"
+# Plain integers, since Qt asks for every role of every cell and enums compare slowly.
+DISPLAY, ALIGNMENT, BACKGROUND, TOOL_TIP = (
+    int(getattr(Qt.ItemDataRole, f"{name}Role")) for name in ("Display", "TextAlignment", "Background", "ToolTip")
+)
+LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+
+
+class FrameModel(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self._frame: Any = None
+        self._rows = 0
+        self._names: list[str] = []
+        self._alignments: list[int] = []
+        self._labels: Mapping[str, str] = {}
+        self._marks: Mapping[str, str] = {}
+        self._blocks: dict[tuple[int, int], list[str]] = {}
+
+    def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
+        self.beginResetModel()
+        self._frame, self._labels, self._blocks = frame, labels or {}, {}
+        self._rows = 0 if frame is None else len(frame)
+        self._names = [] if frame is None else [str(name) for name in frame.columns]
+        self._alignments = [] if frame is None else [RIGHT if each.kind in "iuf" else LEFT for each in frame.dtypes]
+        self.endResetModel()
+
+    def mark_columns(self, marks: Mapping[str, str]) -> None:
+        """Tint these columns, and write a word, such as their role, under their names."""
+        self._marks = marks
+        if self._names:
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self._names) - 1)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self._rows
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self._names)
+
+    def block(self, number: int, column: int) -> list[str]:
+        if (number, column) not in self._blocks:
+            if len(self._blocks) > MOST_BLOCKS:
+                self._blocks.clear()
+            cells = self._frame.iloc[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS, column]
+            pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
+            self._blocks[number, column] = [MISSING if absent else label_of(cell) for cell, absent in pairs]
+        return self._blocks[number, column]
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == DISPLAY:
+            number, within = divmod(index.row(), BLOCK_ROWS)
+            return self.block(number, index.column())[within]
+        if role == ALIGNMENT:
+            return self._alignments[index.column()]
+        if role == BACKGROUND and self._names[index.column()] in self._marks:
+            return QColor(theme.colours.info_ground)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, ALIGNMENT, TOOL_TIP):
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str(self._frame.index[section]) if role == DISPLAY and section < self._rows else None
+        if section >= len(self._names):
+            return None
+        name = self._names[section]
+        if role == DISPLAY:
+            return f"{name}\n{self._marks.get(name, '')}" if self._marks else name
+        return self._alignments[section] if role == ALIGNMENT else plain_tip(self._labels.get(name) or name)
+
+
+class FrameView(QTableView):
+    def __init__(self, name: str = "Data") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.frame_model = FrameModel()
+        self.frame_model.setParent(self)
+        self.setModel(self.frame_model)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setCornerButtonEnabled(False)
+        # A wide selection makes the header ask about every row.
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionsClickable(False)
+            header.setHighlightSections(False)
+            header.setResizeContentsPrecision(0)
+        self.horizontalHeader().setDefaultSectionSize(130)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+
+    def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
+        self.frame_model.set_frame(frame, labels)
+        for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
+            longest = max([f"{name}m", "covariate", *self.frame_model.block(0, column)], key=len)
+            self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 24, 260))
+
+    def mark_columns(self, marks: Mapping[str, str]) -> None:
+        self.frame_model.mark_columns(marks)
+        self.updateGeometries()
+        self.viewport().update()
