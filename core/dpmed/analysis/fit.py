@@ -1,6 +1,7 @@
 """One comparison's posterior, and the tables that it gives."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from scipy.special import ndtri
 from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, assess
 from dpmed.checks.overlap import FLAG_ABOVE, WITHHOLD_ABOVE, Overlap, measure_overlap
+from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
 from dpmed.effects.assumption5 import BetweenPeople, between_people
 from dpmed.effects.counterfactuals import Counterfactuals
@@ -38,10 +40,19 @@ class Fit:
         self.posterior, self.complete = posterior, complete
         self.convergence = convergence or assess(posterior.means.reshape(posterior.chains, -1, 2, 2))
         self.worlds = Counterfactuals(self.trial, posterior, spec.seed)
+        self.refits: dict[str, Any] = {}  # comparison fits, kept once they have been asked for
 
     @cached_property
     def overlap(self) -> Overlap:
         return measure_overlap(self.trial)
+
+    @cached_property
+    def mediator_checks(self) -> list[Predictive]:
+        return mediator_checks(self.trial, self.posterior, self.spec.seed or 0)
+
+    @cached_property
+    def outcome_checks(self) -> list[Predictive]:
+        return outcome_checks(self.trial, self.posterior, self.spec.seed or 0)
 
     @cached_property
     def preview(self) -> "Fit":
@@ -73,6 +84,13 @@ class Fit:
                     f"“{self.trial.mediator.label}”. {effects} {consequence}."
                 )
         return said
+
+    def with_spec(self, spec: Spec) -> "Fit":
+        """The same draws and memos under other sensitivity settings."""
+        twin = copy(self)
+        twin.spec = spec
+        twin.__dict__.pop("preview", None)
+        return twin
 
     def settings(self, **changes: Any) -> Sensitivity:
         given = {name: value for name, value in changes.items() if value is not None}

@@ -3,7 +3,7 @@
 import os
 import platform
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
@@ -15,10 +15,13 @@ from dpmed.analysis import sensitivity
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.plan import Plan
 from dpmed.analysis.subgroups import subgroup_differences
+from dpmed.effects.counterfactuals import check_applies
 from dpmed.errors import InputError
 from dpmed.spec import Spec
 from dpmed.version import __version__
 from dpmed.wording import quoted
+
+Report = Callable[[float, str], object]  # told the fraction done and what is under way; it may raise to cancel
 
 OUT_OF_DATE = "Out of date: the data or the settings have changed since this result was made."
 
@@ -69,6 +72,15 @@ class Result:
         """Those of everyone, as against a subgroup."""
         return [fit for fit in self.fits if fit.comparison.subgroup is None]
 
+    @property
+    def has_subgroups(self) -> bool:
+        """False too when sampling was stopped before every subgroup was fitted."""
+        return bool(self.spec.subgroup) and len(self.fits) == len(self.plan.comparisons)
+
+    @property
+    def has_missing_outcomes(self) -> bool:
+        return not all(fit.trial.outcome.seen.all() for fit in self.whole_fits)
+
     def levels_of(self, whole: Fit) -> list[Fit]:
         return [fit for fit in self.fits if fit is not whole and fit.comparison.key[:2] == whole.comparison.key[:2]]
 
@@ -104,16 +116,17 @@ class Result:
             said += [f"{name}. {warning}" if name else warning for warning in fit.warnings]
         return [*said, *self.plan.table.warnings]
 
-    def _stacked(self, table_of: Callable[[Fit], pd.DataFrame]) -> pd.DataFrame:
+    def _stacked(self, table_of: Callable[[Fit], pd.DataFrame], fits: list[Fit] | None = None) -> pd.DataFrame:
+        fits = fits or self.whole_fits
         if not (varying := self._varying()):
-            return table_of(self.whole_fits[0])
-        keys = [tuple(fit.comparison.key[at] for at in varying.values()) for fit in self.whole_fits]
-        return pd.concat([table_of(fit) for fit in self.whole_fits], keys=keys, names=list(varying))
+            return table_of(fits[0])
+        keys = [tuple(fit.comparison.key[at] for at in varying.values()) for fit in fits]
+        return pd.concat([table_of(fit) for fit in fits], keys=keys, names=list(varying))
 
     def _stacked_levels(self, table_of: Callable[[list[Fit]], pd.DataFrame]) -> pd.DataFrame:
         if not self.spec.subgroup:
             raise InputError("This analysis has no subgroups.", field="subgroup")
-        if len(self.fits) < len(self.plan.comparisons):
+        if not self.has_subgroups:
             raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
         return self._stacked(lambda whole: table_of(self.levels_of(whole)))
 
@@ -146,7 +159,8 @@ class Result:
 
     def missing_tipping_points(self, **settings: Any) -> pd.DataFrame:
         """The shift of each arm's missing outcomes at which an interval gains or loses zero."""
-        return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings))
+        fits = [fit for fit in self.whole_fits if not fit.trial.outcome.seen.all()]
+        return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings), fits)
 
     def subgroups(self, **settings: Any) -> pd.DataFrame:
         """The effects in each level of the subgroup column."""
@@ -164,8 +178,51 @@ class Result:
         """People randomised, with missing values and analysed, by arm."""
         return self._stacked(lambda fit: fit.comparison.flow().set_axis(["control", "active"], axis=1))
 
+    def convergence(self) -> pd.DataFrame:
+        """R-hat, bulk and tail ESS and Monte Carlo error of the five differences and the four means."""
+        return self._stacked(lambda fit: fit.convergence.table)
+
+    def overlap(self) -> pd.DataFrame:
+        """The share of each arm with no one of the other arm within `reach` on the mediator."""
+        return self._stacked(
+            lambda fit: pd.DataFrame(
+                {"unmatched": fit.overlap.unmatched, "reach": fit.overlap.reach}, index=list(fit.trial.arm_names)
+            )
+        )
+
     def column_types(self) -> pd.DataFrame:
         return self.plan.column_types()
+
+    def other_models(self, progress: Report | None = None, **settings: Any) -> pd.DataFrame:
+        """The effects under each model that applies, the conventional regression among them. Fitted on first use."""
+        from dpmed.analysis import refits  # it makes results of its own
+
+        return self._stacked(lambda fit: refits.other_models(self.plan, fit, progress, **settings))
+
+    def prior_sensitivity(self, progress: Report | None = None, **settings: Any) -> pd.DataFrame:
+        """The effects under wider and narrower priors. Fitted on first use."""
+        from dpmed.analysis import refits
+
+        return self._stacked(lambda fit: refits.prior_sensitivity(self.plan, fit, progress, **settings))
+
+    def checks(self, progress: Report | None = None) -> pd.DataFrame:
+        """A row for each check, with its status (pass, warn or fail), what was found and what to do next."""
+        from dpmed.analysis import diagnosis
+
+        return self._stacked(lambda fit: diagnosis.verdict_table(self.plan, fit, progress))
+
+    def with_settings(self, **settings: Any) -> "Result":
+        """The same draws, with these sensitivity settings as the defaults of its tables and exports."""
+        checked = self.fits[0].settings(**settings)
+        check_applies(checked, self.fits[0].trial)
+        spec = self.spec.replace(**dict(checked))
+        return replace(self, plan=replace(self.plan, spec=spec), fits=tuple(fit.with_spec(spec) for fit in self.fits))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a project that holds the data, the spec and the draws. `dpmed.load` opens it."""
+        from dpmed.project import save_result
+
+        save_result(self, path)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> None:
         """Write a report in the format that the extension names."""

@@ -1,6 +1,6 @@
 """Sampling a plan, as a generator that the QThread, the progress bar and the API all drive."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from time import perf_counter
 
@@ -47,8 +47,8 @@ class Progress:
 class Run:
     """Leave `steps` to stop, and call it again to go on. Going on gives the same draws as one longer run."""
 
-    def __init__(self, plan: Plan, threads: int | None = None) -> None:
-        self.plan, self._threads = plan, threads
+    def __init__(self, plan: Plan, threads: int | None = None, give_up_at: int = CHECKPOINTS[-1]) -> None:
+        self.plan, self._threads, self._most_draws = plan, threads, min(give_up_at, plan.most_draws)
         self._chains: dict[Comparison, Chains] = {}
         self._assessed: dict[tuple[Comparison, int], Convergence] = {}
         self._complete = False
@@ -64,7 +64,7 @@ class Run:
             check_draws(self.plan, draws)
             self.plan = replace(self.plan, spec=self.plan.spec.replace(draws=max(draws, self.draws)))
         plan, spec = self.plan, self.plan.spec
-        targets = [spec.draws] if spec.draws else [each for each in CHECKPOINTS if each <= plan.most_draws]
+        targets = [spec.draws] if spec.draws else [each for each in CHECKPOINTS if each <= self._most_draws]
         foreseen = dict.fromkeys(plan.comparisons, spec.draws or USUAL_DRAWS)
         self._complete = False
         # The clock starts after the first chunk, which may include compiling.
@@ -73,7 +73,7 @@ class Run:
             if comparison not in self._chains:
                 self._chains[comparison] = Chains(plan.model, comparison.trial, spec, comparison.stream, self._threads)
             chains = self._chains[comparison]
-            for target in targets or [plan.most_draws]:
+            for target in targets or [self._most_draws]:
                 if target < chains.draws:
                     continue
                 foreseen[comparison] = max(foreseen[comparison], target)
@@ -104,9 +104,10 @@ class Run:
         )
         return Result(self.plan, fits) if fits else None
 
-    def finish(self) -> Result:
-        for _ in self.steps():
-            pass
+    def finish(self, on_step: Callable[[Progress], object] | None = None) -> Result:
+        for progress in self.steps():
+            if on_step:
+                on_step(progress)
         result = self.result()
         assert result is not None
         return result

@@ -42,17 +42,13 @@ class Comparison:
             "mediator_missing": ~mediator & outcome,
             "outcome_missing": mediator & ~outcome,
             "both_missing": ~mediator & ~outcome,
-            "covariate_missing": ~_covariates_seen(everyone),
+            "covariate_missing": ~everyone.covariates_seen,
         }
         counts = {name: np.bincount(everyone.arm[chosen], minlength=2) for name, chosen in groups.items()}
         counts["analysed"] = np.array(self.trial.arm_sizes)
         if self.trial.binary:
             counts["events"] = np.bincount(self.trial.arm[self.trial.outcome.values == 1], minlength=2)
         return pd.DataFrame(counts, index=list(everyone.arm_names)).T
-
-
-def _covariates_seen(trial: Trial) -> np.ndarray:
-    return np.all([np.ones(len(trial), dtype=bool), *(covariate.seen for covariate in trial.covariates)], axis=0)
 
 
 def _spelled_as_in(table: Table, roles: Roles) -> Roles:
@@ -123,7 +119,7 @@ def _comparison(table: Table, randomised: Trial, roles: Roles, subgroup: str | N
     """Apply the choice about missing values, and check that enough people remain."""
     trial = randomised
     if roles.missing == "complete_cases":
-        trial = trial.take(trial.mediator.seen & trial.outcome.seen & _covariates_seen(trial))
+        trial = trial.take(trial.complete)
     elif roles.missing == "no_event":
         trial = replace(trial, outcome=replace(trial.outcome, values=np.nan_to_num(trial.outcome.values)))
     complete = np.bincount(trial.arm[trial.mediator.seen & trial.outcome.seen], minlength=2)

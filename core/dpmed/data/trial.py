@@ -51,6 +51,15 @@ class Trial:
         """Each person's cell of the lattice, or −1 where the mediator is missing."""
         return self.lattice.cells_of(self.mediator.values)
 
+    @cached_property
+    def covariates_seen(self) -> np.ndarray:
+        return np.all([np.ones(len(self), dtype=bool), *(covariate.seen for covariate in self.covariates)], axis=0)
+
+    @property
+    def complete(self) -> np.ndarray:
+        """Who has no missing value."""
+        return self.mediator.seen & self.outcome.seen & self.covariates_seen
+
     @property
     def binary(self) -> bool:
         return self.outcome.levels is not None

@@ -11,22 +11,27 @@ from dpmed.effects.tilt import ONE, tilted
 from dpmed.models.posterior import Posterior
 
 
-def missing_chances(trial: Trial, arm: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """P(the outcome is missing | arm, cell), as a smooth curve [cell] and an uncertain multiplier [draw]."""
-    members, cells = trial.arm == arm, len(trial.lattice)
+def dropout_curve(trial: Trial, arm: int) -> np.ndarray:
+    """P(the outcome is missing | arm, cell, the mediator was seen), smoothed along the mediator's percentiles."""
+    members, cells = (trial.arm == arm) & trial.mediator.seen, len(trial.lattice)
     cell, missing = trial.cell[members], ~trial.outcome.seen[members]
     if not missing.any():
-        return np.zeros(cells), np.ones(len(uniforms))
-    seen = cell >= 0
+        return np.zeros(cells)
     edges = trial.lattice.percentile_edges
     middles = (edges[:-1] + edges[1:]) / 2
-    nearness = np.exp(-0.5 * (np.subtract.outer(middles, middles) / (0.3 * seen.sum() ** -0.2)) ** 2)
+    nearness = np.exp(-0.5 * (np.subtract.outer(middles, middles) / (0.3 * len(cell) ** -0.2)) ** 2)
     # One imagined person at the arm's average keeps the curve defined where the arm has no one.
-    missing_nearby = nearness @ np.bincount(cell[seen], missing[seen], cells) + missing[seen].mean()
-    curve = missing_nearby / (nearness @ np.bincount(cell[seen], minlength=cells) + 1)
-    if missing[seen].any():
-        curve *= missing[seen].mean() / curve[cell[seen]].mean()
-    curve = seen.mean() * curve + (missing & ~seen).mean()
+    missing_nearby = nearness @ np.bincount(cell, missing, cells) + missing.mean()
+    curve = missing_nearby / (nearness @ np.bincount(cell, minlength=cells) + 1)
+    return np.minimum(curve * missing.mean() / curve[cell].mean(), 1)
+
+
+def missing_chances(trial: Trial, arm: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P(the outcome is missing | arm, cell), as a curve [cell] and a multiplier [draw] for its uncertainty."""
+    seen, missing = trial.mediator.seen[trial.arm == arm], ~trial.outcome.seen[trial.arm == arm]
+    curve = seen.mean() * dropout_curve(trial, arm) + (missing & ~seen).mean()
+    if not missing.any():
+        return curve, np.ones(len(uniforms))
     return curve, betaincinv(missing.sum(), (~missing).sum(), uniforms) / missing.mean()
 
 

@@ -1,0 +1,3 @@
+from dpmed.cli import main
+
+main()

@@ -1,0 +1,109 @@
+"""Posterior predictive checks: could the fitted model have produced these data?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpmed.data.trial import Trial
+from dpmed.effects.missing_shift import dropout_curve
+from dpmed.models.driver import random_stream
+from dpmed.models.posterior import Posterior
+
+REPLICATES = 1000
+BAND = (0.025, 0.975)
+MOST_BINS = 8
+PEOPLE_PER_BIN = 15
+PREDICTIVE_STREAM = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Predictive:
+    """What was observed along the mediator, and the band that holds 95% of the model's replicate trials."""
+
+    arm: int
+    group: str  # the arm, and for a binary outcome's mediator check the outcome too
+    people: int
+    values: np.ndarray  # of the mediator
+    observed: np.ndarray
+    expected: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    gap: float  # the largest distance of observed from expected; in SDs for a numeric outcome
+    p_value: float  # the share of replicates at least as discrepant as the data
+
+
+def _predictive(
+    arm: int,
+    group: str,
+    people: int,
+    values: np.ndarray,
+    observed: np.ndarray,
+    expected: np.ndarray,
+    replicated: np.ndarray,
+    errors: np.ndarray | float = 1.0,
+    unit: float = 1.0,
+) -> Predictive:
+    """The discrepancy is the largest distance from each draw's own expectation, in `errors`."""
+    real, imagined = ((abs(data - expected) / errors).max(axis=1) for data in (observed, replicated))
+    centre = expected.mean(axis=0)
+    lower, upper = np.quantile(replicated, BAND, axis=0)
+    gap, p_value = abs(observed - centre).max() / unit, np.mean(imagined >= real - 1e-9)
+    return Predictive(arm, group, people, values, observed, centre, lower, upper, float(gap), float(p_value))
+
+
+def mediator_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
+    """The mediator's distribution function in each arm and, for a binary outcome, each outcome group."""
+    rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 0), posterior.thinned(REPLICATES), []
+    for arm, arm_name in enumerate(trial.arm_names):
+        members, shares = (trial.arm == arm) & trial.mediator.seen, posterior.shares[:, arm].astype(float)
+        groups = [(arm_name, members, shares)]
+        if trial.outcome.levels:
+            risks, stayed = posterior.outcome_curve(arm, arm).clip(0, 1), shares * (1 - dropout_curve(trial, arm))
+            groups = [
+                (
+                    f"{arm_name}, {level}",
+                    members & (trial.outcome.values == event),
+                    stayed * (risks if event else 1 - risks),
+                )
+                for event, level in enumerate(trial.outcome.levels)
+            ]
+        for name, chosen, masses in groups:
+            if people := int(chosen.sum()):
+                chances = (masses + 1e-30) / (masses + 1e-30).sum(axis=1, keepdims=True)
+                observed = np.bincount(trial.cell[chosen], minlength=len(trial.lattice)).cumsum() / people
+                replicated = rng.multinomial(people, chances).cumsum(axis=1) / people
+                expected = chances.cumsum(axis=1)
+                checks.append(_predictive(arm, name, people, trial.lattice.values, observed, expected, replicated))
+    return checks
+
+
+def mediator_bins(cells: np.ndarray) -> np.ndarray:
+    """Each person's bin, numbered from 0: about equal groups along the mediator, with cells kept whole."""
+    counts = np.bincount(cells)
+    wanted = int(np.clip(len(cells) // PEOPLE_PER_BIN, 2, MOST_BINS))
+    by_cell = np.floor((counts.cumsum() - counts / 2) / len(cells) * wanted)
+    return np.unique(by_cell[cells], return_inverse=True)[1]
+
+
+def outcome_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
+    """The mean outcome in bins along the mediator, in each arm."""
+    rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 1), posterior.thinned(REPLICATES), []
+    for arm, name in enumerate(trial.arm_names):
+        members = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
+        cells, outcome = trial.cell[members], trial.outcome.values[members]
+        bins = mediator_bins(cells)
+        sizes, weights = np.bincount(bins), np.zeros((len(trial.lattice), bins.max() + 1))
+        np.add.at(weights, (cells, bins), 1 / sizes[bins])
+        observed, expected = np.bincount(bins, outcome) / sizes, posterior.outcome_curve(arm, arm) @ weights
+        unit = 1.0 if trial.binary else trial.outcome_sd or 1.0
+        if trial.binary:
+            expected = expected.clip(0, 1)
+            replicated = rng.binomial(sizes, expected) / sizes
+            errors = np.sqrt((expected * (1 - expected) + 1 / sizes) / sizes)
+        else:
+            # Each bin has its own variance, steadied by three imagined people with the trial's.
+            errors = np.sqrt((np.bincount(bins, (outcome - observed[bins]) ** 2) + 3 * unit**2) / (sizes + 2) / sizes)
+            replicated = expected + errors * rng.standard_t(sizes + 2, expected.shape)
+        values = np.bincount(bins, trial.mediator.values[members]) / sizes
+        checks.append(_predictive(arm, name, len(cells), values, observed, expected, replicated, errors, unit))
+    return checks

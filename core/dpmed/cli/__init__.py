@@ -1,0 +1,44 @@
+"""The command-line face of dpmed. Commands import the slow libraries only when they run."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from dpmed.errors import InputError
+from dpmed.version import __version__
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = App(
+    name="dpmed",
+    help="How much of a treatment's effect runs through a mediator? dpmed-gui opens the window.",
+    help_format="plaintext",
+    version=__version__,
+    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    result_action="return_value",
+)
+app.command("dpmed.cli.analyze:analyze", name="analyze", help="Analyse a trial.")
+app.command("dpmed.cli.analyze:example", name="example", help="Analyse the simulated example.")
+app.command("dpmed.cli.rerun:rerun", name="rerun", help="Repeat a saved project or spec, and list what changed.")
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """The exit status."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (InputError, CycloptsError) as error:
+        print(f"dpmed: {error}", file=sys.stderr)
+        if isinstance(error, InputError) and error.field:
+            print(f"The setting is --{error.field.replace('_', '-')}.", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe would otherwise get a code page that has no χ.
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.exit(run())

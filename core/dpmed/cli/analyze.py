@@ -1,0 +1,46 @@
+"""dpmed analyze, and dpmed example."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from dpmed.cli.flags import with_flags
+from dpmed.cli.output import Output
+from dpmed.spec import Sensitivity, Spec
+from dpmed.spec.dp_priors import DpPriors
+from dpmed.spec.regression_priors import RegressionPriors
+from dpmed.spec.roles import Roles
+from dpmed.spec.sampling import Sampling
+from dpmed.spec.source import Source
+
+spec_flags = with_flags(
+    {
+        "Roles": Roles,
+        "Reading the file": Source,
+        "Priors of the Dirichlet-process model": DpPriors,
+        "Priors of the regression model": RegressionPriors,
+        "Sampling": Sampling,
+        "Sensitivity and scale": Sensitivity,
+        "Model": Spec,
+    }
+)
+
+
+@spec_flags
+def analyze(
+    file: Annotated[Path, Parameter(help="The trial's data.")], /, *, output: Output | None = None, **settings: Any
+) -> int:
+    """Analyse a trial."""
+    from dpmed.cli.session import Session
+
+    return Session(output or Output(), file).analyse(Spec.checked(settings))
+
+
+@spec_flags
+def example(*, output: Output | None = None, **settings: Any) -> int:
+    """Analyse the simulated weight-maintenance trial that comes with dpmed. Flags change its settings."""
+    from dpmed.cli.session import Session
+    from dpmed.example import EXAMPLE_SPEC, example_path, example_table
+
+    return Session(output or Output(), example_path()).analyse(EXAMPLE_SPEC.replace(**settings), example_table())

@@ -1,0 +1,78 @@
+"""Roles to offer for a table that has just been opened. The user always sees them, and nothing is fitted unasked."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from dpmed.data.columns import Levels, levels_of
+from dpmed.data.comparisons import MOST_ARMS
+from dpmed.data.table import Table
+from dpmed.data.variables import CODE_LIKE_NAME
+
+ROWS_LOOKED_AT = 5000
+
+
+def _patterns(*patterns: str) -> list[re.Pattern[str]]:
+    """Best first."""
+    return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+
+ARM_NAMES = _patterns(
+    r"^(trt01p|trtp|arm|treatment|z)$", r"^(treat|trt|tx|rx|group)$", r"\barm\b|treat|trt|assign|alloc"
+)
+MEDIATOR_NAMES = _patterns(r"^m$|mediat", r"days|adher|dose|attend|session|monitor|compli|chg|change")
+OUTCOME_NAMES = _patterns(
+    r"^y$|outcome|endpoint", r"success|respon|remiss|retain|abstin|event|relapse|death|died|cured|kept|worse|improv"
+)
+CONTROL_LEVELS = _patterns(
+    r"placebo|control|sham|usual|standard|wait|^(pbo|ctrl|tau|soc|c|no|none)$",
+)
+EVENT_LEVELS = _patterns(r"^(yes|y|true|success|event|responder|response|present|positive)$")
+
+
+def _best(names: list[str], patterns: list[re.Pattern[str]]) -> str | None:
+    return next((name for pattern in patterns for name in names if pattern.search(name)), None)
+
+
+def _suggest_level(levels: Levels, patterns: list[re.Pattern[str]], plain: int) -> str | None:
+    if levels.plain_zero is not None:
+        return levels.names[abs(plain - levels.plain_zero)]
+    matches = [name for name in levels.names if any(pattern.search(name) for pattern in patterns)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def suggest_control(table: Table, treatment: str) -> str | None:
+    """None unless exactly one arm is plainly the control."""
+    return _suggest_level(levels_of(table, treatment), CONTROL_LEVELS, plain=0)
+
+
+def suggest_event(table: Table, outcome: str) -> str | None:
+    levels = levels_of(table, outcome)
+    return _suggest_level(levels, EVENT_LEVELS, plain=1) if len(levels.names) == 2 else None
+
+
+def suggest_roles(table: Table) -> dict[str, Any]:
+    """Spec fields for the roles that the columns' names make likely. The others are left out."""
+    sample = replace(table, frame=table.frame.iloc[:: max(len(table.frame) // ROWS_LOOKED_AT, 1)])
+    distinct = sample.frame.nunique()
+    free = [name for name in sample.frame.columns if distinct[name] > 1 and not CODE_LIKE_NAME.search(name)]
+
+    def take(candidates: list[str], patterns: list[re.Pattern[str]]) -> str | None:
+        if (column := _best(candidates, patterns)) is not None:
+            free.remove(column)
+        return column
+
+    numeric = set(sample.frame.select_dtypes("number"))
+    treatment = take([name for name in free if distinct[name] <= MOST_ARMS], ARM_NAMES)
+    outcome = take([name for name in free if distinct[name] == 2 or name in numeric], OUTCOME_NAMES)
+    mediator = take([name for name in free if pd.api.types.is_numeric_dtype(sample.frame[name])], MEDIATOR_NAMES)
+    roles = {
+        "treatment": treatment,
+        "control": treatment and suggest_control(table, treatment),
+        "mediator": mediator and (mediator,),
+        "outcome": outcome,
+        "event": outcome and suggest_event(table, outcome),
+    }
+    return {field: value for field, value in roles.items() if value}

@@ -1,0 +1,58 @@
+"""What differs between a saved result and its rerun."""
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis.result import Result
+from dpmed.data.table import Table
+from dpmed.wording import counted, listed, quoted
+
+DIFFERENCES_OF_ROUNDING = 1e-9
+
+
+def _changed_rows(old: pd.Series, new: pd.Series) -> np.ndarray:
+    kind = "float64" if pd.api.types.is_numeric_dtype(old) and pd.api.types.is_numeric_dtype(new) else "str"
+    before, after = (column.astype(kind).reset_index(drop=True) for column in (old, new))
+    return ((before != after) & ~(before.isna() & after.isna())).to_numpy()
+
+
+def data_changes(old: Table, new: Table) -> list[str]:
+    """Rows are compared by position, so cells are compared only when their number is unchanged."""
+    said = []
+    for verb, first, second in (("added", new, old), ("removed", old, new)):
+        if columns := [column for column in first.frame if column not in second.frame]:
+            said.append(f"Columns {verb}: {quoted(columns)}.")
+    if len(old.frame) != len(new.frame):
+        return [*said, f"The data had {counted(len(old.frame), 'row')}, and now have {len(new.frame):,}."]
+    for column in old.frame.columns.intersection(new.frame.columns):
+        if len(rows := new.frame.index[_changed_rows(old.frame[column], new.frame[column])]):
+            said.append(f"“{column}” changed in {counted(len(rows), 'row')}: {listed(rows, 5)}.")
+    return said
+
+
+def result_changes(old: Result, new: Result) -> list[str]:
+    """Sentences on the data, the settings, the software and the effects."""
+    said = data_changes(old.plan.table, new.plan.table) or ["The data are unchanged."]
+    if settings := [name for name, value in new.spec if getattr(old.spec, name) != value]:
+        said.append(f"Settings changed: {quoted(settings)}.")
+    said += [
+        f"{name} was {old.versions[name]}, and is now {version}."
+        for name, version in new.versions.items()
+        if old.versions.get(name, version) != version
+    ]
+    earlier, moved = {fit.comparison.key: fit for fit in old.fits}, []
+    for fit in new.fits:
+        where = f" ({name})" if (name := new.name_of(fit)) else ""
+        if fit.comparison.key not in earlier:
+            moved.append(f"The fit{where} is new.")
+            continue
+        before, after = earlier[fit.comparison.key].effects(), fit.effects()
+        for effect in ("total", "nde", "nie"):
+            was, now = before.loc[effect], after.loc[effect]
+            if not np.isclose(was["estimate"], now["estimate"], rtol=DIFFERENCES_OF_ROUNDING, atol=0, equal_nan=True):
+                error = np.hypot(was["mcse"], now["mcse"])
+                moved.append(
+                    f"{effect}{where} went from {was['estimate']:.4g} to {now['estimate']:.4g}; "
+                    f"Monte Carlo error alone would move it by about {error:.1g}.".replace(" nan", " withheld")
+                )
+    return said + (moved or ["The effects are unchanged."])

@@ -1,0 +1,73 @@
+"""What a project holds, in memory and in its manifest."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from dpmed.analysis.result import Result
+from dpmed.data.table import Table
+from dpmed.spec import Spec
+
+FORMAT = "dpmed project"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """`spec` and `table` are as the user has them now. The result keeps those that it was made from."""
+
+    name: str
+    spec: Spec
+    table: Table | None = None
+    source: str | None = None  # the path of the file that the table was read from
+    result: Result | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    analyses: tuple[Analysis, ...]
+    current: int = 0
+
+
+class TableRecord(BaseModel):
+    folder: str  # holds cells.parquet and excluded.parquet
+    checksum: str
+    value_labels: dict[str, list[tuple[Any, str]]]  # pairs, since JSON would turn numeric keys into text
+    about: dict[str, Any]  # the table's other fields
+
+
+class FitRecord(BaseModel):
+    folder: str  # holds values.npy, shares.npy, outcomes.npy and trace0.npy onwards
+    key: tuple[str, str, str | None]
+    chains: int
+    traces: list[str]
+    complete: bool
+
+
+class ResultRecord(BaseModel):
+    spec: Spec
+    table: int
+    made: str
+    versions: dict[str, str]
+    out_of_date: bool
+    fits: list[FitRecord]
+
+
+class AnalysisRecord(BaseModel):
+    name: str
+    spec: Spec
+    table: int | None
+    source: str | None
+    result: ResultRecord | None
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    written_by: str
+    current: int
+    tables: list[TableRecord]
+    analyses: list[AnalysisRecord]
+    sha256: dict[str, str]  # of every other member of the archive

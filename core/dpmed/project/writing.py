@@ -1,0 +1,102 @@
+"""Writing a project as a zip of JSON, Parquet and NumPy files."""
+
+import hashlib
+import os
+from dataclasses import fields
+from io import BytesIO
+from itertools import count
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.atomic import atomic_write
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.project.contents import MANIFEST, AnalysisRecord, FitRecord, Manifest, Project, ResultRecord, TableRecord
+from dpmed.version import __version__
+
+EXTENSION = ".dpmed"
+
+
+class _Writer:
+    """Members are stored as they are: draws barely compress, and Parquet already has."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self.archive, self._numbers = archive, count(1)
+        self.sha256: dict[str, str] = {}
+        self.tables: dict[Table, TableRecord] = {}
+
+    def _add(self, name: str, contents: pd.DataFrame | np.ndarray) -> None:
+        buffer = BytesIO()
+        if isinstance(contents, pd.DataFrame):
+            contents.to_parquet(buffer, index=True)
+        else:
+            np.save(buffer, contents, allow_pickle=False)
+        self.sha256[name] = hashlib.sha256(buffer.getbuffer()).hexdigest()
+        self.archive.writestr(name, buffer.getbuffer())
+
+    def table(self, table: Table) -> int:
+        """Analyses of the same table share one copy."""
+        if table not in self.tables:
+            folder = f"tables/{len(self.tables) + 1}"
+            about = {field.name: getattr(table, field.name) for field in fields(table)}
+            self._add(f"{folder}/cells.parquet", about.pop("frame"))
+            self._add(f"{folder}/excluded.parquet", about.pop("excluded"))
+            value_labels = {column: list(labels.items()) for column, labels in about.pop("value_labels").items()}
+            record = TableRecord(folder=folder, checksum=table.checksum, value_labels=value_labels, about=about)
+            self.tables[table] = record
+        return list(self.tables).index(table)
+
+    def fit(self, fit: Fit) -> FitRecord:
+        folder, posterior = f"draws/{next(self._numbers)}", fit.posterior
+        arrays = {"values": fit.trial.lattice.values, "shares": posterior.shares, "outcomes": posterior.outcomes}
+        arrays |= {f"trace{number}": trace for number, trace in enumerate(posterior.traces.values())}
+        for name, array in arrays.items():
+            self._add(f"{folder}/{name}.npy", array)
+        return FitRecord(
+            folder=folder,
+            key=fit.comparison.key,
+            chains=posterior.chains,
+            traces=list(posterior.traces),
+            complete=fit.complete,
+        )
+
+    def result(self, result: Result) -> ResultRecord:
+        return ResultRecord(
+            spec=result.spec,
+            table=self.table(result.plan.table),
+            made=result.made,
+            versions=dict(result.versions),
+            out_of_date=result.out_of_date,
+            fits=[self.fit(fit) for fit in result.fits],
+        )
+
+
+def save_project(project: Project, path: str | os.PathLike[str]) -> None:
+    # The extension keeps a slip of the hand from writing a project over the user's data file.
+    if Path(path).suffix.lower() != EXTENSION:
+        raise InputError(f"A project's name must end in {EXTENSION}, and {Path(path).name} does not.")
+    with atomic_write(path) as stream, ZipFile(stream, "w") as archive:
+        writer = _Writer(archive)
+        analyses = [
+            AnalysisRecord(
+                name=analysis.name,
+                spec=analysis.spec,
+                table=writer.table(analysis.table) if analysis.table else None,
+                source=analysis.source and os.fspath(analysis.source),
+                result=writer.result(analysis.result) if analysis.result else None,
+            )
+            for analysis in project.analyses
+        ]
+        manifest = Manifest(
+            written_by=__version__,
+            current=project.current,
+            tables=list(writer.tables.values()),
+            analyses=analyses,
+            sha256=writer.sha256,
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
