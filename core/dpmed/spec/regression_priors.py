@@ -1,7 +1,22 @@
 """The priors of the regression model."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from dpmed.spec.base import Settings
+
+PriorScale = Annotated[float, Field(ge=0.001, le=100)]
 
 
 class RegressionPriors(Settings):
-    pass
+    """Each is a scale: in probits for a binary outcome, and in standard deviations of a numeric one."""
+
+    effect_scale: PriorScale = 1.0
+    """The prior SD of the effect of one SD of the mediator, in probits or outcome SDs. The arm's is twice this."""
+    covariate_scale: PriorScale = 0.5
+    """The typical effect of one SD of a covariate, or of a category, in probits or outcome SDs."""
+    curve_scale: PriorScale = 0.3
+    """How far the mediator's curve typically strays from a straight line. A covariate's strays a third as far."""
+    interaction_scale: PriorScale = 0.15
+    """How much the effect of the mediator or of a covariate typically differs between the arms."""

@@ -1,0 +1,1 @@
+"""The regression model: covariates, or a numeric outcome."""

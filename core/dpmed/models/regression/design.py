@@ -1,0 +1,131 @@
+"""A trial as the arrays that the sampler reads.
+
+Variables are numbered: the mediator, the covariates that have a line, then those with three categories or more.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from dpmed.data.trial import Trial, Variable
+from dpmed.models.regression.basis import Basis, basis_of, standardised
+from dpmed.models.regression.terms import COVARIATE_CURVES, MEDIATOR_CURVES, Terms, columns_of, lay_out_terms
+from dpmed.spec.regression_priors import RegressionPriors
+
+# Within an arm, people run: complete, outcome seen but something else missing, outcome missing.
+START, COMPLETE_END, FITTED_END, END = range(4)
+SCORE_SHRINKAGE = 3.0  # imagined people at the overall mean, in each category
+BALANCE_SLACK = 2.0  # imagined people who already balance, and as many more as there are covariates
+
+
+class People(NamedTuple):
+    """What is drawn afresh where a value is missing. The last axis is the person."""
+
+    columns: np.ndarray  # float32 [column, person]
+    levels: np.ndarray  # uint32 [categorical covariate, person], numbered across all such covariates
+    cells: np.ndarray  # uint32 [person]
+    scores: np.ndarray  # float32 [variable, person]: one number for each variable, by which people are alike
+
+
+class Design(NamedTuple):
+    binary: bool
+    outcome: np.ndarray  # float32 [person]: ±1, or standardised
+    outcome_mean: float
+    outcome_sd: float
+    spans: np.ndarray  # [arm, START to END]
+    column_edges: np.ndarray  # [variable + 1]
+    level_edges: np.ndarray  # [categorical covariate + 1]
+    gaps: np.ndarray  # the people who lack a value, by arm and then by variable
+    gap_edges: np.ndarray  # [arm, variable + 1]
+    complete_products: np.ndarray  # [arm, column, column]
+    balance_slack: float
+    balance_steps: np.ndarray  # [arm, line, line]: from a gap in the covariate means to the tilt that closes it
+
+
+def has_line(covariate: Variable) -> bool:
+    return covariate.levels is None or len(covariate.levels) <= 2
+
+
+def _coded(variable: Variable, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct values, their counts, and each person's index among them (0 where missing)."""
+    index = np.zeros(len(order), np.int64)
+    values, index[variable.seen], counts = np.unique(
+        variable.values[variable.seen], return_inverse=True, return_counts=True
+    )
+    return values, counts, index[order]
+
+
+def _category_score(level: np.ndarray, mediator_score: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """The mean mediator score of the other people in each person's category."""
+    own = mediator_score * counted
+    return (np.bincount(level, own)[level] - own) / (np.bincount(level, counted)[level] - counted + SCORE_SHRINKAGE)
+
+
+def _coded_outcome(trial: Trial) -> tuple[np.ndarray, float, float]:
+    values = trial.outcome.values
+    if trial.binary:
+        return 2 * values - 1, 0.0, 1.0
+    mean, sd = float(np.nanmean(values)), float(np.nanstd(values))
+    return (values - mean) / (sd or 1), mean, sd
+
+
+def _balance_steps(lines: np.ndarray, spans: np.ndarray, slack: float) -> np.ndarray:
+    covariance = np.einsum("ap,bp->ab", lines, lines, dtype=float) / lines.shape[1]
+    sizes = spans[:, END] - spans[:, START]
+    return np.array([np.linalg.inv(covariance + np.eye(len(lines)) * slack / size) for size in sizes])
+
+
+def _complete_products(columns: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    # einsum adds in one order on one thread, whatever BLAS would do.
+    parts = (columns[:, span[START] : span[COMPLETE_END]].astype(float) for span in spans)
+    return np.array([np.einsum("ap,bp->ab", part, part) for part in parts])
+
+
+def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, People]:
+    """Missing entries of `People` hold placeholders."""
+    ordered = [trial.mediator, *filter(has_line, trial.covariates)]
+    categorical = [covariate for covariate in trial.covariates if not has_line(covariate)]
+    seen = np.array([variable.seen for variable in ordered + categorical])
+    group = 3 * trial.arm + np.where(trial.outcome.seen, ~seen.all(axis=0), 2)
+    order = np.argsort(group, kind="stable")
+    seen, edges = seen[:, order], np.searchsorted(group[order], np.arange(7))
+    spans = np.array([edges[:4], edges[3:]], np.int64)
+
+    bases: list[Basis] = []
+    columns, scores = [np.ones((1, len(trial)), np.float32)], []
+    for variable in ordered:
+        values, counts, index = _coded(variable, order)
+        is_mediator = not bases
+        bases.append(basis := basis_of(values, counts, MEDIATOR_CURVES if is_mediator else COVARIATE_CURVES))
+        columns.append(columns_of(basis).astype(np.float32).take(index, axis=1))
+        score = standardised(ndtri(basis.percentile), counts / counts.sum()) if is_mediator else basis.line
+        scores.append(score[index] * seen[len(scores)])
+    levels, level_edges = np.empty((len(categorical), len(trial)), np.uint32), [0]
+    for row, covariate in enumerate(categorical):
+        values, _, index = _coded(covariate, order)
+        levels[row] = level_edges[-1] + index
+        level_edges.append(level_edges[-1] + len(values))
+        scores.append(_category_score(index, scores[0], 1.0 * (seen[0] & seen[len(scores)])))
+    cells = np.maximum(trial.cell[order], 0).astype(np.uint32)
+    people = People(np.vstack(columns), levels, cells, np.array(scores, np.float32))
+
+    gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
+    gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
+    outcome, mean, sd = _coded_outcome(trial)
+    slack = BALANCE_SLACK + len(ordered) - 1
+    design = Design(
+        binary=trial.binary,
+        outcome=outcome[order].astype(np.float32),
+        outcome_mean=mean,
+        outcome_sd=sd,
+        spans=spans,
+        column_edges=np.cumsum([*map(len, columns), *[0] * len(categorical)], dtype=np.int64),
+        level_edges=np.array(level_edges, np.int64),
+        gaps=np.concatenate(gaps),
+        gap_edges=np.array([gap_edges[: len(seen) + 1], gap_edges[len(seen) :]]),
+        complete_products=_complete_products(people.columns, spans),
+        balance_slack=slack,
+        balance_steps=_balance_steps(people.scores[1 : len(ordered)], spans, slack),
+    )
+    return design, lay_out_terms(bases, priors), people
