@@ -48,7 +48,7 @@ def seat_cell(rng: np.random.Generator, state: State, table: KernelTable, group:
         if beyond_atom >= beyond_person:
             # Only rounding can leave mass past the last atom.
             beyond_atom = -1.0
-            while kernel[atoms[index].location] == 0:
+            while index > 0 and kernel[atoms[index].location] == 0:
                 index -= 1
         arrivals = 1
         same_atom = min(1 - beyond_atom / beyond_person, 1.0)

@@ -110,7 +110,10 @@ def starting_processes(rng: np.random.Generator, prior: DpPrior) -> np.ndarray:
 
 
 def starting_state(rng: np.random.Generator, counts: Counts, by_location: np.ndarray, prior: DpPrior) -> State:
-    """Seat every complete case on an atom whose kernel favours that person's cell."""
+    """Seat everyone with a mediator on an atom that favours their cell, so that no such cell starts with no mass."""
+    observed = counts.complete.reshape(2, 2, -1)
+    events = rng.binomial(counts.without_outcome, (observed[:, 1] + 0.5) / (observed.sum(axis=1) + 1))
+    seated = (observed + np.stack([counts.without_outcome - events, events], axis=1)).reshape(GROUPS, -1)
     locations, cells = len(by_location), counts.complete.shape[1]
     most_people = counts.complete + np.repeat(counts.without_outcome, 2, axis=0)
     # Atoms number about K · log(n / negligible mass), so this many are never all needed.
@@ -123,11 +126,11 @@ def starting_state(rng: np.random.Generator, counts: Counts, by_location: np.nda
         np.zeros((GROUPS, capacity), dtype=ATOM),
         np.zeros(room.sum() + 1, dtype=SEAT),
         first_seat,
-        first_seat + (counts.complete > 0),
+        first_seat + (seated > 0),
         np.zeros(locations),
         np.zeros((GROUPS, by_location.shape[1]), dtype=np.float32),
     )
-    for group, people in enumerate(counts.complete):
+    for group, people in enumerate(seated):
         used = np.flatnonzero(people)
         offered = np.unique(np.append(rng.integers(0, locations, STARTING_ATOMS), [0, locations - 1]))
         nearest = offered[by_location[offered][:, used].argmax(axis=0)]
