@@ -1,0 +1,1 @@
+"""Tables, figures and words, and the files that they are written to."""

@@ -1,0 +1,27 @@
+"""Each builder takes a fit and, where they matter, the keywords of `Sensitivity`, and gives a `model.Figure`.
+
+Where there is nothing to draw, the figure has no panels and its `message` says why.
+"""
+
+from dpmed.report.figures.between_people import assumption5, gains_and_losses
+from dpmed.report.figures.chains import autocorrelation, ranks, traces
+from dpmed.report.figures.confounding import contour, joint, sensitivity_curve
+from dpmed.report.figures.estimates import densities, diagram, forest
+from dpmed.report.figures.mediator import histogram, outcome_curve, overlap
+
+__all__ = [
+    "assumption5",
+    "autocorrelation",
+    "contour",
+    "densities",
+    "diagram",
+    "forest",
+    "gains_and_losses",
+    "histogram",
+    "joint",
+    "outcome_curve",
+    "overlap",
+    "ranks",
+    "sensitivity_curve",
+    "traces",
+]

@@ -1,0 +1,75 @@
+"""Figures of Assumption 5: how the indirect effect varies between people."""
+
+from typing import Any
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.summary import interval
+from dpmed.report.figures import parts
+from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Text
+from dpmed.report.figures.parts import figure_of
+from dpmed.report.names import outcome_name
+from dpmed.report.numbers import brief, level_text, percent
+from dpmed.report.sentences import setting_values
+
+THETAS = np.linspace(0, 1, 11)
+NEEDS_BINARY = "The Assumption 5 comparison needs a binary outcome, and this one is numeric."
+
+
+def _obstacle(fit: Fit) -> str:
+    return NEEDS_BINARY if not fit.trial.binary else parts.WITHHELD_MESSAGE if "nie" in fit.overlap.withheld else ""
+
+
+def assumption5(fit: Fit, **changes: Any) -> Figure:
+    title = "Variance between people of the indirect effect, against θ"
+    if message := _obstacle(fit):
+        return figure_of([fit], "assumption5", title, message=message)
+    settings, people = fit.settings(**changes), fit.between_people(THETAS, **changes)
+    independent, difference = people.variances()["variance_independent"], people.difference.T
+    in_use = Reference("x", settings.theta, "ink", "θ in use", "dotted")
+
+    def curve(draws: np.ndarray, label: str) -> list[Layer]:
+        lower, upper = interval(draws, settings.level)
+        return [Band(THETAS, lower, upper, "indirect"), Line(THETAS, draws.mean(axis=1), "indirect", label)]
+
+    variances = [
+        *curve(independent - difference, ""),
+        Reference("y", independent.mean(), "ink", "With Assumption 5", "solid"),
+    ]
+    differences = [
+        *curve(difference, "Without it"),
+        Reference("y", people.sharp_bound.mean(), "direct", "Sharp bound"),
+        Reference("y", people.cauchy_schwarz_bound.mean(), "extra", "Cauchy–Schwarz bound"),
+    ]
+    x = Axis("Correlation θ of a person's two outcomes", (0, 1))
+    limits = (0.0, 1.08 * max(interval(independent, settings.level)[1], people.cauchy_schwarz_bound.mean()))
+    panels = [
+        Panel((*variances, in_use), x, Axis("Variance", limits), "Variance between people"),
+        Panel((*differences, in_use), x, Axis("Difference", limits), "Difference that Assumption 5 makes"),
+    ]
+    note = (
+        f"Posterior means with {level_text(settings.level)} credible bands, at {setting_values(fit.trial, settings)}. "
+        f"{percent(people.tied_share.mean())} of people have the same mediator under both arms."
+    )
+    return figure_of([fit], "assumption5", title, panels, columns=2, note=note, height=2.6)
+
+
+def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
+    title = f"Who gains and who loses {outcome_name(fit.trial)} through {fit.trial.mediator.label}"
+    if message := _obstacle(fit):
+        return figure_of([fit], "gains_and_losses", title, message=message)
+    settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]
+    gain, loss = (100 * shares[[f"{kind}_independent", f"{kind}_correlated"]].to_numpy() for kind in ("gain", "loss"))
+    y, reach = np.array([1.0, 0.0]), 1.25 * max(*gain, *loss, 1)
+    layers = (
+        Bars(-loss, 0 * y, y - 0.3, y + 0.3, "direct", "Lose it", pale=True),
+        Bars(0 * y, gain, y - 0.3, y + 0.3, "indirect", "Gain it"),
+        Reference("x", 0.0, "ink"),
+        *(Text(size, at, f" {percent(size / 100, 1)}", align="left") for size, at in zip(gain, y, strict=True)),
+        *(Text(-size, at, f"{percent(size / 100, 1)} ", align="right") for size, at in zip(loss, y, strict=True)),
+    )
+    cases = ((1.0, "With Assumption 5"), (0.0, f"Without it (θ = {brief(settings.theta)})"))
+    panel = Panel(layers, Axis("Share of people", (-reach, reach), ()), Axis(limits=(-0.6, 1.6), ticks=cases))
+    note = f"Posterior means, at {setting_values(fit.trial, settings)}. Gain less loss is the indirect effect."
+    return figure_of([fit], "gains_and_losses", title, [panel], note=note, height=1.5)

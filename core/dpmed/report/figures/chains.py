@@ -1,0 +1,116 @@
+"""Figures of how the chains mixed."""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.effects.estimands import contrast_draws
+from dpmed.report.figures.model import CHAIN_ROLES, Axis, Figure, Layer, Line, Panel, Reference
+from dpmed.report.figures.parts import figure_of, wrapped
+from dpmed.report.names import EFFECTS
+
+WATCHED = ("nie", "nde", "total")
+MOST_POINTS = 500
+RANK_BINS = 20
+LONGEST_LAG = 30
+
+
+def quantities(fit: Fit) -> dict[str, np.ndarray]:
+    """What can be plotted, as [chain, draw]: the effects that are not withheld, and the model's own quantities."""
+    effects = contrast_draws(fit.posterior.means)
+    shown = {name: effects[name] for name in WATCHED if name not in fit.overlap.withheld} | dict(fit.posterior.traces)
+    return {name: fit.posterior.by_chain(draws) for name, draws in shown.items()}
+
+
+def _by_chain(x: np.ndarray, lines: np.ndarray) -> list[Layer]:
+    return [
+        Line(
+            x,
+            line,
+            CHAIN_ROLES[chain % len(CHAIN_ROLES)],
+            f"Chain {chain + 1}" if len(lines) <= len(CHAIN_ROLES) else "",
+            "solid",
+            True,
+        )
+        for chain, line in enumerate(lines)
+    ]
+
+
+def _figure(
+    fit: Fit, names: Sequence[str], layers_of: Callable[[np.ndarray], list[Layer]], x: Axis, y: Axis, **words: str
+) -> Figure:
+    found = quantities(fit)
+    panels = [
+        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 30, 1))
+        for name in names
+        if name in found
+    ]
+    columns = max(min(len(panels), 3), 1)
+    return figure_of([fit], panels=panels, columns=columns, height=0.3 + 1.6 * ceil(len(panels) / columns), **words)
+
+
+def traces(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
+    every = ceil(fit.posterior.draws_per_chain / MOST_POINTS)
+    x = np.arange(1, fit.posterior.draws_per_chain + 1)[::every]
+    note = "Chains that have converged cover the same range, with no drift."
+    note += f" One draw in {every} is shown." if every > 1 else ""
+    return _figure(
+        fit,
+        names,
+        lambda draws: _by_chain(x, draws[:, ::every]),
+        Axis("Draw"),
+        Axis(),
+        name="traces",
+        title="Traces of the chains",
+        note=note,
+    )
+
+
+def ranks(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
+    def layers_of(draws: np.ndarray) -> list[Layer]:
+        # Ties are broken at random, or a whole-numbered quantity would rank by chain.
+        order = np.lexsort([np.random.default_rng(0).random(draws.size), draws.ravel()])
+        bins = (np.argsort(order) * RANK_BINS // draws.size).reshape(draws.shape)
+        shares = np.array([100 * np.bincount(chain, minlength=RANK_BINS) / len(chain) for chain in bins])
+        steps = np.repeat(np.linspace(0, 100, RANK_BINS + 1), 2)[1:-1]
+        return [
+            Reference("y", 0.0),
+            Reference("y", 100 / RANK_BINS, "ink", dash="dashed"),
+            *_by_chain(steps, np.repeat(shares, 2, axis=1)),
+        ]
+
+    note = "Each chain's draws, ranked among all. Chains that have converged stay near the dashed line."
+    return _figure(
+        fit,
+        names,
+        layers_of,
+        Axis("Percentile", (0, 100)),
+        Axis("% of chain"),
+        name="ranks",
+        title="Rank plots",
+        note=note,
+    )
+
+
+def autocorrelation(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
+    length = fit.posterior.draws_per_chain
+    lags = np.arange(min(LONGEST_LAG, length - 1) + 1)
+
+    def layers_of(draws: np.ndarray) -> list[Layer]:
+        centred = draws - draws.mean(axis=1, keepdims=True)
+        sums = np.array([(centred[:, lag:] * centred[:, : length - lag]).sum(axis=1) for lag in lags]).T
+        return [Reference("y", 0.0, dash="solid"), *_by_chain(lags, sums / np.maximum(sums[:, :1], 1e-300))]
+
+    note = "The sooner it falls to zero, the more each draw is worth."
+    return _figure(
+        fit,
+        names,
+        layers_of,
+        Axis("Lag"),
+        Axis("Correlation", (-0.3, 1.03)),
+        name="autocorrelation",
+        title="Autocorrelation of the draws",
+        note=note,
+    )

@@ -1,0 +1,124 @@
+"""Figures of the data along the mediator. They show groups of people, never a participant."""
+
+from typing import Any
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.summary import interval
+from dpmed.data.trial import Trial
+from dpmed.report.figures import parts
+from dpmed.report.figures.model import ARM_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
+from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
+from dpmed.report.names import arm_name, outcome_measure, outcome_name
+from dpmed.report.numbers import brief, level_text, percent
+
+HISTOGRAM_BINS = 30
+MOST_GROUPS = 12
+USUAL_GROUP = 20
+SMALLEST_GROUP = 3
+
+
+def _groups(trial: Trial) -> np.ndarray:
+    """Each cell's group: the cell itself if there are few, and otherwise cut at quantiles."""
+    if (trial.lattice.counts > 0).sum() <= MOST_GROUPS:
+        return np.cumsum(trial.lattice.counts > 0).clip(1) - 1
+    edges, groups = trial.lattice.percentile_edges, np.clip(len(trial) // USUAL_GROUP, 3, MOST_GROUPS)
+    return np.unique(np.minimum((edges[:-1] + edges[1:]) / 2 * groups // 1, groups - 1), return_inverse=True)[1]
+
+
+def _fitted(fit: Fit, arm: int, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mediator values, and the mean outcome there as [value, draw]."""
+    posterior, lattice = fit.preview.posterior, fit.trial.lattice
+    curve = posterior.outcome_curve(arm, arm)
+    if posterior.outcomes.shape[2] == 1:
+        return lattice.values, curve.T
+    # Here a cell's mean carries the covariates of the few people in it, so cells are pooled.
+    shares, member = posterior.shares[:, arm], parts.membership(groups, groups.max() + 1)
+    member = member[:, ((shares @ member) > 0).all(axis=0)]
+    weights = shares.mean(axis=0)
+    return (weights * lattice.values) @ member / (weights @ member), ((shares * curve) @ member / (shares @ member)).T
+
+
+def outcome_curve(fit: Fit, **changes: Any) -> Figure:
+    """The fitted outcome along the mediator in each arm, over the data."""
+    trial, level = fit.trial, fit.settings(**changes).level
+    groups, layers = _groups(trial), list[Layer]()
+    for arm, role in enumerate(ARM_ROLES):
+        x, curve = _fitted(fit, arm, groups)
+        lower, upper = interval(curve, level)
+        seen = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
+        group = groups[trial.cell[seen]]
+        people = np.bincount(group)
+        shown = people >= SMALLEST_GROUP
+        at, mean = (
+            np.bincount(group, each.values[seen])[shown] / people[shown] for each in (trial.mediator, trial.outcome)
+        )
+        sizes = 0.7 + 0.9 * np.sqrt(people[shown] / max(trial.arm_sizes))
+        layers += [
+            Band(x, lower, upper, role),
+            Line(x, curve.mean(axis=1), role, wrapped(arm_name(trial, arm), 40, 1)),
+            Points(at, mean, role, sizes=sizes, hollow=not arm),
+        ]
+    y = Axis(wrapped(outcome_measure(trial), 32, 2), (-0.03, 1.03) if trial.binary else None)
+    note = (
+        f"Lines are posterior means, with {level_text(level)} credible bands. Points are the observed means of groups "
+        f"of {SMALLEST_GROUP} or more people with similar mediator values, and are larger for larger groups."
+    )
+    title = f"{outcome_name(trial)} along {trial.mediator.label} in each arm"
+    return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), mediator_axis(trial), y)], note=note)
+
+
+def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np.ndarray:
+    """Per cent of the arm's seen values, by bin."""
+    own = (trial.arm == arm) & trial.mediator.seen
+    return 100 * np.histogram(trial.mediator.values[own & people], edges)[0] / own.sum()
+
+
+def histogram_panels(trial: Trial) -> list[Panel]:
+    """The mediator by arm and outcome. It needs no fit, so it can be shown before sampling."""
+    edges, outcome = parts.equal_edges(trial, HISTOGRAM_BINS), trial.outcome
+    kinds = {"": np.ones(len(trial), dtype=bool)}
+    if trial.binary:
+        kinds = {"With the event": outcome.values == 1, "Without": outcome.values == 0, "Not known": ~outcome.seen}
+    stacks = [
+        np.cumsum([0 * edges[1:], *(_shares(trial, each, arm, edges) for each in kinds.values())], axis=0)
+        for arm in (0, 1)
+    ]
+    panels = []
+    for arm, stack in enumerate(stacks):
+        bars = tuple(
+            Bars(edges[:-1], edges[1:], stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at > 0)
+            for at, (label, people) in enumerate(kinds.items())
+            if people.any()
+        )
+        y = Axis("% of arm", (0, 1.05 * np.max(stacks)))
+        panels.append(
+            Panel(bars, mediator_axis(trial, parts.padded(edges, 0.02)), y, wrapped(arm_name(trial, arm), 40, 1))
+        )
+    return panels
+
+
+def histogram(fit: Fit) -> Figure:
+    trial = fit.trial
+    title = f"{trial.mediator.label} by arm{' and outcome' if trial.binary else ''}"
+    note = "People whose mediator was seen." + (f" The event is “{outcome_name(trial)}”." if trial.binary else "")
+    return figure_of([fit], "histogram", title, histogram_panels(trial), columns=2, note=note, height=2.3)
+
+
+def overlap(fit: Fit) -> Figure:
+    trial, edges = fit.trial, parts.equal_edges(fit.trial, HISTOGRAM_BINS)
+    control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
+    names = [wrapped(arm_name(trial, arm), 40, 1) for arm in (0, 1)]
+    layers = (
+        Bars(edges[:-1], edges[1:], 0 * active, active, "active", names[1]),
+        Bars(edges[:-1], edges[1:], -control, 0 * control, "control", names[0], pale=True),
+        Reference("y", 0.0, "ink"),
+    )
+    reach = max(control.max(), active.max())
+    step = next(step for step in (1, 2, 5, 10, 20, 50) if reach / step <= 3)
+    ticks = tuple((float(at * step), str(abs(at * step))) for at in range(-2, 3))
+    panel = Panel(layers, mediator_axis(trial), Axis("% of arm", (-1.08 * reach, 1.08 * reach), ticks))
+    unmatched = " and ".join(f"{percent(fit.overlap.unmatched[arm], 1)} of {arm_name(trial, arm)}" for arm in (0, 1))
+    note = f"{unmatched} have no one in the other arm within {brief(fit.overlap.reach)} of their value."
+    return figure_of([fit], "overlap", f"Overlap of the arms in {trial.mediator.label}", [panel], note=note, height=2.3)

@@ -1,0 +1,95 @@
+"""The axes, bins and frame that figures share."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil, floor, log10
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.data.trial import Trial
+from dpmed.report.figures.model import Axis, Figure, Panel
+from dpmed.report.names import arms_line, scale_name
+from dpmed.report.numbers import brief
+from dpmed.spec.sensitivity import Scale
+
+WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
+MOST_TICKS = 8
+# Mantissas of the ticks of a log axis, from the finest to the coarsest.
+LOG_TICKS = (
+    np.arange(1, 10, 0.05),
+    np.arange(1, 10, 0.1),
+    (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8),
+    (1, 1.5, 2, 3, 5, 7),
+    (1, 2, 5),
+    (1,),
+)
+
+
+def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel] = (), **rest: Any) -> Figure:
+    """With the arms and their N, and the fits' warnings."""
+    warnings = tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
+    return Figure(name, title, tuple(panels), arms=arms_line(fits), warnings=warnings, **rest)
+
+
+def wrapped(text: str, width: int, lines: int = 3) -> str:
+    return fill(text, width, max_lines=lines, placeholder="…")
+
+
+def padded(values: Any, margin: float = 0.06) -> tuple[float, float]:
+    finite = np.asarray(values, dtype=float)
+    finite = finite[np.isfinite(finite)]
+    low, high = float(finite.min()), float(finite.max())
+    room = margin * (high - low) or 0.5
+    return low - room, high + room
+
+
+def log_axis(label: str, limits: tuple[float, float]) -> Axis:
+    """`limits` are positions, and so already logarithms."""
+    decades = range(floor(limits[0]), ceil(limits[1]) + 1)
+    for mantissas in LOG_TICKS:
+        values = [value for decade in decades for value in np.multiply(mantissas, 10.0**decade)]
+        values = [value for value in values if limits[0] - 1e-9 <= log10(value) <= limits[1] + 1e-9]
+        if len(values) <= MOST_TICKS:
+            break
+    values = values[:: ceil(len(values) / MOST_TICKS) or 1]
+    ticks = tuple((log10(value), brief(value) if 1e-4 < value < 1e5 else f"{value:.0e}") for value in values)
+    return Axis(label, limits, ticks or None, log=True)
+
+
+def placed(values: Any, scale: Scale) -> np.ndarray:
+    """Effects as positions on their axis, where no effect is always at 0."""
+    return np.asarray(values, dtype=float) if scale == "difference" else np.log10(np.asarray(values, dtype=float))
+
+
+def effect_axis(trial: Trial, scale: Scale, positions: Any) -> Axis:
+    limits, label = padded(np.append(positions, 0)), scale_name(trial, scale)
+    return Axis(label, limits) if scale == "difference" else log_axis(label, limits)
+
+
+def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label: str | None = None) -> Axis:
+    levels, values = trial.mediator.levels, trial.lattice.values
+    ticks = tuple((float(value), brief(value, 6)) for value in values) if len(values) <= 7 else None
+    if levels:
+        every = ceil(len(levels) / MOST_TICKS)
+        ticks = tuple((float(at), wrapped(levels[at], 12, 2)) for at in range(0, len(levels), every))
+    return Axis(wrapped(trial.mediator.label if label is None else label, 44, 2), limits, ticks)
+
+
+def equal_edges(trial: Trial, most: int) -> np.ndarray:
+    """Edges of equal bins of the mediator. On a lattice of equal steps, each bin holds the same number of steps."""
+    values = np.unique(trial.mediator.values[trial.mediator.seen])
+    if len(values) == 1:
+        return values[0] + np.array([-0.5, 0.5])
+    step, reach = np.diff(values).min(), values[-1] - values[0]
+    steps = (values - values[0]) / step
+    if not np.allclose(steps, steps.round(), rtol=0, atol=1e-6):
+        return np.linspace(values[0], values[-1], most + 1)
+    width = step * ceil((reach / step + 1) / most - 1e-9)
+    return values[0] - step / 2 + width * np.arange(ceil((reach + step) / width - 1e-9) + 1)
+
+
+def membership(bins: np.ndarray, count: int) -> np.ndarray:
+    """[cell, bin], for summing draws by bin."""
+    return (bins[:, np.newaxis] == np.arange(count)).astype(np.float32)

@@ -1,0 +1,212 @@
+"""Results and assumptions in plain words, in the trial's own names and units."""
+
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.analysis.summary import WITHHELD
+from dpmed.data.trial import Trial
+from dpmed.effects.counterfactuals import assumes_confounding, epsilon_of
+from dpmed.report.names import arm_name, effect_decimals, effect_in_words, outcome_name, strength_symbol
+from dpmed.report.numbers import brief, fixed, level_text, percent, span, telling_decimals
+from dpmed.spec import Sensitivity
+from dpmed.wording import listed, quoted
+
+
+def _outcome(trial: Trial) -> str:
+    return f"the chance of “{outcome_name(trial)}”" if trial.binary else f"mean “{outcome_name(trial)}”"
+
+
+def question(result: Result) -> str:
+    trials = [fit.trial for fit in result.whole_fits]
+    actives = listed(dict.fromkeys(arm_name(trial, 1) for trial in trials), most=12)
+    mediators = list(dict.fromkeys(trial.mediator.label for trial in trials))
+    return (
+        f"How much of the effect of {actives}, compared with {arm_name(trials[0], 0)}, on "
+        f"“{outcome_name(trials[0])}” runs through {'each of ' if len(mediators) > 1 else ''}{quoted(mediators)}?"
+    )
+
+
+def _side(row: pd.Series) -> int:
+    return int(row["lower"] > 0) - int(row["upper"] < 0)
+
+
+def _amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: str = "") -> str:
+    """With `sign` −1, a fall is told as its size."""
+    factor, fewest = (100 * sign, 1) if trial.binary else (sign, effect_decimals(trial))
+    lower, upper = sorted([factor * row["lower"], factor * row["upper"]])
+    decimals = telling_decimals((lower, upper), fewest)
+    unit = unit if trial.binary else ""
+    return f"{fixed(factor * row['estimate'], decimals)}{unit} ({interval}{span(lower, upper, decimals)})"
+
+
+def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str:
+    """The total effect and its two parts. `effects` saves finding the differences again."""
+    trial, level = fit.trial, fit.settings(**changes).level
+    effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"}) if effects is None else effects
+    total, direct, indirect = (effects.loc[name] for name in ("total", "nde", "nie"))
+    active, mediator, side = arm_name(trial, 1), f"“{trial.mediator.label}”", _side(total)
+    size = _amount(trial, total, side or 1, " percentage points", f"{level_text(level)} credible interval ")
+    said = f"Compared with {arm_name(trial, 0)}, {active} "
+    if side:
+        said += f"{'raised' if side > 0 else 'lowered'} {_outcome(trial)} by {size}."
+    else:
+        said += f"had no clear effect on {_outcome(trial)}: the difference was {size}."
+    if indirect["flag"] == WITHHELD:
+        return f"{said} The part that runs through {mediator} is withheld, since the arms overlap too little in it."
+    if side and side * direct["estimate"] > 0 and side * indirect["estimate"] > 0:
+        through, other = _amount(trial, indirect, side, " points"), _amount(trial, direct, side, " points")
+        said += f" Of this, {through} came through {mediator}, and {other} by other routes."
+    else:
+        through, other = _amount(trial, indirect, 1, " points"), _amount(trial, direct, 1, " points")
+        said += f" The change through {mediator} was {through}, and that by other routes {other}."
+    if _side(direct) * _side(indirect) < 0:
+        return f"{said} The two work in opposite directions."
+    unclear = [name for name, row in (("indirect", indirect), ("direct", direct)) if not _side(row)]
+    if len(unclear) == 2:
+        return f"{said} Either part could be zero."
+    return f"{said} The {unclear[0]} part could be zero." if unclear else said
+
+
+def assumed(trial: Trial, settings: Sensitivity) -> str:
+    """The sensitivity settings behind a number, as a footnote."""
+    if assumes_confounding(settings):
+        said = f"Hidden confounding is assumed, with {setting_values(trial, settings)}."
+    else:
+        said = f"No hidden confounding of mediator and outcome is assumed ({no_confounding(trial)})."
+    return " ".join(filter(None, [said, shift_claim(trial, settings)]))
+
+
+def no_confounding(trial: Trial) -> str:
+    return "χ = 1" if trial.binary else "δ = 0"
+
+
+def setting_values(trial: Trial, settings: Sensitivity) -> str:
+    strength = f"χ = {brief(settings.chi)} (a ratio of {'risks' if settings.tilt == 'risk' else 'odds'})"
+    strength = strength if trial.binary else f"δ = {brief(settings.delta)}"
+    return f"{strength}, {copula_values(trial, settings)}"
+
+
+def copula_values(trial: Trial, settings: Sensitivity) -> str:
+    return f"ε = {brief(epsilon_of(settings, trial))} and ρ = {brief(settings.rho)}"
+
+
+def shift_claim(trial: Trial, settings: Sensitivity) -> str:
+    unit = " in log odds" if trial.binary else ""
+    shifts = [f"{brief(by)}{unit} in {arm_name(trial, arm)}" for arm, by in enumerate(settings.missing_shift) if by]
+    return f"Missing outcomes are shifted by {listed(shifts)}." if shifts else ""
+
+
+def _compared(trial: Trial, epsilon: str, outcome: str) -> str:
+    active = arm_name(trial, 1)
+    return (
+        f"Take people whose “{trial.mediator.label}” would be higher by {epsilon} or more under {active} than under "
+        f"{arm_name(trial, 0)}. Given {active} but held at their control value, they would have {outcome} people "
+        f"given {active} who reach that value naturally."
+    )
+
+
+def _tilted(trial: Trial, settings: Sensitivity, strength: str, direction: str = "higher") -> str:
+    name = f"“{outcome_name(trial)}”"
+    if not trial.binary:
+        return f"a mean {name} {direction} by {strength} than"
+    return (
+        f"{name} {strength} times as often as" if settings.tilt == "risk" else f"{strength} times the odds of {name} of"
+    )
+
+
+def definition(trial: Trial, settings: Sensitivity) -> str:
+    """What χ (or δ) means in this analysis."""
+    if not trial.binary:
+        opening, closing = "δ is a shift in the outcome's own units.", "by ε or more, the shift is −δ."
+    elif settings.tilt == "risk":
+        opening, closing = "χ is a risk ratio.", "by ε or more, the ratio is 1/χ. A risk is capped at 1."
+    else:
+        opening, closing = "χ is an odds ratio.", "by ε or more, the ratio is 1/χ."
+    compared = _compared(trial, "ε", _tilted(trial, settings, strength_symbol(trial)))
+    return f"{opening} {compared} Where it would be lower {closing}"
+
+
+def claim(fit: Fit, **changes: Any) -> str:
+    """What the current χ (or δ), ε and ρ claim about people."""
+    trial, settings = fit.trial, fit.settings(**changes)
+    if not assumes_confounding(settings):
+        return (
+            f"{no_confounding(trial)} claims no hidden confounding: people given {arm_name(trial, 1)} who have the same "
+            f"“{trial.mediator.label}”{' and covariates' if trial.covariates else ''} fare alike, whether they reach "
+            "that value naturally or are held at it. ε and ρ then have no effect on any mean."
+        )
+    strength, direction = settings.chi if trial.binary else settings.delta, "higher"
+    if not trial.binary and not isinstance(strength, tuple) and strength < 0:
+        strength, direction = -strength, "lower"
+    lower, higher = fit.worlds.masses(settings)[:, 0].sum(axis=2).mean(axis=0)
+    compared = _compared(
+        trial, brief(epsilon_of(settings, trial)), _tilted(trial, settings, brief(strength), direction)
+    )
+    return (
+        f"{compared} With a correlation of {brief(settings.rho)} between a person's two values, they are "
+        f"{percent(higher)} of everyone. The reverse holds for the {percent(lower)} whose value would be that much lower."
+    )
+
+
+def tipping(fit: Fit, points: pd.DataFrame, effect: str = "nie") -> str:
+    """One row of `tipping_points` in words."""
+    row, symbol, name = points.loc[effect], strength_symbol(fit.trial), effect_in_words(effect)
+    if row["flag"] == WITHHELD:
+        return f"The {name} is withheld, so it has no tipping point."
+    found = [
+        f"{verb} to {brief(row[side])}"
+        for side, verb in (("below", "falls"), ("above", "rises"))
+        if pd.notna(row[side])
+    ]
+    now, then = ("excludes", "takes it in") if row["excludes_zero"] else ("holds", "excludes it")
+    opening = f"With no hidden confounding the interval of the {name} {now} zero"
+    if not found:
+        return (
+            f"{opening}, and it still does for any {symbol} from {brief((row['searched_from'], row['searched_to']))}."
+        )
+    return f"{opening}; it {then} once {symbol} {' or '.join(found)}."
+
+
+def assumptions(trial: Trial) -> list[tuple[str, str]]:
+    """Each assumption's name, and what it says about this trial."""
+    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
+    beyond = f", beyond {quoted(covariate.label for covariate in trial.covariates)}," if trial.covariates else ""
+    return [
+        ("1. Randomisation", "The arm was assigned at random, and one person's arm does not affect another's results."),
+        (
+            "2. Hidden confounding",
+            f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within an arm, or it does so only "
+            f"as far as {strength_symbol(trial)} says. Randomisation does not ensure this, and the data cannot test it.",
+        ),
+        (
+            "3. The other arm's mediator",
+            f"Once a person's {mediator} under {active} is known, the value that they would have had under {control} "
+            f"says no more about their outcome under {active}.",
+        ),
+        (
+            "4. Joint distribution",
+            f"A person's values of {mediator} under the two arms are joined by a Gaussian copula with correlation ρ. "
+            f"Only one of them is ever seen, so ρ is chosen. It has no effect on any mean at {no_confounding(trial)}.",
+        ),
+        (
+            "5. Independent outcomes",
+            f"Given both values of {mediator}, a person's outcomes under {active} at the one value and at the other "
+            "are independent. This changes no average effect, and no interval of one.",
+        ),
+    ]
+
+
+def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
+    """The rows of `assumption5_in_practice` in words."""
+    if practice.loc["gain_independent", "flag"] == WITHHELD:
+        return "The indirect effect is withheld, and so is its variance between people."
+    share = practice["estimate"].map(percent)
+    return (
+        f"Under Assumption 5, {share['gain_independent']} of people gain “{outcome_name(fit.trial)}” through "
+        f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
+        f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose it. "
+        "The average indirect effect is the same either way."
+    )

@@ -1,0 +1,33 @@
+"""Each builder takes a result, optionally one of its fits, and where they matter the keywords of `Sensitivity`.
+
+Without a fit, a table holds every arm and mediator. One that does not apply raises `InputError` with the reason.
+"""
+
+from dpmed.report.tables.assumptions import (
+    assumption5,
+    assumption5_in_practice,
+    missing_tipping_points,
+    sensitivity,
+    tipping_points,
+)
+from dpmed.report.tables.diagnostics import convergence, overlap
+from dpmed.report.tables.estimates import effects, means, scales, subgroup_differences, subgroups
+from dpmed.report.tables.participants import baseline, column_types, flow
+
+__all__ = [
+    "assumption5",
+    "assumption5_in_practice",
+    "baseline",
+    "column_types",
+    "convergence",
+    "effects",
+    "flow",
+    "means",
+    "missing_tipping_points",
+    "overlap",
+    "scales",
+    "sensitivity",
+    "subgroup_differences",
+    "subgroups",
+    "tipping_points",
+]

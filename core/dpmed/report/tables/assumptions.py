@@ -1,0 +1,175 @@
+"""Tables of how far the effects rest on the assumptions that the data cannot test."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis import sensitivity as search
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.analysis.summary import WITHHELD
+from dpmed.effects.counterfactuals import epsilon_of
+from dpmed.effects.estimands import no_effect
+from dpmed.errors import InputError
+from dpmed.report import sentences
+from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.names import EFFECTS, arm_name, effect_decimals, outcome_name, scale_name, strength_symbol
+from dpmed.report.numbers import brief, level_text
+from dpmed.report.tables import cells
+from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of, words
+
+VARIANCES = {
+    "variance_independent": "Variance between people, with Assumption 5",
+    "variance_correlated": "Variance between people, without it",
+    "difference": "Difference",
+    "sharp_bound": "Sharp bound on the difference",
+    "cauchy_schwarz_bound": "Cauchy–Schwarz bound on the difference",
+}
+COPULA = (
+    "ε is the smallest change in the mediator at which hidden confounding acts, and ρ the correlation between a "
+    "person's mediator values under the two arms."
+)
+
+
+def sensitivity(
+    result: Result, fit: Fit | None = None, effects: Sequence[str] = ("nie", "nde"), **changes: Any
+) -> Table:
+    """The usual grid, whatever χ (or δ), ε and ρ are set to."""
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    others = {name: value for name, value in changes.items() if name not in ("chi", "delta", "epsilon", "rho")}
+    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
+    strength, capping = search.strength_name(trial), trial.binary and settings.tilt == "risk"
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        grid = search.sensitivity_grid(fit, effects, **others)
+        for effect in effects:
+            for epsilon, block in grid[grid["effect"] == effect].groupby("epsilon", sort=False):
+                yield heading(f"{EFFECTS[effect]}, ε = {brief(epsilon)}")
+                for value, line in block.groupby(strength, sort=False):
+                    found = [cells.joint_cell(row, decimals, reference) for _, row in line.iterrows()]
+                    found += [cells.share(line["capped"].max())] if capping else []
+                    yield row_of(cells.setting(value), *found, strong=value == int(trial.binary))
+
+    columns = [words(strength_symbol(trial)), *(cells.joint_column(f"ρ = {brief(rho)}") for rho in search.RHO_GRID)]
+    columns += [Column("Capped, %")] if capping else []
+    notes = [
+        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} credible intervals. {COPULA} The "
+        f"values of ε are 0.25, 0.5 and 1 SD of the mediator. At {sentences.no_confounding(trial)} neither matters.",
+        sentences.definition(trial, settings) if len(fits) == 1 else "",
+        "Capped is the share of people whose risk was capped at 1, at the ρ where it is largest." if capping else "",
+        sentences.shift_claim(trial, settings),
+    ]
+    title = "Effects under hidden confounding of mediator and outcome"
+    return table_of(result, fits, "sensitivity", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def _tipping_cells(row: pd.Series) -> list[Cell]:
+    if row["flag"] == WITHHELD:
+        return [cells.WITHHELD_CELL]
+    points = [cells.setting(row[side]) if pd.notna(row[side]) else Cell("none") for side in ("below", "above")]
+    return [Cell("excludes zero" if row["excludes_zero"] else "holds zero"), *points]
+
+
+def _searched(points: pd.DataFrame) -> str:
+    return f"“None” means none from {brief((points['searched_from'].max(), points['searched_to'].min()))}."
+
+
+def tipping_points(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    found = {each: search.tipping_points(each, **changes) for each in fits}
+    symbol, none = strength_symbol(trial), int(trial.binary)
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        epsilon = cells.setting(epsilon_of(settings, fit.trial))
+        return (row_of(EFFECTS[name], epsilon, *_tipping_cells(row)) for name, row in found[fit].iterrows())
+
+    columns = [words("Effect"), Column("ε"), Column(f"Interval at {symbol} = {none}")]
+    columns += [Column(f"Tipping {symbol} {side} {none}") for side in ("below", "above")]
+    notes = [
+        f"The {symbol} nearest {none} at which the {level_text(settings.level)} credible interval of the difference "
+        f"gains or loses zero, with ρ = {brief(settings.rho)}. {_searched(pd.concat(found.values()))}",
+        f"χ is a ratio of {'risks' if settings.tilt == 'risk' else 'odds'}." if trial.binary else "",
+        sentences.shift_claim(trial, settings),
+    ]
+    title = "Tipping points for hidden confounding"
+    return table_of(result, fits, "tipping_points", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def missing_tipping_points(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    if not (fits := [each for each in chosen(result, fit) if not each.trial.outcome.seen.all()]):
+        raise InputError("No outcome is missing in this analysis, so there is none to shift.", field="missing_shift")
+    trial, settings = fits[0].trial, fits[0].settings(**changes | {"missing_shift": (0, 0)})
+    found = {each: search.missing_tipping_points(each, **changes) for each in fits}
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        for (arm, name), row in found[fit].iterrows():
+            yield row_of(arm_name(fit.trial, fit.trial.arm_names.index(arm)), EFFECTS[name], *_tipping_cells(row))
+
+    columns = [words("Arm shifted"), words("Effect"), *map(Column, ("With no shift", "Shift down", "Shift up"))]
+    notes = [
+        f"The shift of one arm's missing outcomes, in {'log odds' if trial.binary else 'outcome units'}, at which the "
+        f"{level_text(settings.level)} credible interval gains or loses zero. The other arm's stay missing at random. "
+        f"{_searched(pd.concat(found.values()))}",
+        sentences.assumed(trial, settings),
+    ]
+    title = "Tipping points for missing outcomes"
+    return table_of(result, fits, "missing_tipping_points", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def _assumption5_note(fits: Sequence[Fit], changes: dict[str, Any]) -> str:
+    settings, trial = fits[0].settings(**changes), fits[0].trial
+    values = sentences.setting_values(trial, settings)
+    if len({fit.trial.mediator_sd for fit in fits}) > 1 and settings.epsilon is None:
+        values = values.replace(sentences.copula_values(trial, settings), f"ε = 0.5 SD and ρ = {brief(settings.rho)}")
+    return (
+        f"Posterior means, with {values}. Without Assumption 5, a person's two outcomes have a correlation of "
+        f"θ = {brief(settings.theta)}, or the most that their risks allow. {sentences.shift_claim(trial, settings)}"
+    ).strip()
+
+
+def assumption5(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = chosen(result, fit)
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        found = fit.assumption5(diagnostics=False, **changes)
+        for name, label in VARIANCES.items():
+            yield row_of(label, *cells.estimate_cells(found.loc[name], 3), strong=name == "difference")
+        yield row_of("Tied share (same mediator under both arms)", cells.number(found["tied_share"].iloc[0], 3))
+
+    columns = [words("Quantity"), *cells.estimate_columns("Estimate", fits[0].settings(**changes).level)]
+    notes = [
+        "These are variances between people of Y(1,M1) − Y(1,M0), and not the uncertainty of the average indirect "
+        "effect, which Assumption 5 does not change.",
+        _assumption5_note(fits, changes),
+        "As in the 2012 supplement, the variances treat tied people as having two outcomes, although they have one.",
+    ]
+    title = "Variance between people of the indirect effect, with and without Assumption 5"
+    return table_of(result, fits, "assumption5", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def assumption5_in_practice(
+    result: Result, fit: Fit | None = None, group_size: int | None = None, **changes: Any
+) -> Table:
+    fits = chosen(result, fit)
+    cases = ("independent", "correlated")
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        found = fit.assumption5_in_practice(group_size, **changes)
+        for kind, verb in (("gain", "Gain"), ("loss", "Lose")):
+            shares = (cells.joint_cell(found.loc[f"{kind}_{case}"], 1, factor=100) for case in cases)
+            yield row_of(f"{verb} the event through the mediator, %", *shares)
+        label = f"Average indirect effect in a new group of {found['group_size'].iloc[0]:,}"
+        yield row_of(label, *(cells.joint_cell(found.loc[f"new_group_{case}"], 3) for case in cases))
+
+    columns = [words("Quantity"), cells.joint_column("With Assumption 5"), cells.joint_column("Without it")]
+    notes = [
+        f"The event is “{outcome_name(fits[0].trial)}”. Intervals hold {level_text(fits[0].settings(**changes).level)}; "
+        "that for a new group adds the variation between its people to the uncertainty of the average. People with "
+        "the same mediator under both arms neither gain nor lose.",
+        _assumption5_note(fits, changes),
+    ]
+    title = "Who gains and who loses through the mediator"
+    return table_of(result, fits, "assumption5_in_practice", title, columns, by_fit(result, fits, rows_of), notes)

@@ -1,0 +1,103 @@
+"""The cells, columns and frame that tables share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import isnan
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.analysis.summary import WITHHELD
+from dpmed.report import numbers
+from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.names import arms_line, fit_name
+
+WITHHELD_CELL = Cell("withheld")
+
+
+def words(title: str) -> Column:
+    return Column(title, numeric=False)
+
+
+def row_of(*cells: Cell | str, strong: bool = False) -> Row:
+    return Row(tuple(Cell(cell) if isinstance(cell, str) else cell for cell in cells), "strong" if strong else "plain")
+
+
+def heading(text: str) -> Row:
+    return Row((Cell(text),), "heading")
+
+
+def number(value: float, decimals: int = 0) -> Cell:
+    return Cell(numbers.MISSING) if isnan(value) else Cell(numbers.fixed(value, decimals), (float(value),), decimals)
+
+
+def setting(value: float | tuple[float, float]) -> Cell:
+    text = numbers.brief(value)
+    return Cell(text) if isinstance(value, tuple) else Cell(text, (float(value),), len(text.partition(".")[2]))
+
+
+def share(value: float, decimals: int = 1) -> Cell:
+    """For a column whose title says "%"."""
+    text = numbers.percent(value, decimals).removesuffix("%")
+    return Cell(text) if isnan(value) else Cell(text, (100 * float(value),), decimals)
+
+
+def probability(value: float) -> Cell:
+    return Cell(numbers.MISSING) if isnan(value) else Cell(numbers.probability(value), (float(value),), 3)
+
+
+def estimate_columns(title: str, level: float) -> list[Column]:
+    level_text = numbers.level_text(level)
+    return [Column(title), Column(f"{level_text} CrI", parts=(f"{level_text} lower", f"{level_text} upper"))]
+
+
+def estimate_cells(row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0) -> list[Cell]:
+    """The two cells of `estimate_columns`."""
+    if row.get("flag") == WITHHELD:
+        return [WITHHELD_CELL, Cell(numbers.MISSING)]
+    estimate, lower, upper = (factor * float(row[name]) for name in ("estimate", "lower", "upper"))
+    decimals = numbers.telling_decimals((lower, upper), decimals, reference)
+    return [number(estimate, decimals), Cell(numbers.span(lower, upper, decimals), (lower, upper), decimals)]
+
+
+def joint_column(title: str) -> Column:
+    return Column(title, parts=(title, f"{title}: lower", f"{title}: upper"))
+
+
+def joint_cell(row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0) -> Cell:
+    """An estimate and its interval in the one cell of a `joint_column`."""
+    estimate, limits = estimate_cells(row, decimals, reference, factor)
+    if not estimate.numbers:
+        return estimate
+    return Cell(f"{estimate.text} ({limits.text})", estimate.numbers + limits.numbers, limits.decimals)
+
+
+def chosen(result: Result, fit: Fit | None) -> list[Fit]:
+    return [fit] if fit else result.whole_fits
+
+
+def by_fit(result: Result, fits: Sequence[Fit], rows_of: Callable[[Fit], Iterable[Row]]) -> list[Row]:
+    """Each fit's rows under its name. Headings of its own take the name in, so that they never nest."""
+    rows = []
+    for fit in fits:
+        own, name = list(rows_of(fit)), fit_name(result, fit)
+        if name and own:
+            rows += [] if own[0].kind == "heading" else [heading(name)]
+            own = [heading(f"{name}: {row.cells[0].text}") if row.kind == "heading" else row for row in own]
+        rows += own
+    return rows
+
+
+def table_of(
+    result: Result,
+    fits: Sequence[Fit],
+    name: str,
+    title: str,
+    columns: Sequence[Column],
+    rows: Iterable[Row],
+    footnotes: Iterable[str] = (),
+) -> Table:
+    """With the arms and their N, and the result's warnings."""
+    padded = tuple(Row(row.cells + (Cell(),) * (len(columns) - len(row.cells)), row.kind) for row in rows)
+    notes = tuple(dict.fromkeys(filter(None, footnotes)))
+    return Table(name, title, tuple(columns), padded, arms_line(fits), notes, tuple(result.warnings))

@@ -1,0 +1,177 @@
+"""Tables of the effects and of the means behind them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.plan import NOT_ADDITIVE
+from dpmed.analysis.result import Result
+from dpmed.analysis.subgroups import subgroup_differences as differences_of
+from dpmed.analysis.summary import NOT_INTERPRETABLE, side_of_zero
+from dpmed.effects.estimands import CONTRASTS, MEANS, PROPORTION, contrast_draws, no_effect
+from dpmed.errors import InputError
+from dpmed.report import names
+from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.names import EFFECTS, USUAL_EFFECTS, arm_name, effect_decimals, outcome_name, scale_name
+from dpmed.report.numbers import level_text
+from dpmed.report.sentences import assumed
+from dpmed.report.tables import cells
+from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
+from dpmed.spec import Sensitivity
+from dpmed.wording import quoted
+
+ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, "nde_total", "nie_pure")
+OTHER_DECOMPOSITION = (
+    "The total direct and pure indirect effects split the total the other way: the mediator is held at its value "
+    "under the active arm, and then moved under the control arm."
+)
+
+
+def estimate_notes(result: Result, fit: Fit, settings: Sensitivity) -> list[str]:
+    """What any table of effects must say."""
+    centre = "means" if settings.scale == "difference" else "medians"
+    covariates = [covariate.label for covariate in fit.trial.covariates]
+    return [
+        f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
+        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit.trial, settings)}",
+        NOT_ADDITIVE if len(result.spec.mediator) > 1 else "",
+    ]
+
+
+def _total_is_unclear(fit: Fit, settings: Sensitivity) -> bool:
+    return side_of_zero(contrast_draws(fit.worlds.means(settings))["total"], settings.level) == 0
+
+
+def effects(
+    result: Result, fit: Fit | None = None, rows: Sequence[str] = ALL_ROWS, diagnostics: bool = False, **changes: Any
+) -> Table:
+    """On the scale that the settings name. `diagnostics` adds the Monte Carlo error, ESS and R-hat."""
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        found = fit.effects(diagnostics=diagnostics, **changes)
+        for name in rows:
+            row = found.loc[name]
+            if name != PROPORTION:
+                shown = [*cells.estimate_cells(row, decimals, reference), cells.probability(row["probability_above"])]
+            elif row["flag"] == NOT_INTERPRETABLE or (pd.notna(row["estimate"]) and _total_is_unclear(fit, settings)):
+                yield row_of(EFFECTS[name], "not interpretable")
+                continue
+            else:
+                shown = [*cells.estimate_cells(row, 2), Cell()]
+            if diagnostics:
+                shown += [
+                    cells.number(row["mcse"], decimals + 1),
+                    cells.number(row["ess"]),
+                    cells.number(row["rhat"], 3),
+                ]
+            yield row_of(EFFECTS[name], *shown, strong=name == "nie")
+
+    columns = [words("Effect"), *cells.estimate_columns(scale_name(trial, settings.scale), settings.level)]
+    columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
+    notes = estimate_notes(result, fits[0], settings)
+    if PROPORTION in rows:
+        notes.append(
+            "The proportion mediated is the median of NIE / total, taken on differences. It is not interpretable when "
+            "the interval of the total effect holds zero."
+        )
+    notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
+    title = f"Effects on {outcome_name(trial)}"
+    title += f" through {trial.mediator.label}" if len(result.spec.mediator) == 1 else ""
+    return table_of(result, fits, "effects", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def scales(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    """Both decompositions, on every scale that the outcome has."""
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes | {"scale": "difference"})
+    shown: Any = ("difference", "risk_ratio", "odds_ratio") if trial.binary else ("difference",)
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        found = {scale: fit.effects(diagnostics=False, **changes | {"scale": scale}) for scale in shown}
+        for name in CONTRASTS:
+            joint = (
+                cells.joint_cell(found[each].loc[name], effect_decimals(trial, each), no_effect(each)) for each in shown
+            )
+            yield row_of(EFFECTS[name], *joint, strong=name == "nie")
+
+    columns = [words("Effect"), *(cells.joint_column(scale_name(trial, scale)) for scale in shown)]
+    notes = [*estimate_notes(result, fits[0], settings), OTHER_DECOMPOSITION]
+    notes.append("Ratios are posterior medians, and make no rare-outcome approximation." if trial.binary else "")
+    title = f"Both decompositions of the effect on {outcome_name(trial)}{', on each scale' if trial.binary else ''}"
+    return table_of(result, fits, "scales", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def means(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes | {"scale": "difference"})
+    capping = trial.binary and settings.tilt == "risk" and settings.chi != 1
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        for name, row in fit.means(**changes).iterrows():
+            arms = [arm_name(fit.trial, arm) for arm in MEANS[name]]
+            capped = [cells.share(row["capped"]) if pd.notna(row["estimate"]) else Cell()] if capping else []
+            yield row_of(names.MEANS[name], *arms, *cells.estimate_cells(row, effect_decimals(trial)), *capped)
+
+    columns = [words("Mean"), words("Arm given"), words("Mediator as under")]
+    columns += cells.estimate_columns("Probability" if trial.binary else "Estimate", settings.level)
+    columns += [Column("Capped, %")] if capping else []
+    notes = [
+        *estimate_notes(result, fits[0], settings)[:1],
+        "NDE compares r(1,0) with r(0,0), and NIE r(1,1) with r(1,0).",
+    ]
+    title = f"{names.outcome_measure(trial)} under each arm, with the mediator that each arm would give"
+    return table_of(result, fits, "means", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def levels_of(result: Result, whole: Fit) -> list[Fit]:
+    """The subgroups, refused unless there are some and all were fitted."""
+    if not result.spec.subgroup:
+        raise InputError("This analysis has no subgroups.", field="subgroup")
+    if len(result.fits) < len(result.plan.comparisons):
+        raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
+    return [fit for fit in result.levels_of(whole) if fit.comparison.subgroup is not None]
+
+
+def _usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Cell]:
+    decimals, reference = effect_decimals(fit.trial, settings.scale), no_effect(settings.scale)
+    return [cells.joint_cell(found.loc[name], decimals, reference) for name in USUAL_EFFECTS]
+
+
+def subgroups(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+
+    def rows_of(whole: Fit) -> Iterator[Row]:
+        for level in levels_of(result, whole):
+            control, active = level.trial.arm_sizes
+            found = _usual_cells(whole, level.effects(diagnostics=False, **changes), settings)
+            yield row_of(str(level.comparison.subgroup), Cell(f"{active:,} / {control:,}", (active, control)), *found)
+
+    column = result.plan.table.label(result.spec.subgroup or "")
+    columns = [words(column), Column("N", parts=("N, active", "N, control"))]
+    columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
+    notes = [*estimate_notes(result, fits[0], settings), "N is active / control. Each subgroup is fitted on its own."]
+    title = f"{scale_name(trial, settings.scale)}s by {column}"
+    return table_of(result, fits, "subgroups", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def subgroup_differences(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = chosen(result, fit)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    kind, sign = ("Differences", "−") if settings.scale == "difference" else ("Ratios", "/")
+
+    def rows_of(whole: Fit) -> Iterator[Row]:
+        found = differences_of(levels_of(result, whole), **changes)
+        for (later, earlier), rows in found.groupby(level=[0, 1], sort=False):
+            yield row_of(f"{later} {sign} {earlier}", *_usual_cells(whole, rows.droplevel([0, 1]), settings))
+
+    column = result.plan.table.label(result.spec.subgroup or "")
+    columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
+    notes = [*estimate_notes(result, fits[0], settings), "No allowance is made for the number of comparisons."]
+    title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"
+    return table_of(result, fits, "subgroup_differences", title, columns, by_fit(result, fits, rows_of), notes)

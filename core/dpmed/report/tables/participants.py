@@ -1,0 +1,138 @@
+"""Tables of who was analysed and what was seen. They hold summaries only, never a participant's row."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.data.trial import Trial, Variable
+from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.names import arm_name, outcome_name
+from dpmed.report.numbers import MISSING, fixed, percent, significant_decimals, span
+from dpmed.report.tables import cells
+from dpmed.report.tables.cells import chosen, heading, row_of, table_of, words
+
+MOST_LEVELS_LISTED = 12
+FLOW = {
+    "randomised": "Randomised",
+    "both_seen": "Mediator and outcome both seen",
+    "mediator_missing": "Only the mediator missing",
+    "outcome_missing": "Only the outcome missing",
+    "both_missing": "Both missing",
+    "covariate_missing": "One or more covariates missing",
+    "analysed": "Analysed",
+    "events": "With the event",
+}
+MISSING_VALUES = {
+    "at_random": "Everyone randomised is analysed, and missing values are taken to be missing at random.",
+    "complete_cases": "Only people with no missing value are analysed.",
+    "no_event": "A missing outcome counts as no event. Other missing values are taken to be missing at random.",
+}
+Arms = list[tuple[Fit, int]]
+
+
+def _arms(fits: Sequence[Fit], mediator: str) -> Arms:
+    """The control and each active arm, as a fit of this mediator and the arm's place in it."""
+    own = [fit for fit in fits if fit.trial.mediator.name == mediator]
+    return [(own[0], 0), *((fit, 1) for fit in own)]
+
+
+def _by_mediator(fits: Sequence[Fit]) -> list[Arms]:
+    return [_arms(fits, name) for name in dict.fromkeys(fit.trial.mediator.name for fit in fits)]
+
+
+def flow(result: Result, fit: Fit | None = None) -> Table:
+    fits = chosen(result, fit)
+    groups, rows, trial = _by_mediator(fits), [], fits[0].comparison.randomised
+    for arms in groups:
+        counts = [each.comparison.flow().iloc[:, arm] for each, arm in arms]
+        rows += [heading(arms[0][0].trial.mediator.label)] if len(groups) > 1 else []
+        for name in counts[0].index:
+            if name != "covariate_missing" or trial.covariates:
+                found = (cells.number(count[name]) for count in counts)
+                rows.append(row_of(FLOW[name], *found, strong=name in ("randomised", "analysed")))
+    columns = [words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0])]
+    notes = [MISSING_VALUES[result.spec.missing], f"The event is “{outcome_name(trial)}”." if trial.binary else ""]
+    return table_of(result, fits, "flow", "Participant flow and missing values", columns, rows, notes)
+
+
+def column_types(result: Result, fit: Fit | None = None) -> Table:
+    table, trial = result.plan.table, result.fits[0].trial
+    types = [
+        (trial.treatment.name, "arm", f"the control is “{trial.arm_names[0]}”"),
+        *result.column_types().itertuples(),
+    ]
+    types += [(result.spec.subgroup, "subgroup", "categorical")] if result.spec.subgroup else []
+    rows = [
+        row_of(name if table.label(name) == name else f"{name} ({table.label(name)})", role.capitalize(), kind)
+        for name, role, kind in types
+    ]
+    columns = [words("Column"), words("Role"), words("Read as")]
+    return table_of(result, chosen(result, fit), "column_types", "How each column was read", columns, rows)
+
+
+def _count(count: int, among: int) -> Cell:
+    if not among:
+        return Cell(MISSING)
+    return Cell(f"{count:,} ({percent(count / among, 1)})", (float(count), 100 * count / among), 1)
+
+
+def _summary(variable: Variable, by_arm: list[np.ndarray], role: str = "") -> Iterator[Row]:
+    seen = [values[~np.isnan(values)] for values in by_arm]
+    pooled = np.concatenate(seen)
+    yield heading(f"{variable.label}{role}")
+    if variable.levels is None and not np.isin(pooled, (0, 1)).all():
+        decimals = significant_decimals(pooled.std())
+        moments = [(each.mean(), each.std(ddof=1)) if len(each) > 1 else (np.nan, np.nan) for each in seen]
+        yield row_of(
+            "Mean (SD)", *(Cell(f"{fixed(a, decimals)} ({fixed(b, decimals)})", (a, b), decimals) for a, b in moments)
+        )
+        # The definition that SAS uses by default.
+        cuts = [
+            np.quantile(each if len(each) else [np.nan], [0.5, 0.25, 0.75], method="averaged_inverted_cdf")
+            for each in seen
+        ]
+        yield row_of(
+            "Median (quartiles)",
+            *(Cell(f"{fixed(a, decimals)} ({span(b, c, decimals)})", (a, b, c), decimals) for a, b, c in cuts),
+        )
+    else:
+        levels = variable.levels or ("0", "1")
+        counts = np.array([np.bincount(each.astype(int), minlength=len(levels)) for each in seen]).T
+        order = np.argsort(-counts.sum(axis=1), kind="stable")
+        listed = {levels[level]: counts[level] for level in sorted(order[:MOST_LEVELS_LISTED])}
+        if len(rest := order[MOST_LEVELS_LISTED:]):
+            listed[f"{len(rest):,} more"] = counts[rest].sum(axis=0)
+        for label, found in listed.items():
+            yield row_of(f"{label}, n (%)", *(_count(int(n), len(each)) for n, each in zip(found, seen, strict=True)))
+    if len(pooled) < sum(map(len, by_arm)):
+        yield row_of("Missing, n", *(cells.number(np.isnan(values).sum()) for values in by_arm))
+
+
+def baseline(result: Result, fit: Fit | None = None) -> Table:
+    """Covariates, mediators and the outcome by arm, among everyone randomised."""
+    fits = chosen(result, fit)
+    groups, rows = _by_mediator(fits), list[Row]()
+
+    def variables(trial: Trial) -> list[Variable]:
+        return [*trial.covariates, trial.mediator, trial.outcome]
+
+    def add(arms: Arms, at: int, role: str = "") -> None:
+        trials = [(each.comparison.randomised, arm) for each, arm in arms]
+        by_arm = [variables(trial)[at].values[trial.arm == arm] for trial, arm in trials]
+        rows.extend(_summary(variables(trials[0][0])[at], by_arm, role))
+
+    covariates = fits[0].comparison.randomised.covariates
+    for at in range(len(covariates)):
+        add(groups[0], at)
+    for arms in groups:
+        add(arms, -2, " (mediator)")
+    add(groups[0], -1, " (outcome)")
+    columns = [words("Variable")]
+    for each, arm in groups[0]:
+        name = f"{arm_name(each.trial, arm)} (N = {each.comparison.randomised.arm_sizes[arm]:,})"
+        columns.append(Column(name, parts=(name, "In brackets, first", "In brackets, second")))
+    title = f"{'Baseline and observed' if covariates else 'Observed'} values by arm"
+    notes = ["Everyone randomised. Percentages are of those with a value."]
+    return table_of(result, fits, "baseline", title, columns, rows, notes)
