@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,8 @@ class Table:
     steps: tuple[str, ...] = ()  # what was assumed, selected and derived, as sentences that name no participant
     warnings: tuple[str, ...] = ()
     excluded: pd.DataFrame = field(default_factory=pd.DataFrame)  # people left out, with a column `reason`
+    assumed: Mapping[str, Any] = field(default_factory=dict)  # the reading options as they were worked out
+    files: tuple[Path, ...] = ()  # everything that was read to make it
 
     def label(self, column: str) -> str:
         return self.labels.get(column) or column

@@ -1,7 +1,33 @@
 """How the analysis table is read and built from the user's files."""
 
-from dpmed.spec.base import Settings
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from dpmed.errors import InputError
+from dpmed.spec.reading import Reading
+from dpmed.spec.recipe import Recipe
 
 
-class Source(Settings):
-    pass
+def _recipe_in_file(value: Any) -> Any:
+    if not isinstance(value, str | os.PathLike):
+        return value
+    path = Path(value)
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"The recipe {path.name} could not be opened: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The recipe {path.name} is not valid JSON: {error}.") from None
+
+
+class Source(Reading):
+    build: Annotated[Recipe | None, BeforeValidator(_recipe_in_file)] = None
+    """A recipe, or the JSON file that holds one, for building one row per person from ADaM or other long tables."""
+
+    def same_table(self, other: "Source") -> bool:
+        """Whether the two give the same table from the same files."""
+        return (self.reading, self.build) == (other.reading, other.build)

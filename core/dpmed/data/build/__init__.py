@@ -1,0 +1,1 @@
+"""Building one row per person from ADaM or other long tables."""

@@ -1,0 +1,71 @@
+"""Reading any one file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from dpmed.data.read.dataset_json import read_dataset_json
+from dpmed.data.read.delimited import read_delimited
+from dpmed.data.read.formats import format_of
+from dpmed.data.read.frames import read_parquet
+from dpmed.data.read.guards import Progress, no_progress
+from dpmed.data.read.r_data import frame_names, read_r
+from dpmed.data.read.statistical import read_statistical
+from dpmed.data.read.workbook import read_workbook, sheet_names
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.reading import Reading
+from dpmed.wording import counted, quoted
+
+_READERS = {
+    "CSV or text": read_delimited,
+    "Excel": read_workbook,
+    "R": read_r,
+    "Parquet": read_parquet,
+    "Dataset-JSON": read_dataset_json,
+}
+
+
+@contextmanager
+def _access_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:  # raised by the caller's progress, and not by the system
+            raise
+        fix = "Check that you may read it, and that no other program has locked it."
+        raise InputError(f"{path.name} could not be opened: {error.strerror}.", field="data", fix=fix) from error
+
+
+def without_missing_codes(table: Table, codes: tuple[str, ...] | None) -> Table:
+    if not (codes := tuple(filter(None, codes or ()))):
+        return table
+    numbers = pd.to_numeric(pd.Series(codes).str.replace(",", "."), errors="coerce").dropna()
+    changed, count = {}, 0
+    for column, cells in table.frame.items():
+        if (coded := cells.isin(numbers if cells.dtype.kind == "f" else codes)).any():
+            changed[column] = cells.mask(coded)
+            count += int(coded.sum())
+    frame = table.frame.copy(deep=False)
+    for column, cells in changed.items():
+        frame[column] = cells
+    step = f"The missing codes {quoted(codes)} were found in {counted(count, 'cell')}"
+    return replace(table, frame=frame, steps=(*table.steps, f"{step} of {quoted(changed)}." if count else f"{step}."))
+
+
+def read_file(path: Path, options: Reading, progress: Progress = no_progress) -> Table:
+    progress(0, f"Reading {path.name}")
+    with _access_reported(path):
+        table = _READERS.get(format_of(path).name, read_statistical)(path, options, progress)
+    progress(1, f"Read {path.name}")
+    return without_missing_codes(replace(table, files=(path.absolute(), *table.files)), options.missing_codes)
+
+
+def sheets_of(path: Path) -> list[str]:
+    """The choices for the option `sheet`."""
+    with _access_reported(path):
+        lister = {"Excel": sheet_names, "R": frame_names}.get(format_of(path).name)
+        return lister(path) if lister else []

@@ -1,0 +1,144 @@
+"""From the bare cells of a text file or sheet to a table with names and types."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dpmed.data.read.cells import Cells, typed_columns
+from dpmed.data.read.guards import Progress, check_size
+from dpmed.data.read.layout import Row, Sample
+from dpmed.data.read.text import column_names
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.reading import Reading
+from dpmed.wording import counted, listed
+
+SAMPLE_ROWS = 200
+SAMPLE_CELLS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Every cell as tidy text, or null if blank. Position 0 is the file's row 1."""
+
+    columns: list[pa.Array]
+    stored_as_number: list[np.ndarray] = field(default_factory=list)  # in a workbook, which cells are true numbers
+    lengths: np.ndarray | None = None  # in a text file, how many cells each row has
+    separator: str | None = None
+
+    def rows(self, positions: np.ndarray) -> list[Row]:
+        return list(zip(*(cells.take(positions).to_pylist() for cells in self.columns), strict=True))
+
+    def filled(self, column: int) -> np.ndarray:
+        return self.columns[column].is_valid().to_numpy(zero_copy_only=False)
+
+    @property
+    def sample_rows(self) -> int:
+        return int(np.clip(SAMPLE_CELLS // len(self.columns), 30, SAMPLE_ROWS))
+
+
+def _rows(positions: np.ndarray) -> str:
+    return f"row{'s' * (len(positions) > 1)} {listed((positions + 1).tolist(), 5)}"
+
+
+def _find_header(path: Path, grid: Grid, used: np.ndarray, stated: int | None) -> int:
+    """The number of the row that holds the names, or 0."""
+    if stated is not None:
+        if stated and not (used == stated - 1).any():
+            raise InputError(f"Row {stated} of {path.name} is empty, so it is not the header.", field="header_row")
+        return stated
+    sample = Sample(grid.rows(used[: grid.sample_rows]))
+    found = sample.header()
+    if len(used) > 1 and sample.is_no_header(sample.rows[found]):
+        raise InputError(
+            f"Row {used[found] + 1} of {path.name} looks like data, and no row above it names the columns.",
+            field="header_row",
+            fix="Say which row is the header, or give 0 if there is none.",
+        )
+    return int(used[found]) + 1
+
+
+def _without_margins(grid: Grid, body: np.ndarray, header: Row, options: Reading) -> tuple[np.ndarray, list[str]]:
+    """The rows of data, and a sentence for each kind of row that is not."""
+    left_out: dict[str, np.ndarray] = {}
+    again = body
+    for cells, name in zip(grid.columns, header, strict=True):
+        if name and len(again):
+            again = again[pc.equal(cells.take(again), name).fill_null(False).to_numpy(zero_copy_only=False)]
+    if len(again) and sum(map(bool, header)) > 1:
+        left_out["a repeat of the header"], body = again, np.setdiff1d(body, again, assume_unique=True)
+    if len(body) > 2:
+        edges = np.union1d(body[: grid.sample_rows], body[-grid.sample_rows :])
+        sample = Sample(grid.rows(edges))
+        if options.header_row != 0 and sample.is_units(sample.rows[0]):
+            left_out["units or labels"], body = body[:1], body[1:]
+        footer = 0
+        most = min(len(body) - 1, grid.sample_rows) if options.last_row is None else 0
+        while footer < most and sample.is_footer(sample.rows[-1 - footer]):
+            footer += 1
+        if footer:
+            left_out["notes or totals"], body = body[-footer:], body[:-footer]
+    return body, [f"Left out as {what}: {_rows(rows)}." for what, rows in left_out.items()]
+
+
+def _check_lengths(path: Path, grid: Grid, body: np.ndarray, header_row: int) -> list[str]:
+    """A row with a separator too many has its later cells in the wrong columns."""
+    if grid.lengths is None:
+        return []
+    lengths = grid.lengths[body]
+    usual = int(np.bincount(lengths).argmax())
+    named = int(grid.lengths[header_row - 1]) if header_row else usual
+    spilled = lengths > max(named, usual)
+    for column in range(named, len(grid.columns)):
+        spilled |= grid.filled(column)[body]
+    if spilled.any():
+        raise InputError(
+            f"{path.name} has more cells than its {counted(named, 'column name')} in {_rows(body[spilled])}.",
+            field="separator",
+            fix="Put quotation marks around any cell that holds the separator, or choose the separator or header row.",
+        )
+    last_name = max(column for column in range(named) if grid.filled(column).any() or not column)
+    if (short := lengths <= last_name).any():
+        return [f"{path.name} has too few cells in {_rows(body[short])}. The last columns were read as missing there."]
+    return []
+
+
+def table_from_grid(path: Path, grid: Grid, options: Reading, progress: Progress) -> Table:
+    in_use = np.zeros(len(grid.columns[0]) if grid.columns else 0, dtype=bool)
+    for column in range(len(grid.columns)):
+        in_use |= grid.filled(column)
+    used = np.flatnonzero(in_use[: options.last_row])
+    if not len(used):
+        raise InputError(f"{path.name} is empty.", field="data")
+    header_row = _find_header(path, grid, used, options.header_row)
+    header = grid.rows(np.array([header_row - 1]))[0] if header_row else [None] * len(grid.columns)
+    body, steps = _without_margins(grid, used[used >= header_row], header, options)
+    if not len(body):
+        raise InputError(f"{path.name} has no rows of data below its header.", field="data")
+    warnings = _check_lengths(path, grid, body, header_row)
+    if header_row > used[0] + 1:
+        steps.insert(0, f"The column names are in row {header_row}, and the rows above it were left out.")
+    if options.last_row is not None and (below := int(in_use[options.last_row :].sum())):
+        steps.append(f"Left out as below row {options.last_row}: {counted(below, 'row')}.")
+
+    kept = [column for column, name in enumerate(header) if name or grid.filled(column)[body].any()]
+    check_size(path.name, rows=len(body), columns=len(kept))
+    names, renamed = column_names((header[column] for column in kept), kept)
+    index = pd.Index(body + 1)
+    columns = []
+    for name, column in zip(names, kept, strict=True):
+        stored = grid.stored_as_number[column][body] if grid.stored_as_number else None
+        columns.append(Cells(name, grid.columns[column].take(body), index, stored))
+        progress(0.7 * len(columns) / len(kept), f"Checking the columns of {path.name}")
+    typed = typed_columns(columns, options, grid.separator)
+    return Table(
+        pd.DataFrame(typed.columns, index=index, copy=False),
+        path.name,
+        steps=(*steps, *renamed, *typed.steps),
+        warnings=(*warnings, *typed.warnings),
+        assumed={"header_row": header_row, "last_row": int(body[-1]) + 1, "decimal": typed.decimal},
+    )

@@ -1,0 +1,80 @@
+"""Running a compiled parser in a process of its own.
+
+A damaged file can then crash or hang only that process, reading can be cancelled at once, and the window stays live.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import IO, Any
+
+from dpmed.data.read import child
+from dpmed.data.read.guards import Progress, damaged
+from dpmed.errors import InputError
+
+POLL_SECONDS = 0.1
+PATIENCE_SECONDS = 60
+PATIENCE_PER_MEGABYTE = 5
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    frozen = getattr(sys, "frozen", False)
+    return subprocess.Popen(
+        [sys.executable, *([child.FLAG] if frozen else ["-P", "-m", child.__name__])],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _relay(answers: IO[bytes], queue: SimpleQueue[tuple[str, Any]]) -> None:
+    with suppress(Exception):
+        while True:
+            queue.put(pickle.load(answers))
+    queue.put(("failed", "the reader stopped on its contents"))
+
+
+def isolated(
+    job: str, path: Path, arguments: tuple[Any, ...], progress: Progress
+) -> Generator[tuple[str, Any], None, None]:
+    """What the job of that name in `child` sends."""
+    queue: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+    patience = PATIENCE_SECONDS + PATIENCE_PER_MEGABYTE * path.stat().st_size / 1e6
+    fraction = silence = 0.0
+    with _start() as process:
+        assert process.stdin
+        relay = Thread(target=_relay, args=(process.stdout, queue), daemon=True)
+        relay.start()
+        try:
+            with process.stdin:
+                pickle.dump((job, (path, *arguments)), process.stdin)
+            while silence < patience:
+                progress(fraction, f"Reading {path.name}")
+                try:
+                    kind, content = queue.get(timeout=POLL_SECONDS)
+                except Empty:
+                    silence += POLL_SECONDS
+                    continue
+                silence = 0
+                if kind == "done":
+                    return
+                if kind == "refused":
+                    raise InputError(content[0], field=content[1], fix=content[2])
+                if kind == "failed":
+                    raise damaged(path, content)
+                if kind == "progress":
+                    fraction = content
+                else:
+                    yield kind, content
+            raise damaged(path, "the reader made no progress")
+        finally:
+            process.kill()
+            relay.join()

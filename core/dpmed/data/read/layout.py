@@ -1,0 +1,74 @@
+"""Finding the table among the titles, units, notes and totals of a text file or sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_high
+
+from dpmed.data.read.cells import is_missing_word
+
+Row = Sequence[str | None]
+
+_NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?%?|\d{4}-\d\d-\d\d.*")
+_SUMMARY = re.compile(
+    r"(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?|min|max|count)\W*"
+)
+
+
+class Sample:
+    """What the cells of a table usually look like, judged from some of its rows."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.seen = [Counter(cell.casefold() for cell in column if cell) for column in zip(*rows, strict=True)]
+        self.numeric = [self._holds_numbers(seen) for seen in self.seen]
+        self.usual_width = median_high(sum(map(bool, row)) for row in rows)
+
+    @staticmethod
+    def _holds_numbers(seen: Counter[str]) -> bool:
+        numbers = sum(count for cell, count in seen.items() if _NUMBER.fullmatch(cell))
+        words = sum(not _NUMBER.fullmatch(cell) and not is_missing_word(cell) for cell in seen)
+        return numbers >= max(words, 1)
+
+    def _numbers(self, row: Row) -> list[bool]:
+        """For each filled cell in a column of numbers, whether it is a number."""
+        cells = (cell for cell, numeric in zip(row, self.numeric, strict=True) if cell and numeric)
+        return [bool(_NUMBER.fullmatch(cell)) for cell in cells if not is_missing_word(cell)]
+
+    def _recurring(self, row: Row) -> list[bool]:
+        """For each filled cell in a column of text, whether another row has it too, as it would an arm."""
+        cells = zip(row, self.seen, self.numeric, strict=True)
+        return [seen[cell.casefold()] > 1 for cell, seen, numeric in cells if cell and not numeric]
+
+    def _is_data(self, row: Row) -> bool:
+        return any(self._numbers(row)) or any(self._recurring(row))
+
+    def header(self) -> int:
+        """The row with the most distinct words, among those down to the first full row of data."""
+        best, most = 0, -1
+        for position, row in enumerate(self.rows):
+            words = len({cell for cell in row if cell and not _NUMBER.fullmatch(cell)})
+            is_full = 3 * sum(map(bool, row)) > 2 * self.usual_width
+            is_data = is_full and (any(self._numbers(row)) if any(self.numeric) else any(self._recurring(row)))
+            # Names may be numbers, such as weeks, so the first row of "data" wins over a mere title.
+            if is_data and 3 * sum(map(bool, self.rows[best])) <= 2 * self.usual_width and words >= most:
+                return position
+            if is_data:
+                break
+            if words > most:
+                best, most = position, words
+        return best
+
+    def is_no_header(self, row: Row) -> bool:
+        numbers, recurring = self._numbers(row), self._recurring(row)
+        return bool(numbers) and all(numbers) and (any(recurring) or not recurring)
+
+    def is_units(self, row: Row) -> bool:
+        """Words over most of the numbers, and nothing that a participant's row would share with another."""
+        return 2 * len(self._numbers(row)) >= max(sum(self.numeric), 1) and not self._is_data(row)
+
+    def is_footer(self, row: Row) -> bool:
+        position, first = next((position, cell.casefold()) for position, cell in enumerate(row) if cell)
+        if _SUMMARY.fullmatch(first) and self.seen[position][first] == 1 and not any(self._recurring(row)):
+            return True
+        return 2 * sum(map(bool, row)) <= self.usual_width and not self._is_data(row)

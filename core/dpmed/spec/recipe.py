@@ -1,0 +1,103 @@
+"""How one row per person is built from long tables. Every choice is a value from a menu; nothing is evaluated."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dpmed.errors import InputError
+from dpmed.spec.base import Label, Labels, Settings
+from dpmed.spec.reading import FileName, Reading
+
+Direction = Literal["at_most", "below", "at_least", "above"]
+Test = Literal["is", "is_not", "is_blank", "is_not_blank", "at_most", "below", "at_least", "above"]
+
+
+class Condition(Settings):
+    """Such as EFFFL is Y. A blank cell passes only `is_blank` and `is_not`."""
+
+    column: str
+    test: Test = "is"
+    values: Labels = ()
+
+    @model_validator(mode="after")
+    def _has_its_values(self) -> Self:
+        if self.test in ("is_blank", "is_not_blank"):
+            fits, wanted = not self.values, "no value"
+        elif self.test in ("is", "is_not"):
+            fits, wanted = bool(self.values), "a value"
+        else:
+            fits, wanted = len(self.values) == 1, "one number"
+        if not fits:
+            raise InputError(f"The condition on “{self.column}” takes {wanted}.")
+        return self
+
+
+class Responder(Settings):
+    """1 where the value is on this side of the threshold, and otherwise 0."""
+
+    direction: Direction
+    threshold: float
+
+
+class Measure(Settings):
+    """One new column: records are selected, combined over visits, set against baseline, then against a threshold."""
+
+    name: Annotated[str, Field(min_length=1)]
+    role: Literal["mediator", "outcome", "covariate"] | None = None
+    """What the column is meant for, so that the order of the visits can be checked."""
+    file: FileName | None = None
+    """The long table, relative to the folder of the main file. By default, the main file itself."""
+    options: Reading | None = None
+    """How that table is read. By default, it shares only the missing codes of the main file."""
+    id: str | None = None
+    """Its column that identifies a person, if that is named differently in the main file."""
+    parameter_column: str = "PARAMCD"
+    parameter: Label | None = None
+    visit_column: str = "AVISIT"
+    visits: Labels = ()
+    where: tuple[Condition, ...] = ()
+    flagged_only: bool = True
+    """Keep only records with ANL01FL = Y, if there is such a column and no condition names an analysis flag."""
+    derived_records: bool = False
+    """Also use carried-forward and other derived records, which are those with a DTYPE."""
+    value: str = "AVAL"
+    combine: Literal["sum", "mean"] | None = None
+    fewest_visits: Annotated[int, Field(ge=1)] | None = None
+    """How many of the visits a mean needs. By default all of them, as a sum always does."""
+    change: Literal["change", "percent_change"] | None = None
+    baseline_visit: Label | None = None
+    """The visit that holds the baseline. By default, the baseline is in `baseline_column`."""
+    baseline_column: str = "BASE"
+    responder: Responder | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        problems = {
+            "has several visits, so it needs their sum or mean": len(self.visits) > 1 and not self.combine,
+            "is a sum or mean, so it needs its visits": self.combine and not self.visits,
+            "can do without some of its visits only as a mean": self.fewest_visits and self.combine != "mean",
+            "needs more visits than it has": (self.fewest_visits or 0) > len(self.visits),
+            "has a baseline visit, but is not a change": self.baseline_visit is not None and not self.change,
+            "is a change from a baseline visit, so it needs a later visit": self.baseline_visit and not self.visits,
+            "cannot be the change in a sum, since the baseline is one visit": self.change and self.combine == "sum",
+        }
+        for problem, found in problems.items():
+            if found:
+                raise InputError(f"“{self.name}” {problem}.")
+        return self
+
+    def source(self, main: Path | None, main_options: Reading) -> tuple[Path, Reading] | None:
+        """The file that holds the records and how it is read, or None if they are in the main table."""
+        path = (main.parent if main else Path.cwd()) / self.file if self.file else main
+        if path is None or (path == main and self.options in (None, main_options)):
+            return None
+        return path, self.options or Reading(missing_codes=main_options.missing_codes)
+
+
+class Recipe(Settings):
+    id: str = "USUBJID"
+    """The column that identifies a person."""
+    population: tuple[Condition, ...] = ()
+    """People who fail any of these are left out."""
+    measures: Annotated[tuple[Measure, ...], Field(max_length=200)] = ()
