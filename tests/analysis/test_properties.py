@@ -1,5 +1,7 @@
 """What must hold for any trial and any settings."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,7 +48,7 @@ def test_variance_bounds_keep_their_order(short_run, assumed):
     people = short_run.fit().between_people([assumed["theta"]], **assumed)
     rows = people.variances()
     order = [0, rows["difference"], rows["sharp_bound"], rows["cauchy_schwarz_bound"]]
-    assert all((smaller <= larger + SLACK).all() for smaller, larger in zip(order, order[1:], strict=False))
+    assert all((smaller <= larger + SLACK).all() for smaller, larger in pairwise(order))
     assert (rows["variance_correlated"] >= -SLACK).all()
     for case in people.in_practice().values():
         assert (np.minimum(case["gain"], case["loss"]) >= 0).all()

@@ -38,9 +38,18 @@ def analyze(
 
 
 @spec_flags
-def example(*, output: Output | None = None, **settings: Any) -> int:
+def example(
+    *,
+    copy_to: Annotated[Path | None, Parameter(help="Also write its data to this CSV file.")] = None,
+    output: Output | None = None,
+    **settings: Any,
+) -> int:
     """Analyse the simulated weight-maintenance trial that comes with dpmed. Flags change its settings."""
+    from dpmed.atomic import atomic_write
     from dpmed.cli.session import Session
     from dpmed.example import EXAMPLE_SPEC, example_path, example_table
 
+    if copy_to:
+        with atomic_write(copy_to) as stream:
+            stream.write(example_path().read_bytes())
     return Session(output or Output(), example_path()).analyse(EXAMPLE_SPEC.replace(**settings), example_table())

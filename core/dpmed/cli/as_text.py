@@ -1,0 +1,66 @@
+"""A result as tables for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+import rich.box
+import rich.table
+from rich.console import Console, Group, RenderableType
+from rich.text import Text
+
+from dpmed.analysis.result import Report, Result
+from dpmed.cli.output import Output
+from dpmed.report import sentences, tables
+from dpmed.report.document import Table
+
+PIPED_WIDTH = 120
+
+
+def drawn(table: Table) -> RenderableType:
+    """Cells go in as `Text`, so that users' brackets are never read as markup."""
+    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in table.columns:
+        grid.add_column(Text(column.title), justify="right" if column.numeric else "left", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(Text(cell.text) for cell in row.cells), style="" if row.kind == "plain" else "bold")
+    above = [Text(), Text(table.title, style="bold"), *([Text(table.arms)] if table.arms else [])]
+    return Group(*above, grid, *(Text(note, style="dim") for note in table.footnotes))
+
+
+def _tables(result: Result, output: Output, progress: Report) -> Iterator[Table]:
+    yield tables.column_types(result)
+    yield tables.flow(result)
+    yield tables.effects(result, diagnostics=True)
+    if result.has_subgroups:
+        yield tables.subgroups(result)
+        yield tables.subgroup_differences(result)
+    if result.plan.binary:
+        yield tables.assumption5(result)
+        yield tables.assumption5_in_practice(result, group_size=output.group_size)
+    if output.shows("sensitivity"):
+        yield tables.sensitivity(result, **output.grid)  # type: ignore[arg-type]
+    if output.shows("tipping_points"):
+        yield tables.tipping_points(result)
+    if output.shows("missing_tipping_points") and result.has_missing_outcomes:
+        yield tables.missing_tipping_points(result)
+    if output.shows("checks"):
+        yield tables.checks(result, progress=progress)
+    if output.shows("priors"):
+        yield tables.prior_sensitivity(result, progress=progress)
+    if output.shows("other_models"):
+        yield tables.other_models(result, progress=progress)
+
+
+def result_text(result: Result, output: Output, changes: Sequence[str], progress: Report) -> str:
+    """The answer and any warning come last, where the eye rests."""
+    plan, console = result.plan, Console()
+    if not console.is_terminal:
+        console.width = PIPED_WIDTH
+    found = list(_tables(result, output, progress))
+    with console.capture() as captured:
+        console.print(Text(f"{plan.table.name}, seed {result.spec.seed}", style="bold"))
+        console.print(Text("\n".join([*plan.table.steps, plan.why, *plan.notes])))
+        console.print(*map(drawn, found))
+        for lines, style in (map(sentences.answer, result.whole_fits), "bold"), (result.warnings, "red"), (changes, ""):
+            if text := "\n".join(lines):
+                console.print(Text(f"\n{text}", style=style))
+    return captured.get().rstrip("\n")
