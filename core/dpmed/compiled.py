@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
+_CONFIG_LOCK = Lock()
 
 
 @cache
@@ -25,14 +27,19 @@ def _cache_folder(package: Path) -> str:
     return str(platformdirs.user_cache_path("dpmed", appauthor=False) / "kernels" / digest.hexdigest()[:16])
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(fastmath=_ARITHMETIC, error_model="numpy", **options)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and may call only code in its own folder."""
-    shared_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, fastmath=_ARITHMETIC, error_model="numpy")(function))
-    finally:
-        numba.config.CACHE_DIR = shared_folder
+    config: Any = numba.config
+    with _CONFIG_LOCK:
+        shared_folder, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(Path(inspect.getfile(function)).parent)
+        try:
+            return _compiled(function, nogil=True, cache=True)
+        finally:
+            config.CACHE_DIR = shared_folder
 
 
 def step(function: Function) -> Function:
@@ -41,5 +48,4 @@ def step(function: Function) -> Function:
     It is inlined and counts no references, since a call that passes a state of many arrays costs more than a small
     step's work. Leaving out its Python wrappers shortens the first run.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(Function, numba.njit(fastmath=_ARITHMETIC, error_model="numpy", **options)(function))
+    return _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)

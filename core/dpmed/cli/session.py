@@ -67,7 +67,7 @@ class Session:
         from dpmed.project.spec_file import save_spec
 
         if path.suffix.lower() != ".json":
-            save_result(result, path, self._data and str(self._data.resolve()))
+            save_result(result, path, str(self._data.resolve()) if self._data else None)
         elif self._data:
             save_spec(result.spec, self._data, path)
         else:

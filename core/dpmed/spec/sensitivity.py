@@ -17,7 +17,7 @@ Tilt = Literal["risk", "odds"]
 def _value_or_range(symbol: str, allowed: Callable[[float], bool], rule: str) -> BeforeValidator:
     def check(given: Any) -> Value:
         try:
-            parts = given.split(":") if isinstance(given, str) else given
+            parts: Any = given.split(":") if isinstance(given, str) else given
             ends = [float(end) for end in (parts if hasattr(parts, "__len__") else [parts])]
         except (TypeError, ValueError):
             ends = []

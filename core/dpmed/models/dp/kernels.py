@@ -39,7 +39,7 @@ def kernel_probabilities(kernel: Kernel, lattice: Lattice) -> np.ndarray:
 def kernel_table(probabilities: np.ndarray) -> KernelTable:
     by_cell = np.ascontiguousarray(probabilities.T, dtype=np.float32)
     by_location = np.pad(by_cell.T, [(0, 0), (0, -len(by_cell) % ROW_BLOCK)]).copy()
-    used = by_location.reshape(len(by_location), -1, ROW_BLOCK).any(axis=2)
+    used = by_location.reshape(len(by_location), -1, ROW_BLOCK).max(axis=2) > 0
     first_cell = used.argmax(axis=1) * ROW_BLOCK
     end_cell = (used.shape[1] - used[:, ::-1].argmax(axis=1)) * ROW_BLOCK
     with np.errstate(divide="ignore"):
