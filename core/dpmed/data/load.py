@@ -59,4 +59,4 @@ def load_table(data: Data, source: Source, progress: Progress | None = None) -> 
     from dpmed.data.build.assemble import build_table
 
     long = [measure.source(path, source.reading) for measure in source.build.measures]
-    return build_table(main, source.build, [tables[file] if file else main for file in long])
+    return build_table(main, source.build, [tables[file] if file else main for file in long], source)

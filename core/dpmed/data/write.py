@@ -16,13 +16,13 @@ from dpmed.errors import InputError
 EXPORT_EXTENSIONS = (".csv", ".xlsx")
 EXCEL_ROWS = 1_048_575
 EXCEL_CHARACTERS = 32_767
-_FORMULA = r"[=+\-@\t\r]"
+FORMULA_START = r"[=+\-@\t\r]"
 _HARMLESS = r"[-+]|[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def _inert(texts: pd.Series) -> pd.Series:
     """An apostrophe before whatever a spreadsheet would run as a formula. Reading the file takes it off again."""
-    runs = texts.str.match(f"'*{_FORMULA}") & ~texts.str.fullmatch(_HARMLESS)
+    runs = texts.str.match(f"'*{FORMULA_START}") & ~texts.str.fullmatch(_HARMLESS)
     return texts.mask(runs, "'" + texts)
 
 

@@ -36,7 +36,7 @@ class Reading(Settings):
     encoding: str | None = None
     """The character encoding of a text, SAS, SPSS, Stata or R file, such as utf-8 or cp1252."""
     missing_codes: Labels | None = None
-    """Values that mean missing in every column, such as -99. Once given, NA in a text column is a value unless listed."""
+    """Values that mean missing in every column, such as -99. Once given, NA among text is a value unless listed."""
     catalogue: FileName | None = None
     """The SAS catalogue (sas7bcat) that holds the value labels. By default, one found beside the data."""
 

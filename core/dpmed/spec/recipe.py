@@ -96,8 +96,8 @@ class Measure(Settings):
 
 
 class Recipe(Settings):
-    id: str = "USUBJID"
-    """The column that identifies a person."""
+    id: str | None = None
+    """The column that identifies a person. By default, USUBJID or another that is named like an ID."""
     population: tuple[Condition, ...] = ()
     """People who fail any of these are left out."""
     measures: Annotated[tuple[Measure, ...], Field(max_length=200)] = ()

@@ -14,7 +14,6 @@ from dpmed.data.read.guards import check_size
 from dpmed.errors import InputError
 from dpmed.wording import quoted
 
-FLAG = "--read-for-parent"
 CHUNK_CELLS = 200_000
 MOST_MEMORY = 16 << 30
 
@@ -156,13 +155,6 @@ def serve() -> None:
         send("refused", (error.text, error.field, error.fix))
     except BaseException as error:  # a panic in Rust is not an Exception
         send("failed", str(error))
-
-
-def serve_if_asked() -> None:
-    """The first call of an installed application, whose executable also stands in for Python here."""
-    if sys.argv[1:] == [FLAG]:
-        serve()
-        sys.exit()
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from dpmed.data.read.grid import Grid, table_from_grid
 from dpmed.data.read.guards import Progress, check_size, damage_reported, part_of
 from dpmed.data.read.text import decoded, tidied
 from dpmed.data.table import Table
+from dpmed.data.write import FORMULA_START
 from dpmed.errors import InputError
 from dpmed.spec.reading import SEPARATORS, Reading
 
@@ -140,7 +141,7 @@ def read_delimited(path: Path, options: Reading, progress: Progress) -> Table:
         text = f"row{separator}{text}"
     width = max(Counter(filter(None, lengths)).items(), key=lambda seen: seen[::-1], default=(1, 0))[0]
     check_size(path.name, columns=width)
-    has_quotes = '"' in text
+    has_quotes, has_guards = '"' in text, "'" in text and re.search(f"'{FORMULA_START}", text)
     body = f"{text}\n{_END}{separator * (width - 1)}\n".encode(errors="replace")
     del text
     columns, ragged = _rectangle(path, body, separator, width, part_of(progress, 0, 0.4))
@@ -150,6 +151,8 @@ def read_delimited(path: Path, options: Reading, progress: Progress) -> Table:
         columns, cell_counts = _with_ragged_rows(path, columns, ragged, separator)
     if has_quotes:
         _refuse_open_quotes(path, columns, separator, width)
+    if has_guards:
+        columns = [pc.replace_substring_regex(cells, f"^'('*{FORMULA_START})", r"\1") for cells in columns]
     grid = Grid([tidied(cells[:-1]) for cells in columns], lengths=cell_counts[:-1], separator=separator)
     table = table_from_grid(path, grid, options, part_of(progress, 0.4, 1))
     mark = next((f"{name}s" for name, known in SEPARATORS.items() if known == separator), f"“{separator}”")

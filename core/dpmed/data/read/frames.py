@@ -44,7 +44,7 @@ def _categories(cells: pd.Series) -> pd.Series:
 
 
 def _plain(cells: pd.Series) -> pd.Series:
-    """A column as floats, booleans, dates, categories or text, which are the types that Parquet gives back unchanged."""
+    """A column as floats, booleans, dates, categories or text, the types that Parquet gives back unchanged."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return _categories(cells)
     kind = pd.api.types.infer_dtype(cells, skipna=True)

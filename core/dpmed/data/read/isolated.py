@@ -24,9 +24,8 @@ PATIENCE_PER_MEGABYTE = 5
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    frozen = getattr(sys, "frozen", False)
     return subprocess.Popen(
-        [sys.executable, *([child.FLAG] if frozen else ["-P", "-m", child.__name__])],
+        [sys.executable, "-P", "-m", child.__name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

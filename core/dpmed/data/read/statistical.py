@@ -35,7 +35,7 @@ def catalogue_of(path: Path, options: Reading) -> Path | None:
 
 
 def _check_transport(path: Path) -> None:
-    """A transport file states no number of rows, so the parser would read a cut or a second data set as if all were well."""
+    """A transport file states no number of rows, so the parser would not notice a cut or a second data set."""
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         if contents[:14] == b"**COMPRESSED**":
             fix = "Write it with the XPORT engine or %loc2xpt, or use the sas7bdat file."

@@ -44,7 +44,7 @@ def tidied(cells: pa.Array) -> pa.Array:
 
 
 def column_names(given: Iterable[object], positions: Iterable[int]) -> tuple[list[str], list[str]]:
-    """Distinct names, and a sentence if any had to change. No repeat keeps the bare name, so none is taken by chance."""
+    """Distinct names, and a sentence if any had to change. No repeat keeps the bare name, to be chosen by chance."""
     numbers = [position + 1 for position in positions]
     spelled = (" ".join(map(str, name)) if isinstance(name, tuple) else "" if name is None else name for name in given)
     names = [unicodedata.normalize("NFC", " ".join(str(name).strip(_PADDING).splitlines())) for name in spelled]

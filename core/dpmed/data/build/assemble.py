@@ -1,0 +1,120 @@
+"""Following a recipe: the population, and then a column for each measure."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dpmed.data import identifiers
+from dpmed.data.build.conditions import described
+from dpmed.data.build.derive import derive
+from dpmed.data.build.order import Timed, covariate_warning, order_warning
+from dpmed.data.build.people import one_row_each, person_of, reasons_to_exclude
+from dpmed.data.build.records import select_records
+from dpmed.data.columns import find_column
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec import label_of
+from dpmed.spec.recipe import Measure, Recipe
+from dpmed.spec.roles import Roles
+from dpmed.wording import counted, listed, people
+
+
+def _id_column(main: Table, recipe: Recipe, needs_one: bool) -> str | None:
+    found = find_column(main, recipe.id, "build") if recipe.id else identifiers.id_column(main.frame.columns)
+    if found is None and needs_one:
+        raise InputError(
+            f"No column of {main.name} is named like an ID.", field="build", fix="Say which identifies a person."
+        )
+    return found
+
+
+def _selects(measure: Measure) -> bool:
+    return bool(measure.visits or measure.where or measure.parameter is not None)
+
+
+def _matched(table: Table, column: str, everyone: pd.Series, main: Table) -> tuple[np.ndarray, list[str]]:
+    """Each record's position among everyone, and a warning about those who are strangers."""
+    ids = table.frame[column]
+    person = person_of(ids, everyone)
+    if (person < 0).all():
+        examples = [
+            f"“{label_of(each.dropna().iloc[0])}”" if each.notna().any() else "blank" for each in (ids, everyone)
+        ]
+        raise InputError(
+            f"No “{column}” in {table.name} is also in {main.name}. They begin with {listed(examples)}.",
+            field="build",
+            fix="Choose columns that identify people in the same way.",
+        )
+    strangers = int((person < 0).sum())
+    said = f"Not used, as of no one in {main.name}: {counted(strangers, 'record')} of {table.name}."
+    return person, [said] if strangers else []
+
+
+def _order_warnings(timed: list[Timed], roles: object) -> list[str]:
+    chosen = roles if isinstance(roles, Roles) else Roles()
+    names = {"mediator": chosen.mediator, "outcome": (chosen.outcome,), "covariate": chosen.covariates}
+    having = {
+        role: [each for each in timed if each[0].visits and (each[0].role == role or each[0].name in columns)]
+        for role, columns in names.items()
+    }
+    found = [order_warning(mediator, outcome) for mediator in having["mediator"] for outcome in having["outcome"]]
+    return [*filter(None, found + [covariate_warning(*covariate) for covariate in having["covariate"]])]
+
+
+def build_table(main: Table, recipe: Recipe, long: list[Table], roles: object = None) -> Table:
+    """`long` has the table of each measure, which may be `main` itself."""
+    timed = list(zip(recipe.measures, long, strict=True))
+    is_long = any(table is main and _selects(measure) for measure, table in timed)
+    id_column = _id_column(main, recipe, is_long or any(table is not main for table in long))
+    everyone = one_row_each(main, id_column, is_long) if id_column else main
+    reasons = reasons_to_exclude(everyone, recipe.population, id_column)
+    kept = reasons.isna().to_numpy()
+    wanted = listed((described(condition, id_column) for condition in recipe.population), 20)
+    if not kept.any():
+        raise InputError(
+            f"{main.name} has no one" + (f" for whom {wanted}." if wanted else " with an ID."), field="build"
+        )
+    subjects = replace(everyone, frame=everyone.frame[kept])
+    others = list(dict.fromkeys(table for table in long if table is not main))
+    steps = [
+        *everyone.steps,
+        *(step if table.name in step else f"In {table.name}: {step}" for table in others for step in table.steps),
+    ]
+    warnings = [warning for table in (main, *others) for warning in table.warnings]
+    if wanted:
+        steps.append(f"The population is those for whom {wanted}: {int(kept.sum()):,} of {people(len(kept))}.")
+    excluded = everyone.frame.loc[~kept, [id_column] if id_column else []].assign(reason=reasons[~kept])
+    if id_column and (nameless := main.frame.loc[main.frame[id_column].isna(), [id_column]]).size:
+        excluded = pd.concat([excluded, nameless.assign(reason=f"{id_column} is blank")]).sort_index()
+        warnings.append(f"Left out, since “{id_column}” is blank: {counted(len(nameless), 'row')} of {main.name}.")
+
+    place = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
+    frame, labels, value_labels = subjects.frame.copy(deep=False), dict(main.labels), dict(main.value_labels)
+    for measure, table in timed:
+        if any(measure.name.casefold() == column.casefold() for column in frame):
+            raise InputError(
+                f"There is already a column called “{measure.name}”.", field="build", fix="Choose another name."
+            )
+        own_id, person = "", np.arange(len(kept))
+        if id_column:
+            own_id = find_column(table, measure.id or id_column, "build")
+            person, strangers = _matched(table, own_id, everyone.frame[id_column], main)
+            warnings += strangers if table is not main else []
+        value = find_column(table, measure.value, "build")
+        records = select_records(table, measure, own_id, place[person], len(frame), value)
+        derived = derive(table, subjects, measure, value, records)
+        frame[measure.name] = derived.cells
+        labels[measure.name], value_labels[measure.name] = derived.label, derived.value_labels
+        steps.append(derived.step)
+        warnings += records.warnings
+    return replace(
+        main,
+        frame=frame,
+        labels={column: label for column, label in labels.items() if column in frame},
+        value_labels={column: known for column, known in value_labels.items() if known and column in frame},
+        steps=tuple(steps),
+        warnings=tuple(dict.fromkeys([*warnings, *_order_warnings(timed, roles)])),
+        excluded=excluded,
+        files=tuple(dict.fromkeys(file for table in (main, *others) for file in table.files)),
+    )

@@ -1,0 +1,98 @@
+"""Selecting a measure's records from a long table: at most one for each person and visit."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dpmed.data.build.adam import ANALYSIS_FLAG, BASELINE_FLAG, DERIVATION_TYPE, flagged, named
+from dpmed.data.build.conditions import described, passing, place_among
+from dpmed.data.build.people import refuse_duplicates
+from dpmed.data.columns import levels_of
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.recipe import Condition, Measure
+from dpmed.wording import counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    rows: np.ndarray  # people × visits, with any baseline visit last: a position in the long table, or −1
+    selection: list[str]  # the conditions, in words
+    notes: list[str]
+    warnings: list[str]
+
+
+def _flagged_for_analysis(table: Table, measure: Measure, is_baseline: np.ndarray) -> np.ndarray | None:
+    flag = named(table, ANALYSIS_FLAG)
+    own_flag = any(re.fullmatch(r"ANL\d\dFL", condition.column.upper()) for condition in measure.where)
+    if not flag or own_flag or not measure.flagged_only:
+        return None
+    # Studies often set the analysis flag only after baseline.
+    baseline_flag = named(table, BASELINE_FLAG)
+    return flagged(table, flag) | (is_baseline & flagged(table, baseline_flag) if baseline_flag else False)
+
+
+def _derivations(table: Table) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each record's kind of derivation, or −1 if it was observed."""
+    column = named(table, DERIVATION_TYPE)
+    if column is None:
+        return np.full(len(table.frame), -1), ()
+    levels = levels_of(table, column)
+    written_by_r = levels.match("NA")
+    return levels.codes if written_by_r is None else np.where(
+        levels.codes == written_by_r, -1, levels.codes
+    ), levels.names
+
+
+def select_records(
+    table: Table, measure: Measure, id_column: str, person: np.ndarray, count: int, value: str
+) -> Records:
+    """`person` is each record's position among the `count` people of the population, or −1."""
+    conditions = list(measure.where)
+    if measure.parameter is not None:
+        conditions.insert(0, Condition(column=measure.parameter_column, values=(measure.parameter,)))
+    selection = [described(condition, id_column) for condition in conditions]
+    visits = (*measure.visits, *([] if measure.baseline_visit is None else [measure.baseline_visit]))
+    visit = place_among(table, measure.visit_column, visits) if visits else np.zeros(len(person), dtype=int)
+    chosen = (person >= 0) & (visit >= 0)
+    for condition in conditions:
+        chosen &= passing(table, condition)
+
+    notes, warnings = [], []
+    is_baseline = (visit == len(measure.visits)) & (measure.baseline_visit is not None)
+    if (for_analysis := _flagged_for_analysis(table, measure, is_baseline)) is not None:
+        selection.append(f"{ANALYSIS_FLAG} is “Y”")
+        if surplus := int((chosen & ~for_analysis).sum()):
+            notes.append(f"Left out as not flagged for analysis: {counted(surplus, 'record')}.")
+        chosen &= for_analysis
+    derivation, kinds = _derivations(table)
+    if (derived := chosen & (derivation >= 0)).any():
+        methods = listed(kinds[kind] for kind in np.unique(derivation[derived]))
+        which = f"{counted(int(derived.sum()), 'record')} ({methods})"
+        if measure.derived_records:
+            warnings.append(f"“{measure.name}” uses carried-forward or derived values as if observed: {which}.")
+        else:
+            notes.append(f"Left out as carried forward or derived: {which}.")
+            chosen &= ~derived
+
+    positions, width = np.flatnonzero(chosen), max(len(visits), 1)
+    slot = person[positions] * width + visit[positions]
+    fix = "Add a condition that keeps one of them." if visits else "Choose a visit, or add a condition that keeps one."
+    refuse_duplicates(table, positions, slot, id_column, f"record of “{measure.name}”", fix, value)
+    rows = np.full((count, width), -1)
+    rows.flat[slot] = positions
+    for place in np.flatnonzero((rows < 0).all(axis=0)):
+        at = [f"{measure.visit_column} is “{visits[place]}”"] if visits else []
+        where = f" where {listed([*selection, *at])}" if selection or at else ""
+        raise InputError(
+            f"For “{measure.name}”, {table.name} has no record of anyone in the population{where}.",
+            field="build",
+            fix=" ".join(notes) or "Check the parameter, the visit and the conditions.",
+        )
+    return Records(rows, selection, notes, warnings)
+
+
+def only(table: Table, column: str, rows: np.ndarray) -> Table:
+    """Those cells alone, so that a fault in a record that is not used stops nothing."""
+    return replace(table, frame=table.frame[[column]].iloc[rows])
