@@ -22,8 +22,9 @@ class Basis(NamedTuple):
 
 def standardised(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     centred = values - (values * shares).sum()
-    if not (largest := np.abs(centred).max()) or len(values) == 1:
+    if values.min() == values.max():
         return np.zeros(len(values))
+    largest = np.abs(centred).max()  # divided out first, so that no unit is too large to square
     return centred / largest / np.sqrt((np.square(centred / largest) * shares).sum())
 
 

@@ -15,8 +15,8 @@ from dpmed.spec.regression_priors import RegressionPriors
 
 # Within an arm, people run: complete, outcome seen but something else missing, outcome missing.
 START, COMPLETE_END, FITTED_END, END = range(4)
-SCORE_SHRINKAGE = 3.0  # imagined people at the overall mean, in each category
-BALANCE_SLACK = 2.0  # imagined people who already balance, and as many more as there are covariates
+CATEGORY_SHRINKAGE = 3.0  # imagined people at the overall mean, in each category
+BALANCE_SLACK = 0.5  # imagined people who already balance, for each covariate
 
 
 class People(NamedTuple):
@@ -47,6 +47,12 @@ def has_line(covariate: Variable) -> bool:
     return covariate.levels is None or len(covariate.levels) <= 2
 
 
+def _products(rows: np.ndarray) -> np.ndarray:
+    # einsum adds in one order on one thread, whatever BLAS would do.
+    rows = rows.astype(float)
+    return np.einsum("ap,bp->ab", rows, rows)
+
+
 def _coded(variable: Variable, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct values, their counts, and each person's index among them (0 where missing)."""
     index = np.zeros(len(order), np.int64)
@@ -56,10 +62,23 @@ def _coded(variable: Variable, order: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return values, counts, index[order]
 
 
-def _category_score(level: np.ndarray, mediator_score: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """The mean mediator score of the other people in each person's category."""
-    own = mediator_score * counted
-    return (np.bincount(level, own)[level] - own) / (np.bincount(level, counted)[level] - counted + SCORE_SHRINKAGE)
+def _unexplained(mediator: np.ndarray, predictors: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The mediator's residuals from a linear fit, and 0 where it is missing."""
+    predictors = predictors * seen
+    moments = _products(predictors) + np.eye(len(predictors)) * 1e-6
+    slopes = np.linalg.solve(moments, np.einsum("ap,p->a", predictors, mediator))
+    return mediator * seen - np.einsum("a,ap->p", slopes, predictors)
+
+
+def _category_means(level: np.ndarray, residuals: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shrunken mean residual in each person's category: standardised, and as it is without that person.
+
+    Shrinking the categories' effects towards 0 would hand part of them to the mediator. So the first is a column of
+    the predictor, towards which they shrink instead (Mundlak's device). The second is the category's score.
+    """
+    own = residuals * counted
+    sums, counts = np.bincount(level, own)[level], np.bincount(level, counted)[level] + CATEGORY_SHRINKAGE
+    return standardised(sums / counts, np.full(len(level), 1 / len(level))), (sums - own) / (counts - counted)
 
 
 def _coded_outcome(trial: Trial) -> tuple[np.ndarray, float, float]:
@@ -71,15 +90,9 @@ def _coded_outcome(trial: Trial) -> tuple[np.ndarray, float, float]:
 
 
 def _balance_steps(lines: np.ndarray, spans: np.ndarray, slack: float) -> np.ndarray:
-    covariance = np.einsum("ap,bp->ab", lines, lines, dtype=float) / lines.shape[1]
+    covariance = _products(lines) / lines.shape[1]
     sizes = spans[:, END] - spans[:, START]
     return np.array([np.linalg.inv(covariance + np.eye(len(lines)) * slack / size) for size in sizes])
-
-
-def _complete_products(columns: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    # einsum adds in one order on one thread, whatever BLAS would do.
-    parts = (columns[:, span[START] : span[COMPLETE_END]].astype(float) for span in spans)
-    return np.array([np.einsum("ap,bp->ab", part, part) for part in parts])
 
 
 def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, People]:
@@ -93,7 +106,8 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
     spans = np.array([edges[:4], edges[3:]], np.int64)
 
     bases: list[Basis] = []
-    columns, scores = [np.ones((1, len(trial)), np.float32)], []
+    scores: list[np.ndarray] = []
+    columns = [np.ones((1, len(trial)), np.float32)]
     for variable in ordered:
         values, counts, index = _coded(variable, order)
         is_mediator = not bases
@@ -102,30 +116,34 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
         score = standardised(ndtri(basis.percentile), counts / counts.sum()) if is_mediator else basis.line
         scores.append(score[index] * seen[len(scores)])
     levels, level_edges = np.empty((len(categorical), len(trial)), np.uint32), [0]
+    if categorical:
+        residuals = _unexplained(scores[0], np.array([columns[0][0], trial.arm[order], *scores[1:]]), seen[0])
     for row, covariate in enumerate(categorical):
         values, _, index = _coded(covariate, order)
         levels[row] = level_edges[-1] + index
         level_edges.append(level_edges[-1] + len(values))
-        scores.append(_category_score(index, scores[0], 1.0 * (seen[0] & seen[len(scores)])))
+        column, score = _category_means(index, residuals, 1.0 * (seen[0] & seen[len(scores)]))
+        columns.append(column[np.newaxis].astype(np.float32))
+        scores.append(score)
     cells = np.maximum(trial.cell[order], 0).astype(np.uint32)
     people = People(np.vstack(columns), levels, cells, np.array(scores, np.float32))
 
     gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
     gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
     outcome, mean, sd = _coded_outcome(trial)
-    slack = BALANCE_SLACK + len(ordered) - 1
+    slack = BALANCE_SLACK * (len(ordered) - 1)
     design = Design(
         binary=trial.binary,
         outcome=outcome[order].astype(np.float32),
         outcome_mean=mean,
         outcome_sd=sd,
         spans=spans,
-        column_edges=np.cumsum([*map(len, columns), *[0] * len(categorical)], dtype=np.int64),
+        column_edges=np.cumsum(list(map(len, columns)), dtype=np.int64),
         level_edges=np.array(level_edges, np.int64),
         gaps=np.concatenate(gaps),
         gap_edges=np.array([gap_edges[: len(seen) + 1], gap_edges[len(seen) :]]),
-        complete_products=_complete_products(people.columns, spans),
+        complete_products=np.array([_products(people.columns[:, span[START] : span[COMPLETE_END]]) for span in spans]),
         balance_slack=slack,
         balance_steps=_balance_steps(people.scores[1 : len(ordered)], spans, slack),
     )
-    return design, lay_out_terms(bases, priors), people
+    return design, lay_out_terms(bases, len(categorical), priors), people

@@ -6,11 +6,13 @@ import numpy as np
 
 from dpmed.compiled import step
 from dpmed.models.regression.design import FITTED_END, START, Design, People
-from dpmed.models.regression.numerics import ONE, add_multiple, between, clear, positive_normal
+from dpmed.models.regression.numerics import ONE, ZERO, add_multiple, between, clear, positive_normal
 from dpmed.models.regression.state import Scratch, State
 from dpmed.models.regression.terms import Terms
 
-PRIOR_SQUARES = 1e-4  # keeps the residual variance above zero when the fit is perfect
+# A small arm can be fitted perfectly. These keep its variance, and each residual's size, from collapsing to zero.
+PRIOR_SQUARE = 0.1  # of one imagined residual
+EQUAL_VARIANCE_PEOPLE = 10.0
 FEWEST_DEGREES = 3.0
 
 
@@ -55,14 +57,18 @@ def draw_latent_residuals(rng: np.random.Generator, design: Design, state: State
 def draw_numeric_noise(rng: np.random.Generator, design: Design, state: State, scratch: Scratch, arm: int) -> None:
     """The residuals, the arm's variance, and in `by_person[0]` the change that the bootstrap makes to each residual."""
     start, end = design.spans[arm, START], design.spans[arm, FITTED_END]
-    squares, fourths = PRIOR_SQUARES, PRIOR_SQUARES * PRIOR_SQUARES
+    squares, fourths = PRIOR_SQUARE, PRIOR_SQUARE * PRIOR_SQUARE
     for person in between(start, end):
         scratch.residuals[person] = design.outcome[person] - state.predictors[arm, person]
         square = np.float64(scratch.residuals[person] * scratch.residuals[person])
         squares, fourths = squares + square, fourths + square * square
-    state.precisions[arm] = 2 * rng.standard_gamma((end - start) / 2) / squares
+    state.precisions[arm] = 2 * rng.standard_gamma((end - start + 1) / 2) / squares
     # The residuals' spread is itself uncertain, the more so when a few of them make up most of it.
     degrees = max(3 * squares * squares / fourths, FEWEST_DEGREES)
-    widening = np.float32(sqrt(degrees / (2 * rng.standard_gamma(degrees / 2))))
+    pooling = EQUAL_VARIANCE_PEOPLE / (EQUAL_VARIANCE_PEOPLE + end - start)
+    own = np.float32((1 - pooling) * degrees / (2 * rng.standard_gamma(degrees / 2)))
+    shared = np.float32(pooling / state.precisions[arm])
     for person in between(start, end):
-        scratch.by_person[0, person] = widening * (state.weights[person] - ONE) * scratch.residuals[person]
+        residual = scratch.residuals[person]
+        size = sqrt(own * residual * residual + shared)
+        scratch.by_person[0, person] = (state.weights[person] - ONE) * (size if residual > ZERO else -size)

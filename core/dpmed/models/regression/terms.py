@@ -10,6 +10,7 @@ from dpmed.spec.regression_priors import RegressionPriors
 COMMON, DEPARTURE = (1.0, 1.0), (-0.5, 0.5)  # what a coefficient is multiplied by in each arm
 MEDIATOR_CURVES, COVARIATE_CURVES = 9, 3
 ARM_WIDENING = 2.0
+SLOPE_DEPARTURE_WIDENING = 2.0
 COVARIATE_CURVE_SHARE = 1 / 3
 FIXED_BLOCKS = 2  # the first blocks' scales are not learned
 CURVE_BLOCK, SLOPE_DEPARTURE_BLOCK = 2, 3
@@ -29,8 +30,8 @@ def columns_of(basis: Basis) -> np.ndarray:
     return np.vstack([basis.line, basis.tails, basis.curves])
 
 
-def lay_out_terms(bases: list[Basis], priors: RegressionPriors) -> Terms:
-    """Column 0 is the intercept, and each variable's `columns_of` follow, the mediator's first."""
+def lay_out_terms(bases: list[Basis], categorical: int, priors: RegressionPriors) -> Terms:
+    """Column 0 is the intercept, then come the `columns_of` each basis, and one for each categorical covariate."""
     lines, tails, curves, start = [], [], [], 1
     for basis in bases:
         first_curve = start + 1 + len(basis.tails)
@@ -48,7 +49,7 @@ def lay_out_terms(bases: list[Basis], priors: RegressionPriors) -> Terms:
         (common([0]) + departures([0]), ARM_WIDENING * priors.effect_scale),
         (common(lines[0]), priors.effect_scale),
         (common(curves[0]), priors.curve_scale),
-        (departures(lines[0]), priors.interaction_scale),
+        (departures(lines[0]), SLOPE_DEPARTURE_WIDENING * priors.interaction_scale),
         (departures(curves[0]), priors.interaction_scale),
         (common(tails[0]), priors.curve_scale),
         (departures(tails[0]), priors.interaction_scale),
@@ -59,6 +60,7 @@ def lay_out_terms(bases: list[Basis], priors: RegressionPriors) -> Terms:
             (departures(line), priors.interaction_scale),
             (common(tail + curve), COVARIATE_CURVE_SHARE * priors.curve_scale),
         ]
+    blocks += [(common([start + covariate]), priors.covariate_scale) for covariate in range(categorical)]
     columns, loadings = zip(*(coefficient for block, _ in blocks for coefficient in block), strict=True)
     return Terms(
         np.array(columns, np.uint32),
