@@ -19,4 +19,4 @@ class RegressionPriors(Settings):
     curve_scale: PriorScale = 0.3
     """How far the mediator's curve typically strays from a straight line. A covariate's strays a third as far."""
     interaction_scale: PriorScale = 0.15
-    """How much the effect of the mediator or of a covariate typically differs between the arms."""
+    """How much an effect typically differs between the arms. The mediator's slope differs twice as much."""

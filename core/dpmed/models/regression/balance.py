@@ -1,5 +1,7 @@
 """Tilting each arm's bootstrap weights towards the covariates of everyone randomised."""
 
+from typing import Any
+
 import numpy as np
 
 from dpmed.compiled import step
@@ -14,8 +16,8 @@ EIGHTH = np.float32(1 / 8)
 
 
 @step
-def _bounded_exp(exponent: float) -> float:
-    """Within 2% of exp up to the bound, and it vectorises."""
+def _bounded_exp(exponent: Any) -> Any:
+    """In float32. Within 3% of exp up to the bound, and it vectorises."""
     x = EIGHTH * min(max(exponent, -LARGEST_TILT), LARGEST_TILT)
     value = ONE + x * (ONE + HALF * x)
     for _ in range(3):

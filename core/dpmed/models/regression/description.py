@@ -2,7 +2,7 @@
 
 from dpmed.data.trial import Trial
 from dpmed.models.regression.design import has_line
-from dpmed.models.regression.terms import ARM_WIDENING, COVARIATE_CURVE_SHARE
+from dpmed.models.regression.terms import ARM_WIDENING, COVARIATE_CURVE_SHARE, SLOPE_DEPARTURE_WIDENING
 from dpmed.spec import Spec
 
 
@@ -20,7 +20,10 @@ def _outcome_model(trial: Trial) -> str:
             "more than two values, a penalised spline common to both."
         )
     if not all(map(has_line, trial.covariates)):
-        said.append("Covariates with three or more categories had shrunken effects that could differ between the arms.")
+        said.append(
+            "The effects of a covariate with three or more categories could differ between the arms, and were shrunk "
+            "towards a line in each category's average mediator."
+        )
     if not trial.binary:
         said.append(
             "Each arm had its own residual variance, and the uncertainty of the lines and curves came from a Bayesian "
@@ -30,16 +33,20 @@ def _outcome_model(trial: Trial) -> str:
 
 
 def _priors(trial: Trial, spec: Spec) -> str:
-    means = [f"{spec.curve_scale:.3g} for the mediator's departure from a line"]
+    unit = "probits" if trial.binary else "standard deviations of the outcome"
+    means = [
+        f"{spec.curve_scale:.3g} for the mediator's departure from a line",
+        f"{SLOPE_DEPARTURE_WIDENING * spec.interaction_scale:.3g} for the difference in its slope between the arms",
+    ]
     if trial.covariates:
-        means.append(f"{COVARIATE_CURVE_SHARE * spec.curve_scale:.3g} for a covariate's")
+        means.append(f"{COVARIATE_CURVE_SHARE * spec.curve_scale:.3g} for a covariate's departure from a line")
         means.append(f"{spec.covariate_scale:.3g} for a covariate's slope or categories")
     return (
-        f"Priors were set on standardised columns, in {'probits' if trial.binary else 'standard deviations of the outcome'}. "
+        f"Priors were set on standardised columns, in {unit}. "
         f"The intercept and the arm's effect were normal with mean 0 and SD {ARM_WIDENING * spec.effect_scale:.3g}, "
         f"and the mediator's slope with SD {spec.effect_scale:.3g}. Every other term was normal with mean 0 and an "
         f"unknown SD, whose prior was exponential with mean {', '.join(means)}, and {spec.interaction_scale:.3g} for "
-        "a difference between the arms."
+        "any other difference between the arms."
     )
 
 

@@ -4,7 +4,7 @@ A donor is proposed at random, and accepted by how well that value explains the 
 model of their scores, given this one) and the person's outcome.
 """
 
-from math import exp
+from math import exp, log
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from dpmed.models.regression.outcome import gather_slopes, level_effect
 from dpmed.models.regression.state import Scratch, State
 from dpmed.models.regression.terms import Terms
 
-PROPOSALS = 4
+PROPOSALS = 3
 PRIOR_PEOPLE = 1.0  # imagined, with unrelated scores
 
 
@@ -80,6 +80,9 @@ def _draw_variable(
     # Donors already follow the variable's own distribution, so its normal margin is divided out.
     bend = precision[variable] - 1 / scratch.by_variable[1, variable]
     precision[variable] = 0
+    # Under normal errors, a far-out numeric outcome would be blamed on a far-out missing value. So take Student's t.
+    degrees = 4 + 6 / state.excess_kurtoses[arm]
+    narrowness = state.precisions[arm] / (degrees - 2)
     for gap in range(design.gap_edges[arm, variable], design.gap_edges[arm, variable + 1]):
         person = design.gaps[gap]
         pull = 0.0
@@ -96,7 +99,9 @@ def _draw_variable(
                 if design.binary:
                     chance = normal_cdf(outcome * predictor)
                 else:
-                    log_weight -= 0.5 * state.precisions[arm] * (outcome - predictor) * (outcome - predictor)
+                    log_weight -= (
+                        (degrees + 1) / 2 * log(1 + narrowness * (outcome - predictor) * (outcome - predictor))
+                    )
             # Proposing oneself stands for staying put, whichever value one holds by now.
             if not proposal or (
                 donor != person and rng.random() * chosen_chance < chance * exp(log_weight - chosen_log)

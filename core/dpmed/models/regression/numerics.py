@@ -8,7 +8,7 @@ from dpmed.compiled import step
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 # Abramowitz and Stegun's formula 26.2.19, highest power first.
-C6, C5, C4, C3, C2, C1 = np.array([5.383e-6, 4.88906e-5, 3.80036e-5, 3.2776263e-3, 0.0211410061, 0.049867347], 'f4')
+C6, C5, C4, C3, C2, C1 = np.array([5.383e-6, 4.88906e-5, 3.80036e-5, 3.2776263e-3, 0.0211410061, 0.049867347], "f4")
 
 
 @step

@@ -14,6 +14,7 @@ class State(NamedTuple):
     level_effects: np.ndarray  # [common or departure, level]
     level_scales: np.ndarray  # [common or departure, categorical covariate]
     precisions: np.ndarray  # [arm]: 1 / the residual variance, which is 1 for a binary outcome
+    excess_kurtoses: np.ndarray  # [arm], of a numeric outcome's residuals; always above 0
     weights: np.ndarray  # float32 [person]: the Bayesian bootstrap's, before any tilt
     predictors: np.ndarray  # float32 [arm, person]
     products: np.ndarray  # [arm, column, column], over the people whose outcome was seen
@@ -64,6 +65,7 @@ def starting_state(rng: np.random.Generator, design: Design, terms: Terms, peopl
         level_effects=np.zeros((2, design.level_edges[-1])),
         level_scales=terms.category_scales[:, np.newaxis] * rng.lognormal(size=(2, len(people.levels))),
         precisions=np.ones(2),
+        excess_kurtoses=np.ones(2),
         weights=np.ones(size, np.float32),
         predictors=np.zeros((2, size), np.float32),
         products=design.complete_products.copy(),

@@ -11,7 +11,7 @@ from dpmed.models.regression.imputation import draw_missing
 from dpmed.models.regression.numerics import between, normal_cdf
 from dpmed.models.regression.outcome import draw_latent_residuals, draw_numeric_noise, predict
 from dpmed.models.regression.state import Scratch, State
-from dpmed.models.regression.terms import CURVE_BLOCK, FIXED_BLOCKS, SLOPE_DEPARTURE_BLOCK, Terms
+from dpmed.models.regression.terms import CURVE_BLOCK, SLOPE_BLOCK, SLOPE_DEPARTURE_BLOCK, Terms
 
 TRACES = ("Mediator slope", "Slope difference between arms", "Curve scale")
 
@@ -83,6 +83,6 @@ def run_sweeps(
         if sweep < len(shares):
             _sum_by_cell(design, people, state, scratch)
             _record(design, scratch.by_cell, shares[sweep], outcomes[sweep])
-            traces[sweep, 0] = state.coefficients[terms.block_edges[FIXED_BLOCKS - 1]]
+            traces[sweep, 0] = state.coefficients[terms.block_edges[SLOPE_BLOCK]]
             traces[sweep, 1] = state.coefficients[terms.block_edges[SLOPE_DEPARTURE_BLOCK]]
             traces[sweep, 2] = state.scales[CURVE_BLOCK]

@@ -13,7 +13,7 @@ ARM_WIDENING = 2.0
 SLOPE_DEPARTURE_WIDENING = 2.0
 COVARIATE_CURVE_SHARE = 1 / 3
 FIXED_BLOCKS = 2  # the first blocks' scales are not learned
-CURVE_BLOCK, SLOPE_DEPARTURE_BLOCK = 2, 3
+SLOPE_BLOCK, CURVE_BLOCK, SLOPE_DEPARTURE_BLOCK = 1, 2, 3  # the mediator's
 
 
 class Terms(NamedTuple):
