@@ -7,6 +7,8 @@ from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.wording import counted
 
+VISITS_IN_LONG_DATA = 1.1  # on average; fewer repeats are more likely to be mistyped IDs, which get a warning
+
 # Each in order of preference, and matched against the name in lower case without its punctuation.
 _PERSON = ("usubjid", r"(subject|subj|patient|pat|pt|participant|person|record|case)(id|no|nr|number)|pid", "id")
 _PERSON_IF_LONG = (*_PERSON, "subject|patient|participant|person")
@@ -55,7 +57,7 @@ def refuse_long_data(table: Table) -> None:
     person, visit = id_column(table.frame.columns), visit_column(table.frame.columns)
     if person and visit and (repeats := repeated_people(table)):
         rows = table.frame[[person, visit]].dropna()
-        if len(rows.drop_duplicates()) > rows[person].nunique():
+        if len(rows.drop_duplicates()) > VISITS_IN_LONG_DATA * rows[person].nunique():
             raise InputError(
                 f"{repeats} Its rows differ in “{visit}”.",
                 field="build",

@@ -15,7 +15,6 @@ BASELINE_FLAG = "ABLFL"
 DERIVATION_TYPE = "DTYPE"
 POPULATION_FLAGS = ("ITTFL", "FASFL", "RANDFL", "MITTFL", "EFFFL", "PPROTFL", "SAFFL", "COMPLFL", "ENRLFL")
 _AS_RANDOMISED = ("ITTFL", "RANDFL", "FASFL")
-_CONTROL = re.compile(r"placebo|control|sham|vehicle|usual|standard|^pbo$|^tau$", re.IGNORECASE)
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "wk": 7, "month": 30.4375, "year": 365.25}
 _UNIT, _COUNT = f"(?P<unit>{'|'.join(_DAYS_IN)})s?", r"(?P<count>-?\d+(?:\.\d+)?)"
 
@@ -43,11 +42,6 @@ def population_flags(table: Table) -> list[str]:
 def usual_population(table: Table) -> tuple[Condition, ...]:
     column = named(table, *_AS_RANDOMISED)
     return (Condition(column=column, values=("Y",)),) if column and column in population_flags(table) else ()
-
-
-def usual_control(arms: tuple[str, ...]) -> str | None:
-    likely = [arm for arm in arms if _CONTROL.search(arm)]
-    return likely[0] if len(likely) == 1 else None
 
 
 def usual_columns(table: Table) -> dict[str, str | None]:

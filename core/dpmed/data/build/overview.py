@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dpmed.data.columns import holds_numbers, levels_of, numbers_of
+from dpmed.data.comparisons import MOST_ARMS
 from dpmed.data.table import Table
 from dpmed.spec import label_of
 
-MOST_ARMS = 12
 MOST_BARS = 24
 _KINDS = {"f": "number", "i": "number", "b": "true/false", "M": "date", "m": "duration"}
 

@@ -1,0 +1,204 @@
+"""The builder: one row per person from ADaM or other long tables, by menus."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QMenu, QTabBar, QTabWidget, QWidget
+
+from dpmed.atomic import atomic_write
+from dpmed.data.build.assemble import build_table
+from dpmed.data.suggest import suggest_event
+from dpmed.data.table import Table
+from dpmed.data.write import refuse_overwriting, write_table
+from dpmed.errors import InputError
+from dpmed.spec import Spec
+from dpmed.spec.reading import Reading
+from dpmed.spec.recipe import Measure, Recipe
+from dpmed.wording import people
+from dpmed_gui.importing.base import TableDialog
+from dpmed_gui.importing.built_view import Built, BuiltView, summarised
+from dpmed_gui.importing.condition_list import Unfinished
+from dpmed_gui.importing.file_menu import File, files_beside
+from dpmed_gui.importing.measure_page import MeasurePage
+from dpmed_gui.importing.people_page import PeoplePage
+from dpmed_gui.widgets import dialogs
+from dpmed_gui.widgets.basics import button, scrolling, tool_button
+from dpmed_gui.workers import Task
+
+_EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
+
+
+def _subject_level_beside(path: Path) -> Path:
+    """ADSL, if the file is another ADaM set in the same folder."""
+    found = [each for each in files_beside(path) if each.stem.lower() == "adsl" and path.stem.lower().startswith("ad")]
+    return path if path in found else max(found, key=lambda each: each.suffix == path.suffix, default=path)
+
+
+def _role_in(spec: Spec, measure: Measure) -> str | None:
+    columns = {"mediator": spec.mediator, "outcome": (spec.outcome,), "covariate": spec.covariates}
+    return next((role for role, names in columns.items() if measure.name in names), measure.role)
+
+
+class BuildDialog(TableDialog):
+    def __init__(self, path: Path, spec: Spec, parent: QWidget | None = None) -> None:
+        super().__init__("Build the analysis table", path, "Use this table", parent)
+        self._spec = spec
+        self._tables: dict[File, Table] = {}
+        self._writing = Task(self, must_finish=True)
+        self.pages: list[MeasurePage] = []
+        self.people, self.tabs, self.results = PeoplePage(spec, self._tables), QTabWidget(), BuiltView()
+        self.tabs.setFixedWidth(500)
+        self.tabs.addTab(scrolling(self.people), "People")
+        self.add_button, adding = tool_button("Add a covariate or another mediator", "plus"), QMenu(self)
+        for text, role in (("Add a covariate", "covariate"), ("Add another mediator", "mediator")):
+            adding.addAction(text, lambda role=role: self._add_by_hand(role))
+        self.add_button.setMenu(adding)
+        self.tabs.setCornerWidget(self.add_button)
+        self.export_button = button("Export…", self._export, "export-variant")
+        self.footer.insertWidget(2, self.export_button)
+        self.lay_out(self.tabs, self.results)
+
+        saved = [(_role_in(spec, measure), measure) for measure in (spec.build.measures if spec.build else ())]
+        chosen = {"mediator": spec.mediator, "outcome": (spec.outcome,) if spec.outcome else ()}
+        for role, names in chosen.items():
+            own = [measure for its_role, measure in saved if its_role == role]
+            plain = [name for name in names if spec.build and name not in {measure.name for measure in own}]
+            for each in (*own, *plain) or (None,):
+                self._add_page(role, each)
+        for role, measure in saved:
+            if role not in chosen:
+                self._add_page(role, measure)
+        self.people.file.chosen.connect(self._set_main)
+        self.people.file.progressed.connect(self.show_progress)
+        self.people.changed.connect(self._build)
+        opened, main = self.path, self.path if spec.build else _subject_level_beside(self.path)
+        self._set_main(main, spec.reading if main == opened else None)
+        if main != opened:
+            self.pages[0].set_main((main, Reading()), opened)
+
+    def _add_page(self, role: str | None, saved: Measure | str | None) -> MeasurePage:
+        page = MeasurePage(role, self._tables, saved)
+        is_extra = role not in ("mediator", "outcome") or any(each.role == role for each in self.pages)
+        self.pages.append(page)
+        place = self.tabs.addTab(scrolling(page), (role or "column").capitalize())
+        if is_extra:
+            remove = tool_button(f"Remove this {role or 'column'}", "close", lambda: self._remove(page))
+            remove.setFixedSize(18, 18)
+            self.tabs.tabBar().setTabButton(place, QTabBar.ButtonPosition.RightSide, remove)
+        page.changed.connect(self._build)
+        page.file.progressed.connect(self.show_progress)
+        return page
+
+    def _add_by_hand(self, role: str) -> None:
+        assert self.people.file.file
+        self._add_page(role, None).set_main(self.people.file.file)
+        self.tabs.setCurrentIndex(len(self.pages))
+
+    def _remove(self, page: MeasurePage) -> None:
+        place = self.pages.index(page) + 1
+        self.pages.remove(page)
+        if area := self.tabs.widget(place):
+            area.deleteLater()
+        self.tabs.removeTab(place)
+        self._build()
+
+    def _set_main(self, path: Path, options: Reading | None) -> None:
+        self.path, main = path, (path, options or Reading())
+        self.people.file.show_file(main, path)
+        for page in self.pages:
+            page.set_main(main)
+        self._build()
+
+    def _build(self) -> None:
+        files = [self.people.file, *(page.file for page in self.pages)]
+        if problem := next((file.problem for file in files if file.problem), None):
+            return self.show_problem(problem)
+        if any(file.busy for file in files) or (main := self.people.file.table) is None:
+            self.task.cancel()
+            self.offer(None)
+            return self.show_progress(0, "Reading…")
+        try:
+            fields = self.people.recipe_fields()
+            chosen, to_do = self._measures(fields["id"])
+            measures = {page: each for page, each in chosen.items() if isinstance(each, Measure)}
+            recipe = Recipe.checked({**fields, "measures": tuple(measures.values())})
+        except InputError as problem:
+            return self.show_problem(problem)
+        long = [page.file.table or main for page in measures]
+        names = {page: each if isinstance(each, str) else each.name for page, each in chosen.items()}
+        roles, arm = {name: page.role or "" for page, name in names.items()}, self.people.arm.value
+
+        def work() -> Built:
+            table = build_table(main, recipe, long)
+            for name in {arm, *roles} - {None, *table.frame.columns}:
+                raise InputError(
+                    f"“{name}” differs between the rows of one person.", fix="Choose its visit, or another column."
+                )
+            return summarised(table, arm, roles)
+
+        return self.work_out(work, lambda built: self._show(built, recipe, to_do))
+
+    def _measures(self, person: str | None) -> tuple[dict[MeasurePage, Measure | str], str]:
+        """Those that are finished, and the next thing to do."""
+        chosen: dict[MeasurePage, Measure | str] = {}
+        to_do = ""
+        for page in self.pages:
+            try:
+                chosen[page] = page.measure(person)
+            except Unfinished as unfinished:
+                to_do = to_do or unfinished.text
+        return chosen, to_do
+
+    def _show(self, built: Built, recipe: Recipe, to_do: str) -> None:
+        self.results.show_built(built)
+        self.offer(None if to_do else built.table, people(len(built.table.frame)))
+        warnings = built.table.warnings
+        self.notice.say("\n".join([*warnings, *filter(None, [to_do])]), "warning" if warnings else "info")
+        if not to_do:
+            self.changes = self._changes(built, recipe)
+
+    def _changes(self, built: Built, recipe: Recipe) -> dict[str, Any]:
+        """The reading options, the recipe and the roles. Settings that were about a replaced column are cleared."""
+        assert self.people.file.file
+        spec, table, outcome = self._spec, built.table, next(iter(built.having("outcome")), None)
+        changes = {**dict(self.people.file.file[1]), "build": recipe, "control": self.people.control.value}
+        changes |= {"treatment": self.people.arm.value, "mediator": built.having("mediator"), "outcome": outcome}
+        free = set(table.frame.columns) - {changes["treatment"], *built.roles}
+        covariates = (*(name for name in spec.covariates if name in free), *built.having("covariate"))
+        changes |= {"covariates": covariates, "subgroup": spec.subgroup if spec.subgroup in free else None}
+        for stated in ("categorical", "numeric"):
+            changes[stated] = tuple(name for name in getattr(spec, stated) if name in covariates)
+        if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):
+            changes["active"] = ()
+        if changes["mediator"] != spec.mediator:
+            changes |= {"bounds": None, "mediator_order": ()}
+        if outcome and outcome != spec.outcome:
+            is_binary = table.frame[outcome].nunique() == 2
+            changes |= {"event": suggest_event(table, outcome) if is_binary else None, "outcome_type": None}
+        return changes
+
+    def offer(self, table: Table | None, status: str = "") -> None:
+        super().offer(table, status)
+        self.export_button.setEnabled(table is not None)
+
+    def show_problem(self, problem: InputError) -> None:
+        super().show_problem(problem)
+        if isinstance(problem, Unfinished):
+            self.notice.say(problem.text)
+        self.results.show_built(None)
+
+    def _export(self) -> None:
+        table, recipe = self.table, self.changes["build"]
+        if table is None or not (path := dialogs.choose_to_save(self, "Export", "analysis table", _EXPORTS)):
+            return
+
+        def write() -> None:
+            if path.suffix.lower() != ".json":
+                return write_table(table, path)
+            refuse_overwriting(path, table.files)
+            with atomic_write(path) as stream:
+                stream.write(recipe.model_dump_json(indent=2, exclude_defaults=True).encode())
+            return None
+
+        saved = f"Exported {path.name}."
+        self._writing.start(write, lambda _: self.notice.say(saved, "good"), self.notice.show_problem, replace=False)

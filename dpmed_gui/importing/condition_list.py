@@ -1,0 +1,105 @@
+"""Conditions on a table's rows, each a column, a test and its values."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dpmed.data.build.conditions import WORDS
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.recipe import Condition
+from dpmed_gui.importing.menus import Menu, TickMenu, columns_of, text_box, values_of
+from dpmed_gui.theme import SMALL
+from dpmed_gui.widgets.basics import button, column, row, tool_button
+
+
+class Unfinished(InputError):
+    """A choice that is still to be made, which is no fault."""
+
+
+class ConditionRow(QWidget):
+    changed = Signal()
+
+    def __init__(self, table: Table, condition: Condition | None) -> None:
+        super().__init__()
+        self._table = table
+        self.column, self.test = Menu("Column", prompt="Column…"), Menu("Test", WORDS)
+        self.values, self.number = TickMenu("Values"), text_box("Number", "Number")
+        self.remove_button = tool_button("Remove this condition", "close")
+        parts = self.column, self.test, self.values, self.number, self.remove_button
+        self.setLayout(row(*parts, gap=SMALL, stretches=(4, 3, 4, 4)))
+        self.column.offer(columns_of(table), condition and condition.column)
+        self.test.set_value(condition.test if condition else "is")
+        values = condition.values if condition else ()
+        self._offer_values(values if self._takes_values else ())
+        self.number.setText("" if self._takes_values else "".join(values))
+        self.column.chosen.connect(self._offer_values)
+        for signal in (self.column.chosen, self.test.chosen, self.values.chosen, self.number.textEdited):
+            signal.connect(self._edited)
+        self._arrange()
+
+    @property
+    def _takes_values(self) -> bool:
+        return self.test.value in ("is", "is_not")
+
+    def _offer_values(self, ticked: tuple[str, ...] = ()) -> None:
+        self.values.offer_several(values_of(self._table, self.column.value), ticked)
+
+    def _arrange(self) -> None:
+        self.values.setVisible(self._takes_values)
+        self.number.setVisible(not self._takes_values and "blank" not in self.test.value)
+
+    def _edited(self) -> None:
+        self._arrange()
+        self.changed.emit()
+
+    def condition(self) -> Condition:
+        typed = () if self.number.isHidden() or not self.number.text() else (typed_number(self.number.text()),)
+        values = self.values.ticked if self._takes_values else typed
+        if self.column.value is None or not (values or "blank" in self.test.value):
+            raise Unfinished("Finish the condition, or remove it.")
+        return Condition(column=self.column.value, test=self.test.value, values=values)
+
+
+def typed_number(text: str) -> str:
+    return text.strip().replace("−", "-")
+
+
+class ConditionList(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[ConditionRow] = []
+        self._table: Table | None = None
+        self._list = column(gap=SMALL)
+        self.add_button = button("Add a condition", self._add_blank, "plus", "link")
+        self.setLayout(column(self._list, row(self.add_button, None), gap=SMALL))
+
+    def show_conditions(self, table: Table, conditions: tuple[Condition, ...]) -> None:
+        self._table = table
+        for each in list(self.rows):
+            self._drop(each)
+        for condition in conditions:
+            self._add(condition)
+
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(each.condition() for each in self.rows)
+
+    def _add(self, condition: Condition | None) -> None:
+        assert self._table
+        added = ConditionRow(self._table, condition)
+        added.changed.connect(self.changed)
+        added.remove_button.clicked.connect(lambda: self._drop(added))
+        added.remove_button.clicked.connect(self.changed)
+        self.rows.append(added)
+        self._list.addWidget(added)
+
+    def _add_blank(self) -> None:
+        if self._table:
+            self._add(None)
+            self.changed.emit()
+
+    def _drop(self, each: ConditionRow) -> None:
+        self.rows.remove(each)
+        each.hide()
+        each.deleteLater()

@@ -1,0 +1,88 @@
+"""Choosing one of the study's files, which is then read off the UI thread."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dpmed.data.read.files import read_file
+from dpmed.data.read.formats import EXTENSIONS
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.reading import Reading
+from dpmed.spec.source import Source
+from dpmed_gui.importing.import_dialog import ImportDialog
+from dpmed_gui.importing.menus import Menu
+from dpmed_gui.widgets import dialogs
+from dpmed_gui.widgets.basics import row, tool_button
+from dpmed_gui.workers import Task, report_progress
+
+File = tuple[Path, Reading]
+MOST_FILES = 300
+
+
+def files_beside(path: Path) -> list[Path]:
+    with suppress(OSError):
+        found = (each for each in path.parent.iterdir() if each.suffix.lower() in EXTENSIONS)
+        return sorted(each for each in found if not each.name.startswith(("~$", ".")))[:MOST_FILES]
+    return []
+
+
+class FileMenu(QWidget):
+    chosen = Signal(Path, object)  # by the user; the options are None unless they were set too
+    ended = Signal()  # with a table or a problem
+    progressed = Signal(float, str)
+
+    def __init__(self, name: str, tables: dict[File, Table]) -> None:
+        """`tables` is shared, so that no file is read twice."""
+        super().__init__()
+        self._tables, self._task = tables, Task(self)
+        self.file: File | None = None
+        self.table: Table | None = None
+        self.problem: InputError | None = None
+        self.menu = Menu(name, prompt="Choose a file…")
+        self.menu.chosen.connect(lambda: self.chosen.emit(self.menu.value, None))
+        self._options = tool_button("Sheet and other reading options", "tune-variant", self._set_options)
+        browse = tool_button("Choose a file in another folder", "folder-open-outline", self._browse)
+        self.setLayout(row(self.menu, browse, self._options, gap=2, stretches=(1,)))
+
+    @property
+    def busy(self) -> bool:
+        return self.file is not None and self.table is None and self.problem is None
+
+    def show_file(self, file: File | None, beside: Path) -> None:
+        self.file, self.table, self.problem = file, file and self._tables.get(file), None
+        paths = [*files_beside(beside), *([file[0]] if file else [])]
+        self.menu.offer(
+            {path: path.name if path.parent == beside.parent else str(path) for path in paths}, file and file[0]
+        )
+        self._options.setEnabled(file is not None)
+        if file and self.table is None:
+            self._task.start(lambda: read_file(*file, report_progress), self._read, self._failed, self.progressed.emit)
+        else:
+            self._task.cancel()
+            self.ended.emit()
+
+    def _read(self, table: Table) -> None:
+        assert self.file
+        self.table = self._tables.setdefault(self.file, table)
+        self.ended.emit()
+
+    def _failed(self, problem: InputError) -> None:
+        self.problem = problem
+        self.ended.emit()
+
+    def _browse(self) -> None:
+        if path := dialogs.choose_to_open(
+            self, "Choose a table", f"Data ({' '.join(f'*{each}' for each in EXTENSIONS)})"
+        ):
+            self.chosen.emit(path, None)
+
+    def _set_options(self) -> None:
+        assert self.file
+        path, options = self.file
+        dialog = ImportDialog(path, Source(**dict(options)), self)
+        dialog.accepted.connect(lambda: self.chosen.emit(path, Reading(**dialog.changes)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

@@ -1,0 +1,171 @@
+"""The import preview: what was assumed about a file, and the controls to change it."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
+
+from dpmed.data.build.overview import column_summary
+from dpmed.data.load import load_table
+from dpmed.data.read.files import sheets_of
+from dpmed.data.read.formats import EXTENSIONS, format_named
+from dpmed.data.read.guards import MOST_ROWS
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec.reading import SEPARATORS
+from dpmed.spec.source import Source
+from dpmed.wording import counted
+from dpmed_gui.importing.base import TableDialog
+from dpmed_gui.importing.menus import Menu, form, text_box
+from dpmed_gui.widgets import dialogs
+from dpmed_gui.widgets.basics import Card, Label, boxed, column, plain_tip, restyle, row, scrolling, tool_button
+from dpmed_gui.widgets.frame_view import FrameView
+from dpmed_gui.workers import Task, report_progress
+
+TYPING_PAUSE_MS = 350
+_CHOICES: dict[str, dict[Any, str]] = {
+    "sheet": {},
+    "separator": {mark: name.capitalize() for name, mark in SEPARATORS.items()},
+    "decimal": {".": "Point, as in 1.5", ",": "Comma, as in 1,5"},
+    "encoding": {
+        "utf-8": "UTF-8",
+        "utf-16": "UTF-16",
+        "cp1252": "Western (Windows-1252)",
+        "cp1250": "Central European (Windows-1250)",
+        "cp1251": "Cyrillic (Windows-1251)",
+        "cp1253": "Greek (Windows-1253)",
+        "cp1254": "Turkish (Windows-1254)",
+        "cp1255": "Hebrew (Windows-1255)",
+        "cp1256": "Arabic (Windows-1256)",
+        "cp932": "Japanese (Shift JIS)",
+        "gb18030": "Simplified Chinese (GB 18030)",
+        "big5": "Traditional Chinese (Big5)",
+        "cp949": "Korean (Windows-949)",
+        "macintosh": "Western (Mac)",
+    },
+    "catalogue": {},
+}
+_TITLES = {
+    "sheet": "Sheet",
+    "header_row": "Header row",
+    "last_row": "Last row",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "encoding": "Encoding",
+    "catalogue": "Catalogue",
+    "missing_codes": "Missing codes",
+}
+_BEFORE_FIRST_ROW = {"header_row": -1, "last_row": 0}  # the value of the spin box that means automatic
+
+
+class ImportDialog(TableDialog):
+    def __init__(self, path: Path, spec: Source, parent: QWidget | None = None) -> None:
+        super().__init__(f"Import {Path(path).name}", path, "Use these data", parent)
+        self._spec = spec
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._read)
+        self.finished.connect(self._pause.stop)
+        self.menus = {name: self._menu(name) for name in _CHOICES}
+        self.row_boxes = {name: self._row_box(name, lowest) for name, lowest in _BEFORE_FIRST_ROW.items()}
+        self.codes = text_box("Missing codes", "Automatic, or such as -99; NA")
+        self.codes.setText("; ".join(spec.missing_codes or ()) or ";" * (spec.missing_codes is not None))
+        self.codes.textEdited.connect(self._edited)
+        self._controls: dict[str, QWidget] = {**self.menus, **self.row_boxes, "missing_codes": self.codes}
+        for name, control in self._controls.items():
+            control.setToolTip(plain_tip(Source.model_fields[name].description or ""))
+        browse = tool_button("Choose a catalogue", "folder-open-outline", self._choose_catalogue)
+        fields = self._controls | {"catalogue": boxed(row(self.menus["catalogue"], browse, stretches=(1,)))}
+        options = form({title: fields[name] for name, title in _TITLES.items()})
+        applying = format_named(self.path).options if self.path.suffix.lower() in EXTENSIONS else ()
+        self.assumed = Label()
+        hint = Label("Blanks are always missing. To keep NA as a value, list other codes or only a semicolon.", "hint")
+        cards = Card("How it is read", options, hint), Card("What was assumed", self.assumed)
+        controls = scrolling(boxed(column(*cards, None)))
+        controls.setFixedWidth(390)
+        for position, name in enumerate(_TITLES):
+            options.setRowVisible(position, name in (*applying, "missing_codes"))
+
+        self.preview, self.summary, tabs = FrameView("Preview"), FrameView("Columns"), QTabWidget()
+        self.summary.horizontalHeader().setStretchLastSection(True)
+        tabs.addTab(self.preview, "Data")
+        tabs.addTab(self.summary, "Columns")
+        self.lay_out(controls, tabs)
+        if "sheet" in applying:
+            Task(self).start(lambda: sheets_of(self.path), self._offer_sheets, lambda _: None)  # reading reports it
+        self._read()
+
+    def _menu(self, name: str) -> Menu:
+        menu = Menu(_TITLES[name])
+        menu.offer({None: "Automatic", **_CHOICES[name]}, getattr(self._spec, name))
+        menu.chosen.connect(self._read)
+        return menu
+
+    def _row_box(self, name: str, lowest: int) -> QSpinBox:
+        box = QSpinBox(minimum=lowest, maximum=2 * MOST_ROWS, specialValueText="Automatic")
+        box.setAccessibleName(_TITLES[name])
+        box.setValue(lowest if (value := getattr(self._spec, name)) is None else value)
+        box.valueChanged.connect(self._edited)
+        return box
+
+    def _offer_sheets(self, sheets: list[str]) -> None:
+        menu = self.menus["sheet"]
+        menu.offer({None: menu.itemText(0), **{sheet: sheet for sheet in sheets}}, menu.value)
+
+    def _choose_catalogue(self) -> None:
+        if path := dialogs.choose_to_open(self, "Choose the catalogue", "SAS catalogues (*.sas7bcat)"):
+            self.menus["catalogue"].offer(
+                {None: "Automatic"}, path.name if path.parent == self.path.parent else str(path)
+            )
+            self._read()
+
+    def _edited(self) -> None:
+        self.task.cancel()
+        self.offer(None)
+        self._pause.start()
+
+    def _read(self) -> None:
+        typed = self.codes.text().strip()
+        self.changes = {
+            **{name: menu.value for name, menu in self.menus.items()},
+            **{name: None if box.value() == box.minimum() else box.value() for name, box in self.row_boxes.items()},
+            "missing_codes": tuple(filter(None, map(str.strip, typed.replace(", ", ";").split(";"))))
+            if typed
+            else None,
+        }
+        path, spec, changes = self.path, self._spec, self.changes
+
+        def work() -> tuple[Table, pd.DataFrame]:
+            table = load_table(path, spec.replace(**changes), report_progress)
+            return table, column_summary(table)
+
+        self.work_out(work, lambda found: self._show(*found))
+
+    def _show(self, table: Table, summary: pd.DataFrame) -> None:
+        rows, columns = table.frame.shape
+        self.offer(table, f"{counted(rows, 'row')} and {counted(columns, 'column')}")
+        self.notice.say("\n".join(table.warnings), "warning")
+        self.assumed.setText("\n\n".join(table.steps) or "Nothing: the file states its own names and types.")
+        self.preview.set_frame(table.frame, table.labels)
+        self.summary.set_frame(summary if table.labels else summary.drop(columns="Label"))
+        self._mark(None)
+        for name, value in table.assumed.items():
+            if self.changes[name] is not None:
+                continue
+            if name in self.menus:
+                shown = _CHOICES[name].get(value, value.upper() if name == "encoding" else value)
+                self.menus[name].setItemText(0, f"Automatic: {shown}")
+            else:
+                self.row_boxes[name].setSpecialValueText(f"Automatic: {value}")
+
+    def show_problem(self, problem: InputError) -> None:
+        super().show_problem(problem)
+        self.assumed.setText("The file could not be read with these options.")
+        self.preview.set_frame(None)
+        self.summary.set_frame(None)
+        self._mark(problem.field)
+
+    def _mark(self, field: str | None) -> None:
+        for name, control in self._controls.items():
+            restyle(control, "invalid", name == field)

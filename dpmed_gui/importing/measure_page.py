@@ -1,0 +1,219 @@
+"""A page of the builder for one new column: its records, and what is derived from them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+
+from dpmed.data.build import adam
+from dpmed.data.build.conditions import WORDS
+from dpmed.data.identifiers import id_column
+from dpmed.data.table import Table
+from dpmed.errors import InputError
+from dpmed.spec import label_of
+from dpmed.spec.reading import Reading
+from dpmed.spec.recipe import Measure
+from dpmed_gui.importing.condition_list import ConditionList, Unfinished, typed_number
+from dpmed_gui.importing.file_menu import File, FileMenu
+from dpmed_gui.importing.menus import Menu, TickMenu, columns_of, form, has_few_values, text_box
+from dpmed_gui.theme import GAP, PAD
+from dpmed_gui.widgets.basics import Fold, boxed, column, row
+
+_UNNAMED = " "
+_COMBINE = {None: "One visit", "mean": "Mean over", "sum": "Sum over"}
+_CHANGE = {None: "The value itself", "change": "Change from", "percent_change": "Percent change from"}
+_RESPONDER = {None: "No threshold"} | {
+    direction: f"Value {WORDS[direction]} ({sign})"
+    for direction, sign in (("at_most", "≤"), ("below", "<"), ("at_least", "≥"), ("above", ">"))
+}
+
+
+class MeasurePage(QWidget):
+    changed = Signal()
+
+    def __init__(self, role: str | None, tables: dict[File, Table], saved: Measure | str | None = None) -> None:
+        """`saved` is a measure to show, or a column of the subject-level table that serves as it is."""
+        super().__init__()
+        saved = Measure(name=_UNNAMED, value=saved) if isinstance(saved, str) else saved
+        self.role, self._saved = role, saved
+        self._source: dict[str, Any] = {"file": saved.file, "options": saved.options} if saved else {}
+        self._main: File | None = None
+        self.file = FileMenu("Table", tables)
+        self.id, self.parameter_column, self.visit_column = map(Menu, ("ID column", "Parameter column", "Visit column"))
+        self.parameter, self.value, self.baseline = map(Menu, ("Parameter", "Value", "Baseline"))
+        self.combine, self.visit, self.visits = Menu("Over visits", _COMBINE), Menu("Visit"), TickMenu("Visits")
+        self.fewest = QSpinBox(prefix="At least ", suffix=" of the visits", specialValueText="All of the visits")
+        self.fewest.setAccessibleName("Visits that a mean needs")
+        self.change, self.direction = Menu("Derive", _CHANGE), Menu("Responder", _RESPONDER)
+        self.threshold, self.name = text_box("Threshold", "Threshold"), text_box("Name")
+        self.flagged = QCheckBox(f"Only records flagged for analysis ({adam.ANALYSIS_FLAG} = Y)")
+        self.derived = QCheckBox(f"Include carried-forward records ({adam.DERIVATION_TYPE})")
+        self.conditions = ConditionList()
+        visits = boxed(row(self.combine, self.visit, self.visits, stretches=(1, 1, 1)))
+        self._rows: dict[str, QWidget] = {
+            "Table": self.file,
+            "Parameter": self.parameter,
+            "Visit": visits,
+            "Needs": self.fewest,
+            "Value": self.value,
+            "Derive": boxed(row(self.change, self.baseline, stretches=(1, 1))),
+            "Responder": boxed(row(self.direction, self.threshold, stretches=(1, 1))),
+            "Name": self.name,
+        }
+        self._form = form(self._rows)
+        keys = {"Person's ID": self.id, "Parameter": self.parameter_column, "Visit": self.visit_column}
+        self.keys = Fold("Columns that identify a record", form(keys))
+        self._more = boxed(column(self.flagged, self.derived, self.conditions, self.keys))
+        self.setLayout(column(self._form, self._more, None, gap=GAP, margin=PAD))
+
+        self.file.chosen.connect(self._choose_file)
+        self.file.ended.connect(self._fill)
+        self.parameter_column.chosen.connect(self._offer_parameters)
+        self.visit_column.chosen.connect(self._offer_visits)
+        menus = (menu.chosen for menu in self.findChildren(Menu) if menu is not self.file.menu)
+        typing = self.threshold.textEdited, self.name.textEdited, self.fewest.valueChanged
+        for signal in (*menus, *typing, self.flagged.clicked, self.derived.clicked, self.conditions.changed):
+            signal.connect(self._edited)
+        self._arrange()
+
+    def set_main(self, main: File, file: Path | None = None) -> None:
+        """The subject-level file, from which this one is found; and a file to start with."""
+        if self._main and self.file.file and self._source.get("file"):
+            file = self.file.file[0]
+        self._main = main
+        if file:
+            self._choose_file(file, self._source.get("options"))
+        else:
+            self._open()
+
+    def _choose_file(self, path: Path, options: Reading | None) -> None:
+        assert self._main
+        named = path.name if path.parent == self._main[0].parent else str(path)
+        self._source = {"file": None if path == self._main[0] else named, "options": options}
+        self._open()
+
+    def _open(self) -> None:
+        assert self._main
+        file = (Measure(name=_UNNAMED, **self._source).source(*self._main) or self._main) if self._source else None
+        if self.file.menu.count() and file and file == self.file.file:
+            return
+        self.file.show_file(file, self._main[0])
+        self._edited()
+
+    def _fill(self) -> None:
+        if table := self.file.table:
+            saved, self._saved = self._saved, None
+            self._show(table, saved or Measure(name=_UNNAMED), saved is not None)
+        self._edited()
+
+    def _show(self, table: Table, measure: Measure, is_saved: bool) -> None:
+        columns, person = columns_of(table), id_column(table.frame.columns)
+        usual = adam.usual_columns(table)
+        if is_saved:
+            usual["value"] = measure.value
+            usual["parameter_column"] = None if measure.parameter is None else measure.parameter_column
+            usual["visit_column"] = measure.visit_column if measure.visits else None
+        elif person is None or table.frame[person].is_unique:
+            usual["parameter_column"] = usual["visit_column"] = None
+        self.id.offer({None: "As in the subject-level table", **columns}, measure.id)
+        for name in ("parameter_column", "visit_column"):
+            getattr(self, name).offer({None: "None", **columns}, usual[name])
+        self.value.offer(columns, usual["value"])
+        self._offer_parameters(measure.parameter)
+        self._offer_visits(measure)
+        self.combine.set_value(measure.combine)
+        self.fewest.setValue(measure.fewest_visits or 0)
+        self.change.set_value(measure.change)
+        self.direction.set_value(measure.responder and measure.responder.direction)
+        self.threshold.setText(label_of(measure.responder.threshold) if measure.responder else "")
+        self.name.setText(measure.name.strip())
+        self.flagged.setChecked(measure.flagged_only)
+        self.derived.setChecked(measure.derived_records)
+        self.conditions.show_conditions(table, measure.where)
+        is_long = person is not None and not table.frame[person].is_unique
+        self.keys.toggle.setChecked(is_long and not is_saved and usual["visit_column"] is None)
+
+    def _offer_parameters(self, chosen: str | None = None) -> None:
+        table, key = self.file.table, self.parameter_column.value
+        known = adam.parameters(table, key) if table and has_few_values(table, key) else {}
+        choices = {code: code if code == name else f"{code} · {name}" for code, name in known.items()}
+        self.parameter.offer(choices, next(iter(known)) if len(known) == 1 and chosen is None else chosen)
+
+    def _offer_visits(self, measure: Measure | None = None) -> None:
+        table, key = self.file.table, self.visit_column.value
+        assert table
+        visits = adam.visits_in_order(table, key) if has_few_values(table, key) else []
+        chosen = measure.visits if measure else ()
+        self.visit.offer({visit: visit for visit in visits}, chosen[0] if chosen else None)
+        self.visits.offer_several(visits, chosen)
+        baselines = {("baseline_visit", visit): f"Visit {visit}" for visit in visits}
+        baselines |= {("baseline_column", name): text for name, text in columns_of(table).items()}
+        baseline = ("baseline_column", adam.usual_columns(table)["baseline_column"])
+        if measure and measure.change:
+            field = "baseline_column" if measure.baseline_visit is None else "baseline_visit"
+            baseline = (field, getattr(measure, field))
+            baselines.setdefault(baseline, str(baseline[1]))
+        self.baseline.offer(baselines, baseline if baseline[1] else None)
+
+    def _arrange(self) -> None:
+        table, has_visits = self.file.table, self.visit_column.value is not None
+        shown = {"Parameter": self.parameter_column.value is not None, "Visit": has_visits}
+        shown["Needs"] = has_visits and self.combine.value == "mean"
+        for title, field in self._rows.items():
+            self._form.setRowVisible(field, title == "Table" or (table is not None and shown.get(title, True)))
+        self._more.setVisible(table is not None)
+        self.visit.setVisible(self.combine.value is None)
+        self.visits.setVisible(self.combine.value is not None)
+        self.baseline.setEnabled(self.change.value is not None)
+        self.threshold.setEnabled(self.direction.value is not None)
+        self.flagged.setVisible(bool(table and adam.named(table, adam.ANALYSIS_FLAG)))
+        self.derived.setVisible(bool(table and adam.named(table, adam.DERIVATION_TYPE)))
+        self.name.setPlaceholderText(self._usual_name())
+
+    def _edited(self) -> None:
+        self._arrange()
+        self.changed.emit()
+
+    def _usual_name(self) -> str:
+        value, visit = self.value.value or "", self.visit.value if self.visit_column.value else None
+        parts = [self.parameter.value, None if self.parameter.value and value.upper() == "AVAL" else value]
+        parts += [{"change": "chg", "percent_change": "pchg"}.get(self.change.value), self.combine.value or visit]
+        parts += ["resp" if self.direction.value else None]
+        return re.sub(r"\s+", "", "_".join(filter(None, parts)))
+
+    def _needed(self, value: Any, what: str) -> Any:
+        if value is None or value in ((), ""):
+            raise Unfinished(f"Choose the {what} of the {self.role or 'column'}.")
+        return value
+
+    def _responder(self) -> dict[str, Any] | None:
+        if self.direction.value is None:
+            return None
+        text = typed_number(self._needed(self.threshold.text().strip(), "threshold"))
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text):
+            raise InputError(f"The threshold “{text}” is not a number.", fix="Write it like -5 or 0.25.")
+        return {"direction": self.direction.value, "threshold": float(text)}
+
+    def measure(self, person: str | None) -> Measure | str:
+        """The measure, or the name of a column of the subject-level table that serves as it is."""
+        table = self._needed(self.file.table, "table")
+        fields: dict[str, Any] = {}
+        if self.parameter_column.value is not None:
+            parameter = self._needed(self.parameter.value, "parameter")
+            fields |= {"parameter_column": self.parameter_column.value, "parameter": parameter}
+        if self.visit_column.value is not None:
+            visits = self._needed(self.visits.ticked if self.combine.value else self.visit.value, "visit")
+            fields |= {"visit_column": self.visit_column.value, "visits": visits, "combine": self.combine.value}
+            fields["fewest_visits"] = (self.combine.value == "mean" and self.fewest.value()) or None
+        value = self._needed(self.value.value, "value")
+        if self.change.value:
+            fields |= dict([("change", self.change.value), self._needed(self.baseline.value, "baseline")])
+        fields |= {"responder": self._responder(), "where": self.conditions.conditions()}
+        if self.file.file == self._main and not any(fields.values()) and not self.name.text().strip():
+            return value
+        own_id = self.id.value or (None if person and adam.named(table, person) else id_column(table.frame.columns))
+        fields |= {"name": self.name.text().strip() or self._usual_name(), "role": self.role, "id": own_id}
+        fields |= {"flagged_only": self.flagged.isChecked(), "derived_records": self.derived.isChecked()}
+        return Measure.checked({**self._source, **fields, "value": value})

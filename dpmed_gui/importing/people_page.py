@@ -1,0 +1,61 @@
+"""The builder's first page: the subject-level table, the arms and the population."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from dpmed.data.build.adam import population_flags, usual_population
+from dpmed.data.identifiers import arm_column, id_column
+from dpmed.data.suggest import suggest_control
+from dpmed.data.table import Table
+from dpmed.spec import Spec
+from dpmed.spec.recipe import Condition
+from dpmed_gui.importing.condition_list import ConditionList
+from dpmed_gui.importing.file_menu import File, FileMenu
+from dpmed_gui.importing.menus import Menu, columns_of, form, values_of
+from dpmed_gui.theme import PAD
+from dpmed_gui.widgets.basics import Label, column
+
+
+class PeoplePage(QWidget):
+    changed = Signal()
+
+    def __init__(self, spec: Spec, tables: dict[File, Table]) -> None:
+        super().__init__()
+        self._saved: Spec | None = spec
+        self.file = FileMenu("Subject-level table", tables)
+        self.id, self.arm, self.control = Menu("Person's ID"), Menu("Arm"), Menu("Control arm")
+        self.population, self.conditions = Menu("Population"), ConditionList()
+        rows = {"Table": self.file, "Person's ID": self.id, "Arm": self.arm, "Control arm": self.control}
+        hint = Label("A table with one row per person, such as ADSL. Its columns can be covariates too.", "hint")
+        self.setLayout(column(hint, form({**rows, "Population": self.population}), self.conditions, None, margin=PAD))
+        self.file.ended.connect(self._fill)
+        self.arm.chosen.connect(self._offer_arms)
+        for menu in (self.id, self.arm, self.control, self.population):
+            menu.chosen.connect(self.changed)
+        self.conditions.changed.connect(self.changed)
+
+    def _fill(self) -> None:
+        if table := self.file.table:
+            spec, self._saved = self._saved or Spec(), None
+            columns = columns_of(table)
+            self.id.offer({None: "None", **columns}, (spec.build and spec.build.id) or id_column(columns))
+            self.arm.offer(columns, spec.treatment if spec.treatment in columns else arm_column(columns))
+            self._offer_arms(spec.control if spec.treatment == self.arm.value else None)
+            flags = {Condition(column=flag, values=("Y",)): columns[flag] for flag in population_flags(table)}
+            conditions = spec.build.population if spec.build else usual_population(table)
+            flag = conditions[0] if conditions and conditions[0] in flags else None
+            self.population.offer({None: "Everyone", **flags}, flag)
+            self.conditions.show_conditions(table, conditions[flag is not None :])
+        self.changed.emit()
+
+    def _offer_arms(self, control: str | None = None) -> None:
+        assert self.file.table
+        arms = values_of(self.file.table, self.arm.value)
+        usual = suggest_control(self.file.table, self.arm.value) if arms else None
+        self.control.offer({arm: arm for arm in arms}, control or usual)
+
+    def recipe_fields(self) -> dict[str, Any]:
+        flag = (self.population.value,) if self.population.value else ()
+        return {"id": self.id.value, "population": (*flag, *self.conditions.conditions())}
