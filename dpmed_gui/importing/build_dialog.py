@@ -1,5 +1,6 @@
 """The builder: one row per person from ADaM or other long tables, by menus."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.basics import button, scrolling, tool_button
 from dpmed_gui.workers import Task
 
+ToDo = tuple[str, int] | None  # the next choice, and its tab
 _EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
 
 
@@ -39,38 +41,46 @@ def _role_in(spec: Spec, measure: Measure) -> str | None:
     return next((role for role, names in columns.items() if measure.name in names), measure.role)
 
 
+def _saved_pages(spec: Spec) -> list[tuple[str | None, Measure | str | None]]:
+    """Each page's role and what it starts with. There is always one for the mediator and one for the outcome."""
+    built = [(_role_in(spec, measure), measure) for measure in (spec.build.measures if spec.build else ())]
+    chosen = {"mediator": spec.mediator, "outcome": (spec.outcome,) if spec.outcome else ()}
+    pages: list[tuple[str | None, Measure | str | None]] = []
+    for role, names in chosen.items():
+        own = {measure.name: measure for its_role, measure in built if its_role == role}
+        found = [(role, own.get(name, name)) for name in dict.fromkeys([*own, *(names if spec.build else ())])]
+        pages += found or [(role, None)]
+    return [*pages, *(page for page in built if page[0] not in chosen)]
+
+
 class BuildDialog(TableDialog):
     def __init__(self, path: Path, spec: Spec, parent: QWidget | None = None) -> None:
         super().__init__("Build the analysis table", path, "Use this table", parent)
         self._spec = spec
+        self._to_do: ToDo = None
         self._tables: dict[File, Table] = {}
         self._writing = Task(self, must_finish=True)
         self.pages: list[MeasurePage] = []
         self.people, self.tabs, self.results = PeoplePage(spec, self._tables), QTabWidget(), BuiltView()
         self.tabs.setFixedWidth(500)
         self.tabs.addTab(scrolling(self.people), "People")
-        self.add_button, adding = tool_button("Add a covariate or another mediator", "plus"), QMenu(self)
+        self.add_button, adding = button("Add", icon="plus", kind="link"), QMenu(self)
         for text, role in (("Add a covariate", "covariate"), ("Add another mediator", "mediator")):
-            adding.addAction(text, lambda role=role: self._add_by_hand(role))
+            adding.addAction(text, partial(self._add_by_hand, role))
         self.add_button.setMenu(adding)
+        self.add_button.setAccessibleName("Add a covariate or another mediator")
+        self.add_button.setMinimumWidth(74)
         self.tabs.setCornerWidget(self.add_button)
         self.export_button = button("Export…", self._export, "export-variant")
         self.footer.insertWidget(2, self.export_button)
         self.lay_out(self.tabs, self.results)
 
-        saved = [(_role_in(spec, measure), measure) for measure in (spec.build.measures if spec.build else ())]
-        chosen = {"mediator": spec.mediator, "outcome": (spec.outcome,) if spec.outcome else ()}
-        for role, names in chosen.items():
-            own = [measure for its_role, measure in saved if its_role == role]
-            plain = [name for name in names if spec.build and name not in {measure.name for measure in own}]
-            for each in (*own, *plain) or (None,):
-                self._add_page(role, each)
-        for role, measure in saved:
-            if role not in chosen:
-                self._add_page(role, measure)
+        for its_role, saved in _saved_pages(spec):
+            self._add_page(its_role, saved)
         self.people.file.chosen.connect(self._set_main)
         self.people.file.progressed.connect(self.show_progress)
         self.people.changed.connect(self._build)
+        self.tabs.currentChanged.connect(self._prompt)
         opened, main = self.path, self.path if spec.build else _subject_level_beside(self.path)
         self._set_main(main, spec.reading if main == opened else None)
         if main != opened:
@@ -110,6 +120,7 @@ class BuildDialog(TableDialog):
         self._build()
 
     def _build(self) -> None:
+        self._to_do = None
         files = [self.people.file, *(page.file for page in self.pages)]
         if problem := next((file.problem for file in files if file.problem), None):
             return self.show_problem(problem)
@@ -138,24 +149,32 @@ class BuildDialog(TableDialog):
 
         return self.work_out(work, lambda built: self._show(built, recipe, to_do))
 
-    def _measures(self, person: str | None) -> tuple[dict[MeasurePage, Measure | str], str]:
+    def _measures(self, person: str | None) -> tuple[dict[MeasurePage, Measure | str], ToDo]:
         """Those that are finished, and the next thing to do."""
         chosen: dict[MeasurePage, Measure | str] = {}
-        to_do = ""
-        for page in self.pages:
+        to_do: ToDo = None
+        for place, page in enumerate(self.pages, 1):
             try:
                 chosen[page] = page.measure(person)
             except Unfinished as unfinished:
-                to_do = to_do or unfinished.text
+                to_do = to_do or (unfinished.text, place)
         return chosen, to_do
 
-    def _show(self, built: Built, recipe: Recipe, to_do: str) -> None:
+    def _show(self, built: Built, recipe: Recipe, to_do: ToDo) -> None:
         self.results.show_built(built)
         self.offer(None if to_do else built.table, people(len(built.table.frame)))
-        warnings = built.table.warnings
-        self.notice.say("\n".join([*warnings, *filter(None, [to_do])]), "warning" if warnings else "info")
-        if not to_do:
+        self._to_do = to_do
+        if to_do:
+            self._prompt()
+        else:
+            self.notice.say("\n".join(built.table.warnings), "warning")
             self.changes = self._changes(built, recipe)
+
+    def _prompt(self) -> None:
+        if self._to_do:
+            text, place = self._to_do
+            go = ("Go there", lambda: self.tabs.setCurrentIndex(place))
+            self.notice.say(text, "info", None if self.tabs.currentIndex() == place else go)
 
     def _changes(self, built: Built, recipe: Recipe) -> dict[str, Any]:
         """The reading options, the recipe and the roles. Settings that were about a replaced column are cleared."""
@@ -170,9 +189,10 @@ class BuildDialog(TableDialog):
             changes[stated] = tuple(name for name in getattr(spec, stated) if name in covariates)
         if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):
             changes["active"] = ()
-        if changes["mediator"] != spec.mediator:
+        rebuilt = {each.name for each in set(recipe.measures) ^ set(spec.build.measures if spec.build else ())}
+        if changes["mediator"] != spec.mediator or rebuilt & set(spec.mediator):
             changes |= {"bounds": None, "mediator_order": ()}
-        if outcome and outcome != spec.outcome:
+        if outcome and (outcome != spec.outcome or outcome in rebuilt):
             is_binary = table.frame[outcome].nunique() == 2
             changes |= {"event": suggest_event(table, outcome) if is_binary else None, "outcome_type": None}
         return changes

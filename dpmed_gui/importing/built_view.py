@@ -1,9 +1,10 @@
 """What came of a recipe: counts by arm, exclusions, the mediator's histogram, the table and the steps."""
 
+import re
 from typing import NamedTuple
 
 import pandas as pd
-from PySide6.QtWidgets import QHeaderView, QTabWidget
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTabWidget
 
 from dpmed.data.build.overview import Histogram, counts_by_arm, exclusions, mediator_histogram
 from dpmed.data.table import Table
@@ -12,8 +13,6 @@ from dpmed_gui.importing.histogram import HistogramView
 from dpmed_gui.theme import GAP, PAD
 from dpmed_gui.widgets.basics import Label, boxed, column, scrolling
 from dpmed_gui.widgets.frame_view import FrameView
-
-MOST_COUNT_ROWS = 7
 
 
 class Built(NamedTuple):
@@ -28,7 +27,10 @@ class Built(NamedTuple):
 
 def summarised(table: Table, arm: str | None, roles: dict[str, str]) -> Built:
     """Called by work."""
-    built = Built(table, roles, counts_by_arm(table, arm, list(roles)), None)
+    alone = {role for role in ("mediator", "outcome") if list(roles.values()).count(role) == 1}
+    titles = {name: role.capitalize() if role in alone else name for name, role in roles.items()}
+    counts = counts_by_arm(table, arm, titles).rename(columns=lambda title: re.sub(" (missing|= 1)$", r"\n\1", title))
+    built = Built(table, roles, counts, None)
     if not built.having("mediator"):
         return built
     outcome = next(iter(built.having("outcome")), None)
@@ -39,7 +41,10 @@ class BuiltView(QTabWidget):
     def __init__(self) -> None:
         super().__init__()
         self.counts, self.preview, self.left_out = FrameView("Counts by arm"), FrameView("Table"), FrameView("Left out")
-        self.counts.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.counts.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.counts.horizontalHeader().setMinimumSectionSize(84)
+        self.counts.setSizeAdjustPolicy(FrameView.SizeAdjustPolicy.AdjustToContents)
+        self.counts.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.left_out.horizontalHeader().setStretchLastSection(True)
         self.exclusions, self.caption, self.steps = Label(kind="muted"), Label(kind="strong"), Label()
         self.histogram = HistogramView()
@@ -60,9 +65,8 @@ class BuiltView(QTabWidget):
                 label.setText("")
             return
         table = built.table
-        self.counts.set_frame(built.counts)
-        rows = min(len(built.counts), MOST_COUNT_ROWS) * self.counts.verticalHeader().defaultSectionSize()
-        self.counts.setFixedHeight(rows + self.counts.horizontalHeader().sizeHint().height() + 4)
+        self.counts.frame_model.set_frame(built.counts)
+        self.counts.updateGeometry()
         reasons = [f"Left out, {people(count)}. {reason}." for reason, count in exclusions(table).items()]
         self.exclusions.setText("\n".join(reasons) or "No one is left out.")
         self.caption.setText(table.label(built.having("mediator")[0]) if built.histogram else "")

@@ -75,7 +75,11 @@ class HistogramView(QWidget):
         self._write(painter, QRectF(panel.left(), 0, panel.width(), line), histogram.arms[arm])
         painter.setPen(QColor(theme.colours.muted))
         numbers = _ticks(low, high, max(int(panel.width() // 45), 2))
-        ticks = dict(enumerate(histogram.levels)) if histogram.levels else {at: f"{at:g}" for at in numbers}
+        ticks = (
+            dict(enumerate(histogram.levels))
+            if histogram.levels
+            else {at: f"{at:g}".replace("-", "−") for at in numbers}
+        )
         room = bar if histogram.levels else 70
         for at, text in ticks.items():
             middle = panel.left() + panel.width() * (at - low) / (high - low)
@@ -85,7 +89,7 @@ class HistogramView(QWidget):
         line = self.fontMetrics().height()
         room = (self.width() - left) / len(histogram.outcomes) - line - PAD
         for shade, name in zip(self._shades(histogram), histogram.outcomes, strict=True):
-            width = min(self.fontMetrics().horizontalAdvance(name) + 2, room)
+            width = min(self.fontMetrics().horizontalAdvance(name) + SMALL, room)
             painter.fillRect(QRectF(left, self.height() - line + 3, line - 6, line - 6), shade)
             self._write(painter, QRectF(left + line, self.height() - line, width, line), name)
             left += line + width + PAD

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QTabWidget, QWidget
 
 from dpmed.data.build.overview import column_summary
 from dpmed.data.load import load_table
@@ -70,7 +70,10 @@ class ImportDialog(TableDialog):
         self.menus = {name: self._menu(name) for name in _CHOICES}
         self.row_boxes = {name: self._row_box(name, lowest) for name, lowest in _BEFORE_FIRST_ROW.items()}
         self.codes = text_box("Missing codes", "Automatic, or such as -99; NA")
-        self.codes.setText("; ".join(spec.missing_codes or ()) or ";" * (spec.missing_codes is not None))
+        self.codes.setText("; ".join(spec.missing_codes or ()))
+        self.keep_na = QCheckBox("NA among text is a value, such as an arm")
+        self.keep_na.setChecked(spec.missing_codes == ())
+        self.keep_na.clicked.connect(self._read)
         self.codes.textEdited.connect(self._edited)
         self._controls: dict[str, QWidget] = {**self.menus, **self.row_boxes, "missing_codes": self.codes}
         for name, control in self._controls.items():
@@ -80,10 +83,10 @@ class ImportDialog(TableDialog):
         options = form({title: fields[name] for name, title in _TITLES.items()})
         applying = format_named(self.path).options if self.path.suffix.lower() in EXTENSIONS else ()
         self.assumed = Label()
-        hint = Label("Blanks are always missing. To keep NA as a value, list other codes or only a semicolon.", "hint")
-        cards = Card("How it is read", options, hint), Card("What was assumed", self.assumed)
+        cards = Card("How it is read", options, self.keep_na), Card("What was assumed", self.assumed)
         controls = scrolling(boxed(column(*cards, None)))
         controls.setFixedWidth(390)
+        self.keep_na.setVisible("decimal" in applying)
         for position, name in enumerate(_TITLES):
             options.setRowVisible(position, name in (*applying, "missing_codes"))
 
@@ -103,7 +106,8 @@ class ImportDialog(TableDialog):
         return menu
 
     def _row_box(self, name: str, lowest: int) -> QSpinBox:
-        box = QSpinBox(minimum=lowest, maximum=2 * MOST_ROWS, specialValueText="Automatic")
+        box = QSpinBox(minimum=lowest, maximum=2 * MOST_ROWS)
+        box.setSpecialValueText("Automatic")
         box.setAccessibleName(_TITLES[name])
         box.setValue(lowest if (value := getattr(self._spec, name)) is None else value)
         box.valueChanged.connect(self._edited)
@@ -126,13 +130,12 @@ class ImportDialog(TableDialog):
         self._pause.start()
 
     def _read(self) -> None:
-        typed = self.codes.text().strip()
+        codes = tuple(filter(None, map(str.strip, self.codes.text().replace(", ", ";").split(";"))))
+        self.keep_na.setEnabled(not codes)  # once there is a list, it alone decides
         self.changes = {
             **{name: menu.value for name, menu in self.menus.items()},
             **{name: None if box.value() == box.minimum() else box.value() for name, box in self.row_boxes.items()},
-            "missing_codes": tuple(filter(None, map(str.strip, typed.replace(", ", ";").split(";"))))
-            if typed
-            else None,
+            "missing_codes": codes or (() if self.keep_na.isChecked() else None),
         }
         path, spec, changes = self.path, self._spec, self.changes
 

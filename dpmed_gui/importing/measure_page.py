@@ -44,7 +44,8 @@ class MeasurePage(QWidget):
         self.id, self.parameter_column, self.visit_column = map(Menu, ("ID column", "Parameter column", "Visit column"))
         self.parameter, self.value, self.baseline = map(Menu, ("Parameter", "Value", "Baseline"))
         self.combine, self.visit, self.visits = Menu("Over visits", _COMBINE), Menu("Visit"), TickMenu("Visits")
-        self.fewest = QSpinBox(prefix="At least ", suffix=" of the visits", specialValueText="All of the visits")
+        self.fewest = QSpinBox(prefix="At least ", suffix=" of the visits")
+        self.fewest.setSpecialValueText("All of the visits")
         self.fewest.setAccessibleName("Visits that a mean needs")
         self.change, self.direction = Menu("Derive", _CHANGE), Menu("Responder", _RESPONDER)
         self.threshold, self.name = text_box("Threshold", "Threshold"), text_box("Name")
@@ -128,7 +129,7 @@ class MeasurePage(QWidget):
         self.change.set_value(measure.change)
         self.direction.set_value(measure.responder and measure.responder.direction)
         self.threshold.setText(label_of(measure.responder.threshold) if measure.responder else "")
-        self.name.setText(measure.name.strip())
+        self.name.setText("" if measure.name == self._usual_name() else measure.name.strip())
         self.flagged.setChecked(measure.flagged_only)
         self.derived.setChecked(measure.derived_records)
         self.conditions.show_conditions(table, measure.where)
@@ -148,7 +149,7 @@ class MeasurePage(QWidget):
         chosen = measure.visits if measure else ()
         self.visit.offer({visit: visit for visit in visits}, chosen[0] if chosen else None)
         self.visits.offer_several(visits, chosen)
-        baselines = {("baseline_visit", visit): f"Visit {visit}" for visit in visits}
+        baselines: dict[Any, str] = {("baseline_visit", visit): f"Visit {visit}" for visit in visits}
         baselines |= {("baseline_column", name): text for name, text in columns_of(table).items()}
         baseline = ("baseline_column", adam.usual_columns(table)["baseline_column"])
         if measure and measure.change:

@@ -100,11 +100,13 @@ def form(rows: Mapping[str, QWidget]) -> QFormLayout:
     layout.setSpacing(GAP)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in rows.items():
-        layout.addRow(Label(title, wrap=False), field)
+        label = Label(title, wrap=False)
+        label.setMinimumHeight(field.sizeHint().height())  # so that the two share a baseline
+        layout.addRow(label, field)
     return layout
 
 
-def columns_of(table: Table) -> dict[str, str]:
+def columns_of(table: Table) -> dict[Any, str]:
     return {name: f"{name} · {table.labels[name]}" if name in table.labels else name for name in table.frame.columns}
 
 

@@ -50,7 +50,7 @@ def print_table(table: Table, arm: str | None, recipe: Recipe | None) -> None:
     console.print(_laid_out(column_summary(table), "Column"))
     measures = recipe.measures if recipe else ()
     if arm or measures:
-        console.print(_laid_out(counts_by_arm(table, arm, [measure.name for measure in measures]), arm or ""))
+        console.print(_laid_out(counts_by_arm(table, arm, {each.name: each.name for each in measures}), arm or ""))
     outcome = next((measure.name for measure in measures if measure.role == "outcome"), None)
     for mediator in (measure.name for measure in measures if measure.role == "mediator"):
         if histogram := mediator_histogram(table, arm, mediator, outcome):

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from dpmed.data.read.files import read_file, without_missing_codes
 from dpmed.data.read.formats import EXTENSIONS
 from dpmed.data.read.frames import table_from_frame
 from dpmed.data.read.guards import Progress, no_progress, part_of
-from dpmed.data.read.statistical import catalogue_of
+from dpmed.data.read.sas import catalogue_of
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec.reading import Reading
@@ -19,7 +20,7 @@ from dpmed.spec.source import Source
 
 __all__ = ["EXTENSIONS", "Data", "Progress", "load_table", "source_files"]
 
-Data = str | os.PathLike[str] | pd.DataFrame | Table
+Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Table
 
 
 def _files(data: Data, source: Source) -> list[tuple[Path, Reading]]:
@@ -43,7 +44,7 @@ def load_table(data: Data, source: Source, progress: Progress | None = None) -> 
     if isinstance(data, Table):
         return data
     if not isinstance(data, str | os.PathLike | pd.DataFrame):
-        raise InputError(f"The data must be a path or a pandas DataFrame, not {type(data).__name__}.", field="data")
+        raise InputError(f"The data must be a path or a pandas DataFrame, not {type(data).__name__}.")
     files = _files(data, source)
     tables = {
         file: read_file(*file, part_of(progress or no_progress, done / len(files), (done + 1) / len(files)))

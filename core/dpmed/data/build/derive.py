@@ -118,6 +118,7 @@ def derive(table: Table, subjects: Table, measure: Measure, value: str, records:
         int(pd.isna(cells).sum()),
         int((records.rows[:, : max(len(measure.visits), 1)] < 0).all(axis=1).sum()),
     )
-    gaps = f"It is missing for {people(missing)}" + (f" ({absent:,} with no record)." if absent else ".")
+    why = {0: "", missing: " with no record"}.get(absent, f", {absent:,} of them with no record")
+    gaps = f"It is missing for {people(missing)}{why}."
     sentences = [f"“{measure.name}” is from {value} of {table.name}{where}.", *done, *records.notes]
     return Derived(cells, _label(table, measure, value), value_labels, " ".join(sentences + [gaps] * bool(missing)))

@@ -1,6 +1,6 @@
 """What came of reading or building a table, as the numbers that the window and the command line show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +38,17 @@ def _arms(table: Table, treatment: str | None) -> dict[str, np.ndarray]:
     return arms | ({"No arm": levels.codes < 0} if (levels.codes < 0).any() else {})
 
 
-def counts_by_arm(table: Table, treatment: str | None, columns: Sequence[str]) -> pd.DataFrame:
-    """For each arm, its people and how many of them have and lack each column."""
+def counts_by_arm(table: Table, treatment: str | None, columns: Mapping[str, str]) -> pd.DataFrame:
+    """Each arm's people, and how many lack each column. `columns` gives each the title that it is shown under."""
     counted = {"People": np.ones(len(table.frame), dtype=bool)}
-    for column in columns:
-        missing = table.frame[column].isna().to_numpy()
-        counted |= {f"{column}: seen": ~missing, f"{column}: missing": missing}
+    for column, title in columns.items():
+        cells = table.frame[column]
+        counted[f"{title} missing"] = cells.isna().to_numpy()
+        if cells.dtype.kind == "f" and cells.dropna().isin([0, 1]).all():
+            counted[f"{title} = 1"] = (cells == 1).to_numpy()
     arms = _arms(table, treatment)
-    counts = [[int((chosen & members).sum()) for members in arms.values()] for chosen in counted.values()]
-    return pd.DataFrame(counts, index=list(counted), columns=list(arms))
+    counts = [[int((chosen & members).sum()) for chosen in counted.values()] for members in arms.values()]
+    return pd.DataFrame(counts, index=list(arms), columns=list(counted))
 
 
 def exclusions(table: Table) -> dict[str, int]:
@@ -69,12 +71,12 @@ def _outcome_groups(table: Table, outcome: str | None) -> dict[str, np.ndarray]:
     if table.frame[outcome].nunique() > 2 and holds_numbers(table, outcome):
         values = numbers_of(table, outcome, "outcome")
         middle = np.nanmedian(values)
-        groups = {f"{outcome} ≤ {middle:.4g}": values <= middle, f"{outcome} > {middle:.4g}": values > middle}
+        groups = {f"Outcome ≤ {middle:.4g}": values <= middle, f"Outcome > {middle:.4g}": values > middle}
     elif len((levels := levels_of(table, outcome)).names) <= 2:
-        groups = {f"{outcome} = {name}": levels.codes == level for level, name in enumerate(levels.names)}
+        groups = {f"Outcome = {name}": levels.codes == level for level, name in enumerate(levels.names)}
     else:
-        groups = {f"{outcome} seen": ~missing}
-    return groups | ({f"{outcome} missing": missing} if missing.any() else {})
+        groups = {"Outcome seen": ~missing}
+    return groups | ({"Outcome missing": missing} if missing.any() else {})
 
 
 def mediator_histogram(table: Table, treatment: str | None, mediator: str, outcome: str | None) -> Histogram | None:

@@ -1,8 +1,7 @@
 """Giving columns of text their types. A column becomes numbers only if every cell is a number or is missing."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,16 @@ _MISSING_AMONG_TEXT = r"\.|NA|N/A|n/a|#N/A|<NA>|NaN|nan|NULL|#NULL!"
 _NEVER_A_VALUE = r"\.|#N/A|<NA>|#NULL!"
 _YES_OR_NO = r"(?i:y|n|yes|no|true|false)"
 _CODE = r"0\d+|\d{16,}"  # a number would lose its leading zeros or its last digits
+_WHOLE = r"\d+(?:\.0)?"
+_SAID = {
+    "comma": "A comma was read as the decimal mark in {columns}.",
+    "thousands": "A mark before three digits was read as separating the thousands in {columns}.",
+    "missing": "Read as missing: {codes} in {columns}.",
+}
+_WARNED = {
+    "kept": "NA or the like was kept as a value in {columns}. If it means missing, list it as a missing code.",
+    "dropped": "NA or the like was read as missing in {columns}. If it is a value, list the missing codes without it.",
+}
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 
 
@@ -46,48 +55,61 @@ class Cells:
         self.missing_word[~is_number] = matches(self.texts.filter(~is_number), _MISSING_AMONG_NUMBERS)
         counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.texts))
         self.holds_numbers = counts[is_number].sum() >= counts[~is_number & ~self.missing_word].sum()
-        self.marks = self.spellings.marks(self.written) if self.holds_numbers else set()
+        self.holds_numbers &= is_number.any() or not looks_like_arm(name)
+        written = self.texts.filter(is_number & self.written) if self.holds_numbers else self.texts[:0]
+        # As numbers, the IDs 1.1 and 1.10 would be one person.
+        is_id = looks_like_id(name) and not matches(written, _WHOLE).all()
+        self.holds_codes = is_id or (matches(written, _CODE).any() and matches(written, _WHOLE).all())
+        self.unsettled = self.spellings.ambiguous & self.written
+        self.marks = self.spellings.marks(self.written) if len(written) and not self.holds_codes else set()
+
+    def uses(self, mark: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.texts.filter(self.spellings.is_number), mark)).as_py())
 
     def spread(self, values: pa.Array, missing: np.ndarray) -> pa.Array:
         return values.take(pa.array(self.codes, mask=np.append(missing, True)[self.codes]))
 
 
-@dataclass(eq=False)
-class Typed:
-    columns: dict[str, Any] = field(default_factory=dict)
-    decimal: str = "."
-    steps: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+class Typed(NamedTuple):
+    columns: dict[str, Any]
+    decimal: str
+    steps: list[str]
+    warnings: list[str]
 
 
-def _decimal_mark(cells: Cells, stated: str | None, usual: str | None) -> str:
-    """The mark that settles a number such as 1,234: the user's, the column's own, or the rest of the file's."""
-    mark = stated or (usual if not cells.marks else min(cells.marks) if len(cells.marks) == 1 else None)
-    unsettled = cells.spellings.ambiguous & cells.written
-    if mark is None and unsettled.any():
-        first = int(unsettled.argmax())
-        text = cells.texts[first].as_py()
-        raise InputError(
-            f"“{text}” in row {cells.rows[(cells.codes == first).argmax()]} of “{cells.name}” could be "
-            f"{text.replace(',', '.')} or {re.sub('[.,]', '', text)}.",
-            field="decimal",
-            fix="Say whether the decimal mark is a point or a comma.",
-        )
-    return mark or "."
+def _decimal_mark(cells: Cells, stated: str | None, elsewhere: set[str], separator: str | None) -> str:
+    """The mark that settles a number such as 1,234: the column's own, the user's, or that of the other columns."""
+    if separator == "," and not cells.uses(","):  # between commas, only a quoted number can have a decimal comma
+        elsewhere = elsewhere | {"."}
+    for marks in (cells.marks, {stated} if stated else set(), cells.marks | elsewhere):
+        if len(marks) == 1:
+            return min(marks)
+    if not cells.unsettled.any():
+        return "."
+    first = int(cells.unsettled.argmax())
+    text = cells.texts[first].as_py()
+    raise InputError(
+        f"“{text}” in row {cells.rows[(cells.codes == first).argmax()]} of “{cells.name}” could be "
+        f"{text.replace(',', '.')} or {re.sub('[.,]', '', text)}.",
+        field="decimal",
+        fix="Say whether the decimal mark is a point or a comma.",
+    )
 
 
-def _numbers(cells: Cells, mark: str, options: Reading, missing: np.ndarray) -> pa.Array:
-    """Numbers if all are, and otherwise text in which only the cells at fault fail to read as numbers."""
+def _numbers(cells: Cells, mark: str, stated: str | None) -> tuple[pa.Array, list[str]]:
+    """Numbers if all are, or else text in which only the cells at fault are not numbers; and what was assumed."""
     spellings = cells.spellings
     by_comma = spellings.with_comma & cells.written & (~spellings.with_point | (mark == ","))
     plain, is_number = spellings.plain(by_comma), spellings.is_number
-    if options.decimal == "." and by_comma.any():
+    if stated == "." and by_comma.any():
         plain, is_number = pc.if_else(by_comma, cells.texts, plain), is_number & ~by_comma
-    if not (is_number | missing).all() or (matches(cells.texts, _CODE) & cells.written).any():
-        return plain
-    numbers = pc.if_else(is_number, plain, None).cast(pa.float64())
-    ids_would_merge = looks_like_id(cells.name) and pc.count_distinct(numbers).as_py() < is_number.sum()
-    return plain if ids_would_merge and cells.written.all() else numbers  # such as 1.1 and 1.10
+    assumed = {
+        "comma": matches(cells.texts.filter(by_comma & is_number), ".*,.*").any(),
+        "thousands": not matches(cells.texts.filter(cells.unsettled), f".*[{mark}].*").all(),
+    }
+    if (is_number | cells.missing_word).all():
+        plain = pc.if_else(is_number, plain, None).cast(pa.float64())
+    return plain, [kind for kind, found in assumed.items() if found]
 
 
 def _words(cells: Cells, missing: np.ndarray) -> pa.Array:
@@ -106,69 +128,48 @@ def as_dates(texts: pa.Array) -> pa.Array:
         return texts
 
 
-def _missing_among_words(cells: Cells, options: Reading, usual_codes: set[str]) -> tuple[np.ndarray, str | None]:
-    """Which spellings are missing, and the doubt if there is one: NA is also a drug and a continent."""
+def _missing_among_words(cells: Cells, options: Reading, usual_codes: set[str]) -> tuple[np.ndarray, list[str]]:
+    """Which spellings are missing, and any doubt about it: NA is also a drug and a continent."""
     missing = matches(cells.texts, _NEVER_A_VALUE)
     doubtful = matches(cells.texts, _MISSING_AMONG_TEXT) & ~missing
     if not doubtful.any() or options.missing_codes is not None:
-        return missing, None
+        return missing, []
+    if looks_like_arm(cells.name):
+        return missing, ["kept"]
     others = cells.texts.filter(~missing & ~doubtful)
-    if not looks_like_arm(cells.name) and matches(others, f"{_YES_OR_NO}|{_ISO_DATE}").all():
-        return missing | doubtful, None
-    if looks_like_arm(cells.name) or pc.count_distinct(pc.utf8_lower(others)).as_py() == 1:
-        return missing, "kept"
-    return missing | doubtful, None if set(cells.texts.filter(doubtful).to_pylist()) <= usual_codes else "dropped"
-
-
-def _as_series(values: pa.Array) -> Any:
-    return values.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get).array
+    is_usual = set(cells.texts.filter(doubtful).to_pylist()) <= usual_codes
+    if is_usual or matches(others, f"{_YES_OR_NO}|{_ISO_DATE}").all():
+        return missing | doubtful, []
+    if pc.count_distinct(pc.utf8_lower(others)).as_py() == 1:
+        return missing, ["kept"]
+    return missing | doubtful, ["dropped"]
 
 
 def typed_columns(columns: list[Cells], options: Reading, separator: str | None) -> Typed:
-    marks = set().union(*(cells.marks for cells in columns))
-    usual = min(marks) if len(marks) == 1 else None
+    marks = {mark for cells in columns for mark in cells.marks if cells.uses(mark)}
     numeric = [cells for cells in columns if cells.holds_numbers and cells.spellings.is_number.any()]
     usual_codes = {code for cells in numeric for code in cells.texts.filter(cells.missing_word).to_pylist()}
-    typed = Typed(decimal=options.decimal or usual or ".")
-    noted: dict[str | None, list[str]] = {}
-    codes: dict[str, None] = {}
+    typed: dict[str, Any] = {}
+    noted: dict[str, list[str]] = {}
+    codes: list[str] = []
     for cells in columns:
-        if cells.holds_numbers and (cells in numeric or not looks_like_arm(cells.name)):
-            missing = cells.missing_word
-            # Between commas, a bare 1.234 is a decimal. A quoted "1,234" could still be either.
-            bare = separator == "," and "," not in marks and not pc.any(pc.match_substring(cells.texts, ",")).as_py()
-            mark = _decimal_mark(cells, options.decimal, "." if bare else usual)
-            values = _numbers(cells, mark, options, missing)
-            if "," in cells.marks and options.decimal != ".":
-                noted.setdefault("comma", []).append(cells.name)
-            if (unsettled := cells.spellings.ambiguous & cells.written).any():
-                as_decimals = matches(cells.texts.filter(unsettled), f".*[{mark}].*")
-                kinds = ["comma"] * (mark == "," and as_decimals.any()) + ["thousands"] * (not as_decimals.all())
-                for kind in kinds:
-                    noted.setdefault(kind, []).append(cells.name)
+        missing = cells.missing_word
+        if cells.holds_codes:
+            values, assumed = cells.texts, list[str]()
+        elif cells.holds_numbers:
+            values, assumed = _numbers(cells, _decimal_mark(cells, options.decimal, marks, separator), options.decimal)
         else:
-            missing, doubt = _missing_among_words(cells, options, usual_codes)
+            missing, assumed = _missing_among_words(cells, options, usual_codes)
             values = _words(cells, missing)
-            noted.setdefault(doubt, []).append(cells.name)
-        if missing.any():
-            codes |= dict.fromkeys(cells.texts.filter(missing).to_pylist())
-            noted.setdefault("missing", []).append(cells.name)
-        typed.columns[cells.name] = _as_series(cells.spread(values, missing))
-    for kind, said, sentence in (
-        ("comma", typed.steps, "A comma was read as the decimal mark in {}."),
-        ("thousands", typed.steps, "A mark before three digits was read as separating the thousands in {}."),
-        ("missing", typed.steps, f"Read as missing: {quoted(codes)} in {{}}."),
-        (
-            "kept",
-            typed.warnings,
-            "NA or the like was kept as a value in {}. If it means missing, list it as a missing code.",
-        ),
-        (
-            "dropped",
-            typed.warnings,
-            "NA or the like was read as missing in {}. If it is a value, list the missing codes.",
-        ),
-    ):
-        if kind in noted:
-            said.append(sentence.format(quoted(dict.fromkeys(noted[kind]))))
-    return typed
+        codes += cells.texts.filter(missing).to_pylist()
+        for kind in assumed + ["missing"] * bool(missing.any()):
+            noted.setdefault(kind, []).append(cells.name)
+        typed[cells.name] = (
+            cells.spread(values, missing).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get).array
+        )
+
+    def sentences(known: dict[str, str]) -> list[str]:
+        found = (kind for kind in known if kind in noted)
+        return [known[kind].format(columns=quoted(noted[kind]), codes=quoted(dict.fromkeys(codes))) for kind in found]
+
+    return Typed(typed, options.decimal or ("," if marks == {","} else "."), sentences(_SAID), sentences(_WARNED))

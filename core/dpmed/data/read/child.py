@@ -4,7 +4,7 @@ import io
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,14 @@ from dpmed.wording import quoted
 
 CHUNK_CELLS = 200_000
 MOST_MEMORY = 16 << 30
+
+_ABOUT = (
+    "column_names_to_labels",
+    "original_variable_types",
+    "readstat_variable_types",
+    "variable_storage_width",
+    "variable_value_labels",
+)
 
 Send = Callable[[str, Any], None]
 
@@ -40,7 +48,7 @@ def _likeliest_sheet(book: Any, path: Path) -> tuple[Any, list[str]]:
 
     worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     visible = [each for each in worksheets if each.visible == SheetVisibleEnum.Visible] or worksheets
-    best, with_data = None, []
+    best, with_data = None, list[str]()
     for each in visible:
         sheet = _sheet(book, path, each.name)
         is_data = len(visible) == 1 or _holds_data(sheet)
@@ -48,7 +56,7 @@ def _likeliest_sheet(book: Any, path: Path) -> tuple[Any, list[str]]:
             best = sheet
         with_data += [each.name] * is_data
     if best is None:
-        raise InputError(f"{path.name} has no worksheets.", field="data")
+        raise InputError(f"{path.name} has no worksheets.")
     return best, with_data[1:]
 
 
@@ -59,7 +67,7 @@ def workbook(send: Send, path: Path, wanted: str | None, names_only: bool = Fals
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
     except PasswordError:
-        raise InputError(f"{path.name} is encrypted.", field="data", fix="Save a copy without a password.") from None
+        raise InputError(f"{path.name} is encrypted.", fix="Save a copy without a password.") from None
     send("sheets", book.sheet_names)
     if names_only:
         return
@@ -120,16 +128,9 @@ def statistical(send: Send, path: Path, kind: str, encoding: str | None, most_ro
     send("about", {name: getattr(about, name) for name in _ABOUT})
     for done, name in enumerate(list(columns), 1):
         cells = columns.pop(name)
-        for chunk in _chunks(cells):
-            send("cells", (name, chunk))
+        for start in range(0, len(cells), CHUNK_CELLS):
+            send("cells", (name, cells[start : start + CHUNK_CELLS]))
         send("progress", 0.8 + 0.2 * done / about.number_columns)
-
-
-_ABOUT = ("column_names_to_labels", "variable_value_labels", "variable_to_label", "readstat_variable_types")
-
-
-def _chunks(cells: Any) -> Iterator[Any]:
-    return (cells[start : start + CHUNK_CELLS] for start in range(0, len(cells), CHUNK_CELLS))
 
 
 def serve() -> None:
@@ -148,8 +149,9 @@ def serve() -> None:
         answers.flush()
 
     job, arguments = pickle.load(os.fdopen(0, "rb"))
+    jobs: dict[str, Callable[..., None]] = {"workbook": workbook, "statistical": statistical}
     try:
-        {"workbook": workbook, "statistical": statistical}[job](send, *arguments)
+        jobs[job](send, *arguments)
         send("done", None)
     except InputError as error:
         send("refused", (error.text, error.field, error.fix))

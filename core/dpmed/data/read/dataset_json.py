@@ -25,21 +25,19 @@ _NUMERIC = ("integer", "float", "double", "decimal")
 def _line_chunks(path: Path, lines: Iterator[bytes], size: int) -> Iterator[list[Any]]:
     while chunk := list(islice(lines, size)):
         with damage_reported(path):
-            rows = json.loads(b"[" + b",".join(filter(bytes.strip, chunk)) + b"]")
+            rows = json.loads(b"[" + b",".join(line for line in chunk if not line.isspace()) + b"]")
         yield rows
 
 
 def _columns_described(path: Path, about: Any) -> list[dict[str, Any]]:
     if isinstance(about, dict) and about.keys() & {"clinicalData", "referenceData"}:
-        raise InputError(f"{path.name} is Dataset-JSON 1.0.", field="data", fix="Save it as version 1.1, or as XPT.")
+        raise InputError(f"{path.name} is Dataset-JSON 1.0.", fix="Save it as version 1.1, or as XPT.")
     columns = about.get("columns") if isinstance(about, dict) else None
     if not (
         isinstance(columns, list) and columns and all(isinstance(each, dict) and "name" in each for each in columns)
     ):
         fix = "Other kinds of JSON cannot be read. Save the table as CSV."
-        raise InputError(
-            f"{path.name} does not describe its columns as CDISC Dataset-JSON does.", field="data", fix=fix
-        )
+        raise InputError(f"{path.name} does not describe its columns as CDISC Dataset-JSON does.", fix=fix)
     return columns
 
 
@@ -96,7 +94,7 @@ def read_dataset_json(path: Path, options: Reading, progress: Progress) -> Table
     if stated is not None and stated != count:
         raise damaged(path, f"it says that it has {stated} rows, but has {count}")
     if not count:
-        raise InputError(f"{path.name} has no rows.", field="data")
+        raise InputError(f"{path.name} has no rows.")
     arrays = [pa.concat_arrays(part) for part in parts]
     for position, column in enumerate(columns):
         # A date without a target type is ISO text, and may be partial.

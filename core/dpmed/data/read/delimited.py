@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from dpmed.data.read.grid import Grid, table_from_grid
-from dpmed.data.read.guards import Progress, check_size, damage_reported, part_of
+from dpmed.data.read.guards import Progress, check_size, damage_reported, damaged, part_of
 from dpmed.data.read.text import decoded, tidied
 from dpmed.data.table import Table
 from dpmed.data.write import FORMULA_START
@@ -29,16 +29,17 @@ _SEPARATOR_LINE = re.compile(r'\A"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.IGNOREC
 _END = "\x1edpmed: end of file"  # a quote that is never closed swallows this line
 
 
-def _separator_of(lines: list[str]) -> str:
-    import clevercsv
-
+def _separator_of(path: Path, lines: list[str]) -> str:
     filled = [line for line in lines if line.strip()]
     usual = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in filled) > len(filled)]
     if len(usual) > 1:
+        import clevercsv
+
         enough = max(4, int(np.searchsorted(np.cumsum([len(line) for line in filled]), DIALECT_CHARACTERS)))
         dialect = clevercsv.Detector().detect("".join(filled[:enough]), delimiters=usual)
         return (dialect and dialect.delimiter) or usual[0]
-    return next(iter(usual or [mark for mark in ",;\t| " if filled and mark in filled[0] + filled[-1]]), ",")
+    rarer = ",;\t|" + " " * (path.suffix.lower() != ".csv")
+    return next(iter(usual or [mark for mark in rarer if any(mark in line for line in filled)]), ",")
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -62,26 +63,25 @@ def _rectangle(
         return "skip"
 
     names = [str(position) for position in range(width)]
-    batches, rows = [], 0
-    with damage_reported(path):
-        reader = arrow_csv.open_csv(
+    batches: list[pa.RecordBatch] = []
+    rows = 0
+    try:
+        for batch in arrow_csv.open_csv(
             pa.BufferReader(body),
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-        )
-    while True:
-        with damage_reported(path):
-            batch = next(reader, None)
-        if batch is None:
-            break
-        batches.append(batch)
-        rows += len(batch)
-        check_size(path.name, rows=rows + len(ragged) - SAMPLE_LINES, columns=width)
-        progress(len(batches) * BLOCK_BYTES / len(body), f"Reading {path.name}")
-    return [column.combine_chunks() for column in pa.Table.from_batches(batches, reader.schema).columns], ragged
+        ):
+            batches.append(batch)
+            rows += len(batch)
+            check_size(path.name, rows=rows + len(ragged) - SAMPLE_LINES, columns=width)
+            progress(len(batches) * BLOCK_BYTES / len(body), f"Reading {path.name}")
+    except pa.ArrowInvalid as error:  # a row of more than a block
+        raise _open_quote(path, rows + len(ragged) + 1) if b'"' in body else damaged(path, error) from None
+    schema = pa.schema(dict.fromkeys(names, pa.large_string()))
+    return [column.combine_chunks() for column in pa.Table.from_batches(batches, schema).columns], ragged
 
 
 def _with_ragged_rows(
@@ -104,26 +104,36 @@ def _with_ragged_rows(
     return merged, lengths
 
 
+def _open_quote(path: Path, row: int) -> InputError:
+    return InputError(
+        f"A quotation mark in or after row {row} of {path.name} is not closed, so later rows would be lost.",
+        fix="Remove it, or close it.",
+    )
+
+
 def _refuse_open_quotes(path: Path, columns: list[pa.Array], separator: str, width: int) -> None:
     """A stray quotation mark makes one cell of all the rows up to the next, and those people would vanish."""
-    whole_row = rf"(?:\{separator}[^\r\n]*){{{min(max(width - 1, 1), 20)}}}" if separator != " " else _END
     for cells in columns:
-        swallowed = pc.match_substring_regex(cells, rf"[\r\n](?:{_END}|[^\r\n]*{whole_row}[\r\n])")
-        if width > 2 and separator != " " and pc.any(broken := pc.match_substring(cells, "\n")).as_py():
-            swallowed = pc.or_(swallowed, pc.and_(broken, pc.greater(pc.count_substring(cells, separator), width - 2)))
-            swallowed = pc.and_(swallowed, pc.invert(_is_prose(cells, separator)))
-        if (row := pc.index(swallowed, True).as_py()) >= 0:
-            raise InputError(
-                f"A quotation mark in row {row + 1} of {path.name} is not closed, so later rows would be lost.",
-                field="data",
-                fix="Remove it, or close it.",
-            )
+        rows = pc.indices_nonzero(pc.or_(pc.match_substring(cells, "\n"), pc.match_substring(cells, "\r")))
+        for row, cell in zip(rows.to_pylist(), cells.take(rows).to_pylist(), strict=True):
+            # In a comment that runs over several lines, a space follows each comma.
+            bare = 0 if separator == " " else cell.count(separator) - cell.count(f"{separator} ")
+            if _END in cell or bare >= max(width - 1, 1):
+                raise _open_quote(path, row + 1)
 
 
-def _is_prose(cells: pa.Array, separator: str) -> pa.Array:
-    """In a comment over several lines, a space follows each comma."""
-    spaced = pc.equal(pc.count_substring(cells, separator), pc.count_substring(cells, separator + " "))
-    return pc.and_(spaced, pc.invert(pc.match_substring(cells, _END)))
+def _without_padding(text: str, lines: list[str], separator: str) -> str:
+    """Spaces that would count as empty cells, or hide a cell's opening quotation mark."""
+    if separator == " ":
+        return re.sub(r'("[^"]*")|(?<![^ \r\n]) +| +(?=[\r\n]|\Z)', r"\1", text)
+    if separator != "\t" and any(f'{separator} "' in line for line in lines):
+        mark = re.escape(separator)
+        return re.sub(rf'(?m)(?:^|(?<={mark})) *("[^"]*(?:""[^"]*)*")', r"\1", text)
+    return text
+
+
+def _first_lines(text: str) -> list[str]:
+    return list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), SAMPLE_LINES))
 
 
 def read_delimited(path: Path, options: Reading, progress: Progress) -> Table:
@@ -131,12 +141,12 @@ def read_delimited(path: Path, options: Reading, progress: Progress) -> Table:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if stated := _SEPARATOR_LINE.match(text):
         text = text[stated.end() :]
-    lines = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), SAMPLE_LINES))
+    lines = _first_lines(text)
     with damage_reported(path):
-        separator = options.separator or (stated[1] if stated else _separator_of(lines))
-        if separator not in " \t" and any(f'{separator} "' in line for line in lines):
-            text = re.sub(rf'({re.escape(separator)}) +(?="[^"\r\n{re.escape(separator)}])', r"\1", text)
-        lengths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")]
+        separator = options.separator or (stated[1] if stated else _separator_of(path, lines))
+        text = _without_padding(text, lines, separator)
+        lines = _first_lines(text)
+        lengths = [len(row) for row in _split(lines, separator)]
     if _has_r_row_names(lines, separator, lengths):
         text = f"row{separator}{text}"
     width = max(Counter(filter(None, lengths)).items(), key=lambda seen: seen[::-1], default=(1, 0))[0]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -37,7 +38,7 @@ def _access_reported(path: Path) -> Iterator[None]:
         if error.errno is None:  # raised by the caller's progress, and not by the system
             raise
         fix = "Check that you may read it, and that no other program has locked it."
-        raise InputError(f"{path.name} could not be opened: {error.strerror}.", field="data", fix=fix) from error
+        raise InputError(f"{path.name} could not be opened: {error.strerror}.", fix=fix) from error
 
 
 def without_missing_codes(table: Table, codes: tuple[str, ...] | None) -> Table:
@@ -56,12 +57,26 @@ def without_missing_codes(table: Table, codes: tuple[str, ...] | None) -> Table:
     return replace(table, frame=frame, steps=(*table.steps, f"{step} of {quoted(changed)}." if count else f"{step}."))
 
 
+def _labels_in_use(table: Table) -> dict[str, dict[Any, str]]:
+    """Labels only for missing values, such as 999 for an unknown age, do not make a column categorical."""
+    kept = {}
+    for column, labels in table.value_labels.items():
+        cells = table.frame[column]
+        # A letter among the labels of numbers is that of a special missing value.
+        own = {value: text for value, text in labels.items() if isinstance(value, str) == (cells.dtype.kind == "O")}
+        own = {value: text for value, text in own.items() if pd.notna(value) and isinstance(text, str)}
+        if cells.dtype.kind in "fO" and cells.isin(list(own)).any():
+            kept[column] = own
+    return kept
+
+
 def read_file(path: Path, options: Reading, progress: Progress = no_progress) -> Table:
     progress(0, f"Reading {path.name}")
     with _access_reported(path):
         table = _READERS.get(format_of(path).name, read_statistical)(path, options, progress)
     progress(1, f"Read {path.name}")
-    return without_missing_codes(replace(table, files=(path.absolute(), *table.files)), options.missing_codes)
+    table = without_missing_codes(table, options.missing_codes)
+    return replace(table, value_labels=_labels_in_use(table), files=(path.absolute(), *table.files))
 
 
 def sheets_of(path: Path) -> list[str]:

@@ -37,26 +37,26 @@ def format_named(path: Path) -> Format:
             return each
     if path.suffix.lower() == ".sas7bcat":
         fix = "Open the sas7bdat file, and give this one as its catalogue."
-        raise InputError(f"{path.name} holds value labels and no data.", field="data", fix=fix)
+        raise InputError(f"{path.name} holds value labels and no data.", fix=fix)
     fix = f"The name must end in {listed(EXTENSIONS, len(EXTENSIONS)).replace(' and ', ' or ')}."
-    raise InputError(f"{path.name} is not a kind of file that dpmed reads.", field="data", fix=fix)
+    raise InputError(f"{path.name} is not a kind of file that dpmed reads.", fix=fix)
 
 
 def format_of(path: Path) -> Format:
     """The file's format, once it is known to exist, to be within the limits and to be what its name says."""
     if not path.is_file():
-        raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no file {path}.", field="data")
+        raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no file {path}.")
     named = format_named(path)
     check_size(path.name, unpacked=path.stat().st_size)
     with path.open("rb") as stream:
         start = stream.read(64)
     if not start:
-        raise InputError(f"{path.name} is empty.", field="data")
+        raise InputError(f"{path.name} is empty.")
     actual = next((each for each in FORMATS if start.startswith(each.signatures)), named)
     if actual != named:
         fix = f"If so, rename it to end in {actual.extensions[0]}."
-        raise InputError(f"{path.name} seems to be in {actual.name} format, despite its name.", field="data", fix=fix)
+        raise InputError(f"{path.name} seems to be in {actual.name} format, despite its name.", fix=fix)
     if named.name == "Excel" and not start.startswith(named.signatures):
         fix = "If it is text or a web page, open it in Excel and save it as a workbook."
-        raise InputError(f"{path.name} is not a workbook, despite its name.", field="data", fix=fix)
+        raise InputError(f"{path.name} is not a workbook, despite its name.", fix=fix)
     return named

@@ -73,7 +73,7 @@ def table_from_frame(frame: pd.DataFrame, name: str, labels: list[Any] | None = 
     """Rows are numbered from 1. A named index becomes columns, and `labels` go with the columns in order."""
     check_size(name, rows=len(frame), columns=frame.shape[1])
     if frame.empty:
-        raise InputError(f"{name} has no {'rows' if frame.shape[1] else 'columns'}.", field="data")
+        raise InputError(f"{name} has no {'rows' if frame.shape[1] else 'columns'}.")
     given = [(column, frame.iloc[:, position]) for position, column in enumerate(frame.columns)]
     named_levels = [level for level in frame.index.names if level is not None and level not in list(frame.columns)]
     given += [(level, pd.Series(frame.index.get_level_values(level))) for level in named_levels]

@@ -1,6 +1,7 @@
 """From the bare cells of a text file or sheet to a table with names and types."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from dpmed.wording import counted, listed
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 50_000
+MOST_LABEL_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +76,9 @@ def _without_margins(grid: Grid, body: np.ndarray, header: Row, options: Reading
     if len(body) > 2:
         edges = np.union1d(body[: grid.sample_rows], body[-grid.sample_rows :])
         sample = Sample(grid.rows(edges))
-        if options.header_row != 0 and sample.is_units(sample.rows[0]):
-            left_out["units or labels"], body = body[:1], body[1:]
+        leading = sample.rows[: min(MOST_LABEL_ROWS, len(body) - 2) if options.header_row != 0 else 0]
+        if labels := len(list(takewhile(sample.is_units, leading))):
+            left_out["units or labels"], body = body[:labels], body[labels:]
         footer = 0
         most = min(len(body) - 1, grid.sample_rows) if options.last_row is None else 0
         while footer < most and sample.is_footer(sample.rows[-1 - footer]):
@@ -113,12 +116,12 @@ def table_from_grid(path: Path, grid: Grid, options: Reading, progress: Progress
         in_use |= grid.filled(column)
     used = np.flatnonzero(in_use[: options.last_row])
     if not len(used):
-        raise InputError(f"{path.name} is empty.", field="data")
+        raise InputError(f"{path.name} is empty.")
     header_row = _find_header(path, grid, used, options.header_row)
     header = grid.rows(np.array([header_row - 1]))[0] if header_row else [None] * len(grid.columns)
     body, steps = _without_margins(grid, used[used >= header_row], header, options)
     if not len(body):
-        raise InputError(f"{path.name} has no rows of data below its header.", field="data")
+        raise InputError(f"{path.name} has no rows of data below its header.")
     warnings = _check_lengths(path, grid, body, header_row)
     if header_row > used[0] + 1:
         steps.insert(0, f"The column names are in row {header_row}, and the rows above it were left out.")

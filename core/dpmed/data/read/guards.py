@@ -33,7 +33,6 @@ def check_size(name: str, *, rows: int = 0, columns: int = 0, unpacked: int = 0)
         if size > most:
             raise InputError(
                 f"{name} is past the limit of {limit}.",
-                field="data",
                 fix="Save only the rows and columns that the analysis needs.",
             )
 
@@ -41,7 +40,6 @@ def check_size(name: str, *, rows: int = 0, columns: int = 0, unpacked: int = 0)
 def damaged(path: Path, why: object) -> InputError:
     return InputError(
         f"{path.name} could not be read: {str(why).strip().rstrip('.')[:200] or 'its contents make no sense'}.",
-        field="data",
         fix="It may be damaged, cut short, encrypted or misnamed. Save or export it again.",
     )
 

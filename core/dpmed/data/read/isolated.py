@@ -5,6 +5,7 @@ A damaged file can then crash or hang only that process, reading can be cancelle
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Generator
@@ -67,6 +68,9 @@ def isolated(
                     return
                 if kind == "refused":
                     raise InputError(content[0], field=content[1], fix=content[2])
+                if kind == "failed" and re.search("encoding|codec|character set", content):
+                    fix = "Choose the encoding of its text, unless the file is damaged."
+                    raise InputError(damaged(path, content).text, field="encoding", fix=fix)
                 if kind == "failed":
                     raise damaged(path, content)
                 if kind == "progress":

@@ -10,9 +10,8 @@ from dpmed.data.read.cells import is_missing_word
 Row = Sequence[str | None]
 
 _NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?%?|\d{4}-\d\d-\d\d.*")
-_SUMMARY = re.compile(
-    r"(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?|min|max|count)\W*"
-)
+_SUMMARY = re.compile(r"(?:grand )?(?:totals?|totaal|totale|sum|summe|gesamt|mean|average|median)\W*")
+_BESIDE_A_SUMMARY = re.compile(r"(?:n|sd|se|std\.? ?dev\.?|min|max|count)\W*")  # alone, they may be names or initials
 
 
 class Sample:
@@ -69,6 +68,7 @@ class Sample:
 
     def is_footer(self, row: Row) -> bool:
         position, first = next((position, cell.casefold()) for position, cell in enumerate(row) if cell)
-        if _SUMMARY.fullmatch(first) and self.seen[position][first] == 1 and not any(self._recurring(row)):
+        labels = self.seen[position] if _BESIDE_A_SUMMARY.fullmatch(first) else [first]
+        if any(map(_SUMMARY.fullmatch, labels)) and self.seen[position][first] == 1 and not any(self._recurring(row)):
             return True
         return 2 * sum(map(bool, row)) <= self.usual_width and not self._is_data(row)

@@ -32,12 +32,12 @@ def _frames(path: Path, encoding: str | None) -> dict[str, tuple[pd.DataFrame, l
         def _convert_next(self, data: Any) -> Any:
             value = super()._convert_next(data)
             if getattr(data, "attributes", None) is not None and isinstance(value, np.ndarray | pd.Categorical):
-                noted = rdata.conversion.convert_attrs(data, super()._convert_next)
+                noted = dict(rdata.conversion.convert_attrs(data, super()._convert_next))
                 noted["label_names"] = attributes.get(id(noted.get("labels")), (None, {}))[1].get("names")
-                attributes[id(value)] = (value, dict(noted))
+                attributes[id(value)] = (value, noted)
             return value
 
-    def data_frame(columns: dict[str, Any], attrs: dict[str, Any]) -> pd.DataFrame:
+    def data_frame(columns: dict[str, Any], attrs: Any) -> pd.DataFrame:
         frame = rdata.conversion.dataframe_constructor(columns, attrs)
         found[id(frame)] = [attributes.get(id(cells), (None, {}))[1] for cells in columns.values()]
         return frame
@@ -51,7 +51,7 @@ def _frames(path: Path, encoding: str | None) -> dict[str, tuple[pd.DataFrame, l
     objects = contents if isinstance(contents, dict) else {path.stem: contents}
     frames = {str(name): (each, found[id(each)]) for name, each in objects.items() if id(each) in found}
     if not frames:
-        raise InputError(f"{path.name} holds no data frame.", field="data")
+        raise InputError(f"{path.name} holds no data frame.")
     return frames
 
 

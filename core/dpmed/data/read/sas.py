@@ -1,0 +1,76 @@
+"""What SAS files need besides their parser: catalogues, and the checks and decoding of transport files."""
+
+import mmap
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dpmed.data.read.guards import Progress, damaged
+from dpmed.data.read.isolated import isolated
+from dpmed.data.read.text import decoded
+from dpmed.errors import InputError
+from dpmed.spec.reading import Reading
+
+BYTE_FOR_BYTE = "latin1"
+_RECORD = 80
+
+
+def catalogue_of(path: Path, options: Reading) -> Path | None:
+    """The one chosen, or else one named like the data or by SAS's default name."""
+    if path.suffix.lower() not in (".sas7bdat", ".xpt"):
+        return None
+    if options.catalogue:
+        return path.parent / options.catalogue
+    beside = path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")
+    return next((each for each in beside if each.is_file()), None)
+
+
+def _format_name(name: str | None) -> str:
+    return re.sub(r"\d*\.?\d*$", "", name or "").upper()
+
+
+def catalogued(
+    catalogue: Path, formats: dict[str, str], encoding: str | None, progress: Progress
+) -> dict[str, dict[Any, str]]:
+    """The value labels of each column whose format is in the catalogue."""
+    if not catalogue.is_file():
+        raise InputError(f"There is no catalogue {catalogue}.", field="catalogue")
+    try:
+        found = dict(isolated("statistical", catalogue, ("sas7bcat", encoding, 0), progress))["labels"]
+    except InputError as error:
+        raise InputError(error.text, field="catalogue", fix="Choose another catalogue.") from None
+    known = {_format_name(name): labels for name, labels in found.items()}
+    return {column: known[_format_name(name)] for column, name in formats.items() if _format_name(name) in known}
+
+
+def check_transport(path: Path, row_bytes: int | None = None) -> None:
+    """A transport file states no number of rows, so the parser would not notice a cut or a second data set."""
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as contents:
+        if row_bytes:
+            rows = contents.find(b"HEADER RECORD*******OBS") + _RECORD
+            if contents[len(contents) - (len(contents) - rows) % row_bytes :].strip(b" \0"):
+                raise damaged(path, "it ends in the middle of a row")
+        elif contents[:14] == b"**COMPRESSED**":
+            fix = "Write it with the XPORT engine or %loc2xpt, or use the sas7bdat file."
+            raise InputError(f"{path.name} was made by PROC CPORT, which only SAS can read.", fix=fix)
+        elif len(contents) % _RECORD:
+            raise damaged(path, "it is not made of whole 80-byte records")
+        elif contents.find(member := b"HEADER RECORD*******MEMB", contents.find(member) + 1) > 0:
+            raise InputError(f"{path.name} holds several data sets.", fix="Write each to its own file.")
+
+
+def redecoded(path: Path, frame: pd.DataFrame, labels: list[str], stated: str | None) -> tuple[list[str], str | None]:
+    """A transport file does not state its encoding, so its text is read as bytes and then decoded together."""
+    texts = frame.select_dtypes("str")
+    accented = {column: cells[~cells.str.isascii() & cells.notna()].unique() for column, cells in texts.items()}
+    spellings = [text for group in (labels, frame.columns, *accented.values()) for text in group if not text.isascii()]
+    if not spellings:
+        return labels, None
+    _, encoding = decoded(path, "\n".join(spellings).encode(BYTE_FOR_BYTE), stated)
+    read_as = {text: decoded(path, text.encode(BYTE_FOR_BYTE), encoding)[0] for text in spellings}
+    for column in (column for column, found in accented.items() if len(found)):
+        frame[column] = frame[column].map(read_as).fillna(frame[column])
+    frame.columns = [read_as.get(column, column) for column in frame.columns]
+    return [read_as.get(label, label) for label in labels], encoding
