@@ -137,10 +137,12 @@ class BuildDialog(TableDialog):
             return self.show_problem(problem)
         long = [page.file.table or main for page in measures]
         names = {page: each if isinstance(each, str) else each.name for page, each in chosen.items()}
+        if len(set(names.values())) < len(names):
+            return self.show_problem(InputError("Two pages give the same column.", fix="Change one, or rename it."))
         roles, arm = {name: page.role or "" for page, name in names.items()}, self.people.arm.value
 
         def work() -> Built:
-            table = build_table(main, recipe, long)
+            table = build_table(main, recipe, long, unfinished=to_do is not None)
             for name in {arm, *roles} - {None, *table.frame.columns}:
                 raise InputError(
                     f"“{name}” differs between the rows of one person.", fix="Choose its visit, or another column."

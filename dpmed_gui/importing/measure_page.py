@@ -83,6 +83,8 @@ class MeasurePage(QWidget):
         """The subject-level file, from which this one is found; and a file to start with."""
         if self._main and self.file.file and self._source.get("file"):
             file = self.file.file[0]
+        elif not self._source and main[0].stem.lower() != "adsl":
+            file = main[0]
         self._main = main
         if file:
             self._choose_file(file, self._source.get("options"))

@@ -62,12 +62,14 @@ def _order_warnings(timed: list[Timed], roles: object) -> list[str]:
     return [*filter(None, found + [covariate_warning(*covariate) for covariate in having["covariate"]])]
 
 
-def build_table(main: Table, recipe: Recipe, long: list[Table], roles: object = None) -> Table:
-    """`long` has the table of each measure, which may be `main` itself."""
+def build_table(
+    main: Table, recipe: Recipe, long: list[Table], roles: object = None, unfinished: bool = False
+) -> Table:
+    """`long` has the table of each measure, or `main`, from which an `unfinished` recipe may yet take visits."""
     timed = list(zip(recipe.measures, long, strict=True))
     is_long = any(table is main and _selects(measure) for measure, table in timed)
     id_column = _id_column(main, recipe, is_long or any(table is not main for table in long))
-    everyone = one_row_each(main, id_column, is_long) if id_column else main
+    everyone = one_row_each(main, id_column, is_long or unfinished) if id_column else main
     reasons = reasons_to_exclude(everyone, recipe.population, id_column)
     kept = reasons.isna().to_numpy()
     wanted = listed((described(condition, id_column) for condition in recipe.population), 20)

@@ -54,6 +54,8 @@ def _plain(cells: pd.Series) -> pd.Series:
         abs(int(end)) > LARGEST_EXACT_INTEGER for end in cells.dropna().agg(["min", "max"]).dropna()
     ):
         return _text(cells.astype(object))
+    if kind == "mixed-integer" and all(isinstance(cell, Decimal | int | float) for cell in cells.dropna()):
+        kind = "decimal"
     if kind in ("integer", "floating", "mixed-integer-float", "decimal", "empty") or cells.isna().all():
         if cells.dtype == object:
             cells = cells.map(lambda cell: float(cell) if isinstance(cell, Decimal | int | float | np.number) else None)

@@ -21,6 +21,7 @@ class Sample:
         self.rows = rows
         self.seen = [Counter(cell.casefold() for cell in column if cell) for column in zip(*rows, strict=True)]
         self.numeric = [self._holds_numbers(seen) for seen in self.seen]
+        self.width = sum(4 * seen.total() > len(rows) for seen in self.seen)  # without the columns of stray notes
         self.usual_width = median_high(sum(map(bool, row)) for row in rows)
 
     @staticmethod
@@ -42,18 +43,17 @@ class Sample:
     def _is_data(self, row: Row) -> bool:
         return any(self._numbers(row)) or any(self._recurring(row))
 
+    def _is_full(self, row: Row) -> bool:
+        return 3 * sum(map(bool, row)) > 2 * self.width
+
     def header(self) -> int:
-        """The row with the most distinct words, among those down to the first full row of data."""
+        """The row with the most distinct words, among those above the first full row of data."""
         best, most = 0, -1
         for position, row in enumerate(self.rows):
             words = len({cell for cell in row if cell and not _NUMBER.fullmatch(cell)})
-            is_full = 3 * sum(map(bool, row)) > 2 * self.usual_width
-            is_data = is_full and (any(self._numbers(row)) if any(self.numeric) else any(self._recurring(row)))
-            # Names may be numbers, such as weeks, so the first row of "data" wins over a mere title.
-            if is_data and 3 * sum(map(bool, self.rows[best])) <= 2 * self.usual_width and words >= most:
-                return position
-            if is_data:
-                break
+            if self._is_full(row) and any(self._numbers(row) if any(self.numeric) else self._recurring(row)):
+                # Names may be numbers, such as weeks, so below a mere title the header can look like data.
+                return best if most > words or (position and self._is_full(self.rows[best])) else position
             if words > most:
                 best, most = position, words
         return best

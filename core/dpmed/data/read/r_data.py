@@ -31,13 +31,15 @@ def _frames(path: Path, encoding: str | None) -> dict[str, tuple[pd.DataFrame, l
 
         def _convert_next(self, data: Any) -> Any:
             value = super()._convert_next(data)
-            if getattr(data, "attributes", None) is not None and isinstance(value, np.ndarray | pd.Categorical):
+            if getattr(data, "attributes", None) is not None and hasattr(value, "dtype"):
                 noted = dict(rdata.conversion.convert_attrs(data, super()._convert_next))
                 noted["label_names"] = attributes.get(id(noted.get("labels")), (None, {}))[1].get("names")
                 attributes[id(value)] = (value, noted)
             return value
 
     def data_frame(columns: dict[str, Any], attrs: Any) -> pd.DataFrame:
+        if len(columns) < len(attrs.get("names", ())):  # rdata would keep only the last of them
+            raise InputError(f"Columns in {path.name} share a name.", fix="Rename them, as make.unique does.")
         frame = rdata.conversion.dataframe_constructor(columns, attrs)
         found[id(frame)] = [attributes.get(id(cells), (None, {}))[1] for cells in columns.values()]
         return frame
@@ -83,7 +85,7 @@ def read_r(path: Path, options: Reading, progress: Progress) -> Table:
             if "na_range" in noted:
                 cells = cells.mask(cells.between(*noted["na_range"]))
             if noted.get("label_names") is not None:
-                pairs = zip(noted["labels"].tolist(), noted["label_names"].tolist(), strict=True)
+                pairs = zip(np.asarray(noted["labels"]).tolist(), noted["label_names"].tolist(), strict=True)
                 value_labels[position] = {value: text for value, text in pairs if pd.notna(value)}
             frame.isetitem(position, cells)
         labels = [str(noted["label"][0]) if len(noted.get("label", ())) else None for noted in attributes]

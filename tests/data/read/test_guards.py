@@ -1,0 +1,74 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from dpmed.data.load import load_table
+from dpmed.data.read import guards, isolated
+from dpmed.spec.source import Source
+from tests.data.read.samples import CLEAN, dataset_json, ndjson, read, refusal
+
+
+@pytest.fixture
+def book(tmp_path):
+    CLEAN.to_excel(tmp_path / "t.xlsx", index=False)
+    return tmp_path / "t.xlsx"
+
+
+def test_files_that_are_not_what_they_seem(tmp_path, saved, book):
+    assert "There is no file" in refusal(tmp_path / "absent.csv").text
+    assert "is a folder" in refusal(tmp_path).text
+    assert "not a kind of file" in refusal(saved("a,b", "t.docx")).text
+    assert "in Excel format" in refusal(saved(book.read_bytes(), "t.csv")).text
+    assert "not a workbook" in refusal(saved("a\tb\n1\t2\n", "t.xls")).text
+    assert "CPORT" in refusal(saved("**COMPRESSED** " * 9, "t.xpt")).text
+    assert "a path or a pandas DataFrame" in refusal([1, 2]).text
+
+
+@pytest.mark.parametrize("extension", ["sas7bdat", "xpt", "sav", "por", "dta", "rds", "rda", "parquet", "json", "dsjc"])
+def test_text_under_another_name(saved, extension):
+    assert f"t.{extension} could not be read" in refusal(saved("arm,m,y\n" * 50, f"t.{extension}")).text
+
+
+def test_limits(saved, monkeypatch, book):
+    assert "5,000 columns" in refusal(saved(",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1")).text
+    about, rows = dataset_json()
+    assert "5,000,000 rows" in refusal(saved(ndjson(about | {"records": 6_000_000}, rows), "t.ndjson")).text
+    monkeypatch.setattr(guards, "MOST_ROWS", 5)
+    assert "5 rows" in refusal(saved(CLEAN.to_csv())).text
+    monkeypatch.setattr(guards, "MOST_BYTES", 10_000)
+    assert "unpacked" in refusal(saved(gzip.compress(bytes(1_000_000)), "t.dsjc")).text
+    assert "unpacked" in refusal(book).text
+
+
+@pytest.mark.parametrize(("fate", "cause"), [("os._exit(139)", "reader stopped"), ("time.sleep(60)", "no progress")])
+def test_a_parser_that_dies_or_hangs_takes_nothing_with_it(book, monkeypatch, fate, cause):
+    command = [sys.executable, "-c", f"import os, sys, time; sys.stdin.buffer.read(); {fate}"]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    monkeypatch.setattr(isolated, "_start", lambda: process)
+    monkeypatch.setattr(isolated, "PATIENCE_SECONDS", 0.2 if "sleep" in fate else 60)
+    assert cause in refusal(book).text
+    assert process.poll() is not None
+
+
+def test_progress_rises_and_can_cancel(saved, book):
+    class Stop(Exception):
+        pass
+
+    def stop(fraction, text):
+        if fraction > 0:
+            raise Stop
+
+    for path in (book, saved(CLEAN.to_csv()), saved(ndjson(*dataset_json()), "t.ndjson")):
+        seen = []
+        load_table(path, Source(), lambda fraction, text, seen=seen: seen.append(fraction))
+        assert seen == sorted(seen)
+        assert (seen[0], seen[-1]) == (0, 1)
+        with pytest.raises(Stop):
+            load_table(path, Source(), stop)
+
+
+def test_a_table_is_returned_as_it_is():
+    table = read(CLEAN)
+    assert read(table, missing_codes=[0]) is table

@@ -1,0 +1,147 @@
+import datetime
+import gzip
+import json
+import shutil
+import subprocess
+import zlib
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+import rdata
+
+from tests.data.read.samples import CLEAN, assert_clean, dataset_json, ndjson, read, refusal
+
+LABELS = [f"The {name}" for name in CLEAN]
+ABOUT, ROWS = dataset_json()
+WRITERS = {
+    "v5.xpt": lambda path: pyreadstat.write_xport(CLEAN, path, column_labels=LABELS, file_format_version=5),
+    "v8.xpt": lambda path: pyreadstat.write_xport(CLEAN, path, column_labels=LABELS),
+    "t.sav": lambda path: pyreadstat.write_sav(CLEAN, path, column_labels=LABELS),
+    "t.zsav": lambda path: pyreadstat.write_sav(CLEAN, path, column_labels=LABELS, compress=True),
+    "t.dta": lambda path: pyreadstat.write_dta(CLEAN, path, column_labels=LABELS),
+    "t.json": lambda path: path.write_text(json.dumps(ABOUT | {"rows": ROWS})),
+    "t.ndjson": lambda path: path.write_bytes(ndjson(ABOUT, ROWS)),
+    "gzip.dsjc": lambda path: path.write_bytes(gzip.compress(ndjson(ABOUT, ROWS))),
+    "zlib.dsjc": lambda path: path.write_bytes(zlib.compress(ndjson(ABOUT, ROWS))),
+    "t.parquet": CLEAN.to_parquet,
+    "t.rds": lambda path: rdata.write_rds(path, CLEAN.astype({"id": object, "arm": object, "site": object})),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_table_and_notices_a_cut(tmp_path, name):
+    WRITERS[name](path := tmp_path / name)
+    whole = path.read_bytes()
+    table = read(path)
+    assert_clean(table)  # the zero in `days` is exactly 0
+    assert table.checksum == read(CLEAN).checksum
+    assert list(table.labels.values()) == ([] if path.suffix in (".parquet", ".rds") else LABELS)
+    assert path.read_bytes() == whole
+    path.write_bytes(whole[:-80])
+    assert name in refusal(path).text
+
+
+def test_spss_user_missing_values_and_labels(tmp_path):
+    frame = pd.DataFrame({"arm": [1.0, 2, 9], "age": [50.0, 999, 60], "sex": ["F", "?", "M"]})
+    labels = {"arm": {1: "Placebo", 2: "Drug"}, "age": {999: "Unknown"}}
+    missing = {"arm": [9], "age": [{"lo": 900, "hi": 999}], "sex": ["?"]}
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels, missing_ranges=missing)
+    table = read(tmp_path / "t.sav")
+    assert table.frame.isna().to_numpy().tolist() == [[0, 0, 0], [0, 1, 1], [1, 0, 0]]
+    assert table.value_labels == {"arm": {1: "Placebo", 2: "Drug"}}
+
+
+def test_stata_special_missing_values_and_single_precision(tmp_path):
+    frame = pd.DataFrame({"m": [1.0, "a"]})
+    pyreadstat.write_dta(frame, tmp_path / "special.dta", missing_user_values={"m": ["a"]})
+    np.testing.assert_array_equal(read(tmp_path / "special.dta").frame["m"], [1, np.nan])
+    pd.DataFrame({"kg": np.float32([77.9, 82])}).to_stata(tmp_path / "single.dta", write_index=False)
+    assert read(tmp_path / "single.dta").frame["kg"].tolist() == [77.9, 82]
+
+
+def test_transport_files_from_windows_and_with_two_members(tmp_path, saved):
+    pyreadstat.write_xport(pd.DataFrame({"site": ["Z#rich, Gen%ve"], "m": [0.0]}), tmp_path / "t.xpt")
+    whole = (tmp_path / "t.xpt").read_bytes()
+    windows = saved(whole.replace(b"Z#rich, Gen%ve", "Zürich, Genève".encode("cp1252")), "windows.xpt")
+    assert read(windows).frame["site"].tolist() == ["Zürich, Genève"]
+    assert "several data sets" in refusal(saved(whole + whole[240:], "two.xpt")).text
+    assert refusal(windows, catalogue="absent.sas7bcat").field == "catalogue"
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_r_keeps_factors_dates_and_labels(tmp_path):
+    script = """
+        d <- data.frame(dose = ordered(c("low", "high", NA), c("low", "high")), n = c(1L, NA, 3L),
+                        day = as.Date("2024-01-31") + c(0, NA, 1), done = c(TRUE, NA, FALSE), word = c("NA", NA, "b"))
+        d$arm <- structure(c(1, 2, 9), labels = c(Placebo = 1, Drug = 2), na_values = 9, class = "haven_labelled")
+        attr(d$n, "label") <- "Visits"; attr(d$dose, "label") <- "Dose"
+        other <- d[1:2, 1:2]; fit <- 1
+        save(fit, d, other, file = commandArgs(TRUE), compress = "xz")
+    """
+    (tmp_path / "make.R").write_text(script)
+    subprocess.run(["Rscript", tmp_path / "make.R", tmp_path / "t.rda"], check=True)
+    table = read(tmp_path / "t.rda")
+    assert table.frame.isna().sum().tolist() == [1] * 6
+    assert (list(table.frame["dose"].cat.categories), table.frame["dose"].cat.ordered) == (["low", "high"], True)
+    assert table.frame["day"].iloc[0] == pd.Timestamp("2024-01-31")
+    assert (table.labels, table.value_labels) == ({"dose": "Dose", "n": "Visits"}, {"arm": {1: "Placebo", 2: "Drug"}})
+    assert "also has “other”" in table.warnings[0]
+    assert read(tmp_path / "t.rda", sheet="other").frame.shape == (2, 2)
+
+
+def test_dataset_json_types(saved):
+    kinds = [("decimal", "decimal"), ("date", "integer"), ("date", None), ("boolean", None), ("integer", None)]
+    columns = [{"name": f"c{n}", "dataType": kind, "targetDataType": target} for n, (kind, target) in enumerate(kinds)]
+    rows = [["1,234.10", "2024-01-31", "2024-01", True, 2.5], ["", "", "", None, None]]
+    frame = read(saved(ndjson({"columns": columns}, rows), "t.ndjson")).frame
+    assert frame.iloc[0].tolist() == [1234.1, pd.Timestamp("2024-01-31"), "2024-01", True, 2.5]
+    assert frame.iloc[1].isna().all()
+    rows[0][0] = "1,5"
+    assert "“c0” holds a value" in refusal(saved(ndjson({"columns": columns}, rows), "t.ndjson")).text
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (ABOUT | {"rows": ROWS[:-1]}, "says that it has 6 rows, but has 5"),
+        (ABOUT | {"rows": [*ROWS[:-1], ["006"]]}, "row 6 does not have one value"),
+        ({"clinicalData": {}}, "Dataset-JSON 1.0"),
+        ([{"arm": 1}], "does not describe its columns"),
+    ],
+)
+def test_dataset_json_that_contradicts_itself(saved, contents, cause):
+    assert cause in refusal(saved(json.dumps(contents), "t.json")).text
+
+
+def test_an_awkward_dataframe_is_left_alone_and_survives_parquet(tmp_path):
+    cells = {
+        0: [1, "x", None],
+        "a": [Decimal("1.5"), None, 2],
+        "b": pd.Categorical([2, 1, None], [2, 1], ordered=True),
+        "c": [True, None, False],
+        "d": [datetime.date(2024, 1, 31), None, None],
+        "e": pd.array([2**60, 2**60 + 1, None]),
+        "f": [None] * 3,
+        "g": ["None", " NA ", ""],
+        "h": [-0.0, np.inf, -np.nan],
+        "i": pd.to_timedelta([1, 2, None], unit="D"),
+        "j": [[1], {"a": 1}, b"z"],
+        "k": pd.array([1, None, 3], dtype="Int8"),
+        "l": pd.to_datetime(["2024-01-31"] * 3, utc=True),
+    }
+    frame = pd.DataFrame(cells).set_axis(pd.Index(["p", "p2", "q"], name="subject"))
+    frame.insert(1, "a", [7, 8, 9], allow_duplicates=True)
+    before = frame.copy()
+    table = read(frame)
+    assert list(table.frame) == ["0", "a (column 2)", "a (column 3)", *"bcdefghijkl", "subject"]
+    assert table.frame["a (column 3)"].dropna().tolist() == [1.5, 2]
+    assert table.frame["e"].nunique() == 2
+    assert table.frame["g"].dropna().tolist() == ["None", "NA"]
+    pd.testing.assert_frame_equal(frame, before)
+    table.frame.to_parquet(tmp_path / "t.parquet")
+    assert replace(table, frame=pd.read_parquet(tmp_path / "t.parquet")).checksum == table.checksum
+    assert read(tmp_path / "t.parquet").checksum == table.checksum

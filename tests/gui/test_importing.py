@@ -1,0 +1,149 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+from dpmed import Spec
+from dpmed.data.load import load_table
+from dpmed_gui.importing import BuildDialog, ImportDialog
+from dpmed_gui.widgets import dialogs
+from tests.data.build.study import EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, advs, save_study
+
+
+@pytest.fixture
+def opened(qtbot, settle):
+    def show(kind, path, **settings):
+        dialog = kind(path, Spec(**settings))
+        qtbot.addWidget(dialog)
+        dialog.show()
+        settle()
+        return dialog
+
+    return show
+
+
+@pytest.fixture
+def pick(settle):
+    def pick(menu, value):
+        menu.setCurrentIndex(index := menu.values.index(value))
+        menu.activated.emit(index)
+        settle()
+
+    return pick
+
+
+def assert_repeatable(dialog):
+    assert dialog.accept_button.isEnabled(), dialog.notice.text()
+    again = load_table(dialog.path, Spec(**dialog.changes))
+    assert (again.checksum, again.steps) == (dialog.table.checksum, dialog.table.steps)
+
+
+def test_an_ambiguous_file_is_settled_in_the_preview(opened, pick, tmp_path, qtbot):
+    (tmp_path / "t.csv").write_text("Title\narm;m\nA;1.234\nB;-99\nA;987\n")
+    dialog = opened(ImportDialog, tmp_path / "t.csv")
+    assert "could be 1.234 or 1234" in dialog.notice.text()
+    assert dialog.menus["decimal"].property("invalid")
+    assert not dialog.accept_button.isEnabled()
+    pick(dialog.menus["decimal"], ",")
+    assert (dialog.row_boxes["header_row"].text(), dialog.menus["separator"].currentText()) == (
+        "Automatic: 2",
+        "Automatic: Semicolon",
+    )
+    qtbot.keyClicks(dialog.codes, "-99")
+    assert not dialog.accept_button.isEnabled()
+    qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=60_000)
+    np.testing.assert_array_equal(dialog.table.frame["m"], [1234, np.nan, 987])
+    assert_repeatable(dialog)
+
+
+def test_a_sheet_is_chosen(opened, pick, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        advs().to_excel(book, sheet_name="Visits", index=False)
+        adsl().to_excel(book, sheet_name="People", index=False)
+    dialog = opened(ImportDialog, tmp_path / "t.xlsx")
+    assert "also has data in “People”" in dialog.notice.text()
+    pick(dialog.menus["sheet"], "People")
+    assert (len(dialog.table.frame), dialog.changes["sheet"], dialog.notice.text()) == (8, "People", "")
+
+
+def test_the_study_is_built_from_menus(opened, pick, tmp_path, qtbot, settle, monkeypatch):
+    dialog = opened(BuildDialog, save_study(tmp_path).with_name("advs.csv"))
+    assert (dialog.path.name, dialog.notice.text()) == ("adsl.csv", "Choose the parameter of the mediator.")
+    mediator, outcome = dialog.pages
+    pick(outcome.file.menu, tmp_path / "advs.csv")
+    for page, visit, change in ((mediator, "Week 8", "change"), (outcome, "Week 24", "percent_change")):
+        assert not dialog.accept_button.isEnabled()
+        for menu, value in ((page.parameter, "WEIGHT"), (page.visit, visit), (page.change, change)):
+            pick(menu, value)
+    pick(outcome.direction, "at_most")
+    qtbot.keyClicks(outcome.threshold, "-5")
+    settle()
+    roles = Spec(**dialog.changes)
+    assert (roles.treatment, roles.control, roles.event) == ("TRT01P", "Placebo", "1")
+    np.testing.assert_array_equal(dialog.table.frame[[*roles.mediator, roles.outcome]], EXPECTED)
+    assert "1 person. Does not meet: ITTFL" in dialog.results.exclusions.text()
+    assert dialog.results.histogram.histogram.counts.sum() == 5
+    assert not dialog.grab().isNull()
+    assert_repeatable(dialog)
+
+    for name in ("out.csv", "recipe.json"):
+        monkeypatch.setattr(dialogs, "choose_to_save", lambda *_, name=name: tmp_path / name)
+        qtbot.mouseClick(dialog.export_button, Qt.MouseButton.LeftButton)
+        settle()
+    assert load_table(tmp_path / "out.csv", Spec()).checksum == dialog.table.checksum
+    assert Spec(build=json.loads((tmp_path / "recipe.json").read_text())).build == roles.build
+
+
+def test_a_duplicate_is_shown_and_mended_by_a_condition(opened, pick, tmp_path, settle):
+    dialog = opened(BuildDialog, save_study(tmp_path), build=RECIPE)
+    page = dialog.pages[0]
+    page.flagged.click()
+    settle()
+    assert "They differ in “ANL01FL”" in dialog.notice.text()
+    assert dialog.table is None
+    page.conditions.add_button.click()
+    pick(page.conditions.rows[0].column, "ANL01FL")
+    pick(page.conditions.rows[0].values, "Y")
+    np.testing.assert_array_equal(dialog.table.frame[["m", "y"]], EXPECTED)
+    assert_repeatable(dialog)
+
+
+def test_a_saved_recipe_comes_back_unchanged(opened, tmp_path):
+    where = [{"column": "AVAL", "test": "above", "values": 1}, {"column": "DTYPE", "test": "is_blank"}]
+    mean = {"visits": ["Week 8", "Week 24"], "combine": "mean", "fewest_visits": 1, "baseline_visit": "Baseline"}
+    baseline = MEDIATOR | {"name": "kg", "role": "covariate", "value": "BASE", "change": None}
+    population = [*RECIPE["population"], {"column": "AGE", "test": "is_not", "values": [50, 51]}]
+    recipe = {
+        "id": "USUBJID",
+        "population": population,
+        "measures": [MEDIATOR | mean | {"where": where}, OUTCOME, baseline],
+    }
+    roles = {"treatment": "TRT01P", "control": "Drug", "mediator": "m", "outcome": "y", "covariates": ["AGE", "kg"]}
+    settings = {"build": recipe, "event": 0, **roles}
+    dialog = opened(BuildDialog, save_study(tmp_path), **settings)
+    assert Spec(**settings).replace(**dialog.changes) == Spec(**settings)
+    assert "not measured before" in dialog.notice.text()
+
+
+def test_one_long_file_that_is_not_adam(opened, pick, tmp_path):
+    long = pd.DataFrame(
+        {"patient": [1, 1, 2, 2], "group": [*"AABB"], "week": [4, 12] * 2, "kg": [1, 2, 3, 4], "ok": [0, 0, 1, 1]}
+    )
+    long.to_csv(tmp_path / "long.csv", index=False)
+    dialog = opened(BuildDialog, tmp_path / "long.csv")
+    assert dialog.notice.property("tone") == "info"
+    for page, visit, value in zip(dialog.pages, ("4", "12"), ("kg", "ok"), strict=True):
+        pick(page.visit, visit)
+        pick(page.value, value)
+    assert dialog.table.frame[["kg_4", "ok_12"]].to_numpy().tolist() == [[1, 0], [3, 1]]
+    assert_repeatable(dialog)
+
+
+def test_closing_while_reading(qtbot, settle, tmp_path):
+    dialog = BuildDialog(save_study(tmp_path), Spec(build=RECIPE))
+    qtbot.addWidget(dialog)
+    dialog.reject()
+    settle()
+    assert dialog.table is None
