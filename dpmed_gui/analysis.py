@@ -30,6 +30,7 @@ class Analysis:
     inputs: Inputs
     fitted: Result | None = None  # as it was sampled
     run: Run | None = None  # the live chains behind `fitted`, unless it came from a file
+    worst_check: str | None = None  # pass, warn or fail, once the checks of `fitted` have been made
     earlier: list[Inputs] = field(default_factory=list)
     later: list[Inputs] = field(default_factory=list)
     _last_edit: tuple[frozenset[str], float] = (frozenset(), 0.0)

@@ -7,8 +7,8 @@ from threading import Event, Thread
 
 from dpmed_gui.workers import checkpoint
 
-# The steps of `compile_kernels` after which a model can be sampled.
-STEPS_NEEDED = {"dp": 1, "regression": 5}
+# How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
+STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "all": float("inf")}
 CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
 
 
@@ -47,8 +47,9 @@ def filling() -> bool:
     return _Filler.steps_done != float("inf")
 
 
-def wait_for_kernels(model: str, stop: Event) -> bool:
+def wait_for_kernels(purpose: str, stop: Event | None = None) -> bool:
     """Called by work. False if `stop` was set first."""
-    while _Filler.steps_done < STEPS_NEEDED[model] and not stop.wait(0.03):
+    stop = stop or Event()
+    while _Filler.steps_done < STEPS_NEEDED[purpose] and not stop.wait(0.03):
         checkpoint()
     return not stop.is_set()

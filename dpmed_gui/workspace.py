@@ -35,24 +35,28 @@ class Workspace(QObject):
     result_changed = Signal()  # or the fit on show
     run_changed = Signal()  # it started, moved on, or ended
     run_finished = Signal()  # by itself, with a result
+    run_refused = Signal(object)  # with the InputError
+    checked = Signal()
     analyses_changed = Signal()
     modified = Signal()
     message = Signal(str)  # for the status bar
     step_wanted = Signal(str)  # by its title
+    command_wanted = Signal(str)  # a menu entry, by its text
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.analyses: list[Analysis] = []
         self.current = Analysis("", Inputs(Spec.model_construct(), None, None))
         self.plan: Plan | None = None
-        self.problem: InputError | None = None
         self.result: Result | None = None
         self.snapshot: Snapshot | None = None
         self.running = False
         self.revision = 0  # grows with everything that is worth saving
+        self._refusal: InputError | None = None
+        self._mistyped: dict[str, InputError] = {}
         self._fit_key: tuple[str, str, str | None] | None = None
         self._planning, self._sampling = Task(self), Task(self)
-        self._sampling.crashed.connect(self._abandon_run)
+        self._sampling.crashed.connect(self.abandon_run)
         self._stop = Event()
         self._shown_from: tuple[object, ...] = ()
 
@@ -70,6 +74,23 @@ class Workspace(QObject):
         return self.current.inputs.path
 
     @property
+    def problem(self) -> InputError | None:
+        return next(iter(self._mistyped.values()), self._refusal)
+
+    def problem_with(self, field: str) -> InputError | None:
+        return self._mistyped.get(field) or (self._refusal if self._refusal and self._refusal.field == field else None)
+
+    def is_mistyped(self, field: str) -> bool:
+        return field in self._mistyped
+
+    def set_mistyped(self, field: str, problem: InputError | None) -> None:
+        """While a field shows a value that the spec refused, nothing may run with the value behind it."""
+        if problem:
+            self._mistyped[field] = InputError(problem.text, field=field, fix=problem.fix)
+        if problem or self._mistyped.pop(field, None):
+            self.plan_changed.emit()
+
+    @property
     def fit(self) -> Fit | None:
         """The one of the result's fits that the plots show."""
         fits = self.result.fits if self.result else ()
@@ -79,10 +100,19 @@ class Workspace(QObject):
         self._fit_key = fit.comparison.key
         self.result_changed.emit()
 
+    def set_worst_check(self, status: str) -> None:
+        self.current.worst_check = status
+        self.checked.emit()
+
     def edit(self, **changes: Any) -> None:
         """Change fields of the spec, undoably. Raises InputError, and changes nothing, if they are not valid."""
         if (spec := self.spec.replace(**changes)) != self.spec:
             self._change(lambda: self.current.change(self.current.inputs._replace(spec=spec), frozenset(changes)))
+
+    def amend(self, **changes: Any) -> None:
+        """Like `edit`, but undone together with the edit before it."""
+        inputs = self.current.inputs._replace(spec=self.spec.replace(**changes))
+        self._change(lambda: setattr(self.current, "inputs", inputs))
 
     def set_data(self, table: Table, path: Path | None = None, changes: Mapping[str, Any] | None = None) -> None:
         """Give the current analysis other data, undoably, or start the first analysis."""
@@ -92,19 +122,33 @@ class Workspace(QObject):
         else:
             self.set_analyses([Analysis("Analysis 1", inputs)])
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._mistyped or self.current.earlier)
+
     def undo(self) -> None:
-        if self.current.earlier:
+        if self._mistyped:
+            self._forget_mistyped()
+        elif self.current.earlier:
             self._change(lambda: self.current.step(self.current.earlier, self.current.later))
 
     def redo(self) -> None:
         if self.current.later:
+            self._forget_mistyped()
             self._change(lambda: self.current.step(self.current.later, self.current.earlier))
+
+    def _forget_mistyped(self) -> None:
+        if self._mistyped:
+            self._mistyped.clear()
+            self.spec_changed.emit()
+            self.plan_changed.emit()
 
     def set_analyses(self, analyses: Sequence[Analysis], current: int = 0) -> None:
         """Open a project, or add, remove, rename or choose one of its analyses."""
         chosen = analyses[current] if analyses else Analysis("", Inputs(Spec.model_construct(), None, None))
         if chosen is not self.current:
-            self._abandon_run()
+            self.abandon_run()
+            self._forget_mistyped()
         self.analyses = list(analyses)
         self._change(lambda: setattr(self, "current", chosen))
         self.analyses_changed.emit()
@@ -116,6 +160,7 @@ class Workspace(QObject):
         if after.table is not before.table or not after.spec.same_fit(before.spec):
             self._replan()
         if after.table is not before.table:
+            self.plan = None
             self.data_changed.emit()
         self.spec_changed.emit()
         self._show_result()
@@ -142,7 +187,7 @@ class Workspace(QObject):
             )
 
     def _planned(self, plan: Plan | None, problem: InputError | None) -> None:
-        self.plan, self.problem = plan, problem
+        self.plan, self._refusal = plan, problem
         self.plan_changed.emit()
 
     @property
@@ -156,7 +201,7 @@ class Workspace(QObject):
     def start_run(self) -> None:
         """A run that is under way is given up."""
         spec, table, _ = self.current.inputs
-        if table is not None:
+        if table is not None and not self._mistyped:
             self._sample(lambda: check_inputs(table, spec), None, None)
 
     def continue_run(self) -> None:
@@ -197,20 +242,21 @@ class Workspace(QObject):
             self.message.emit("Stopped before any new draws were kept.")
             self.run_changed.emit()
             return
-        analysis.fitted, analysis.run = result, run
+        analysis.fitted, analysis.run, analysis.worst_check = result, run, None
         changes = neutral_settings(result.plan.binary)
         if asked.draws and self.spec.draws == asked.draws:
             changes["draws"] = result.spec.draws
-        self._change(lambda: setattr(analysis, "inputs", analysis.inputs._replace(spec=self.spec.replace(**changes))))
+        self.amend(**changes)
         self.run_changed.emit()
         if result.complete:
             self.run_finished.emit()
 
     def _refused(self, problem: InputError) -> None:
-        self._abandon_run()
+        self.abandon_run()
         self.message.emit(str(problem))
+        self.run_refused.emit(problem)
 
-    def _abandon_run(self) -> None:
+    def abandon_run(self) -> None:
         self._sampling.cancel()
         self.running, self.snapshot = False, None
         self.run_changed.emit()

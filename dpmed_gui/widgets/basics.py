@@ -108,6 +108,14 @@ def add(layout: QBoxLayout, *parts: Part, stretch: int = 0) -> None:
             layout.addWidget(part, stretch)
 
 
+def clear(layout: QLayout) -> None:
+    """Delete the widgets of a layout that holds nothing else."""
+    while (item := layout.takeAt(0)) is not None:
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margin: int, stretches: tuple[int, ...]) -> None:
     layout.setSpacing(gap)
     layout.setContentsMargins(margin, margin, margin, margin)
@@ -164,7 +172,8 @@ class Notice(QFrame):
         self.label, self._mark, self._tone = Label(), QLabel(), tone
         self.action_button = button("", self._act)
         self._action: Callable[[], object] | None = None
-        self.setLayout(row(self._mark, self.label, self.action_button, margin=GAP, stretches=(0, 1)))
+        self.line = row(self._mark, self.label, self.action_button, margin=GAP, stretches=(0, 1))
+        self.setLayout(self.line)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         theme.changed.connect(self._paint_mark)
         self.say(text, tone)
@@ -227,4 +236,16 @@ class Page(QWidget):
         self.body = column(gap=PAD)
         self.body.setContentsMargins(MARGIN, 0, MARGIN, PAD)
         self.area = scrolling(boxed(self.body))
-        self.setLayout(column(self.top, self.area, gap=GAP + SMALL, stretches=(0, 1)))
+        self.beside = row(self.area, gap=0, stretches=(1,))  # for a column that stays put while the body scrolls
+        self.content = boxed(self.beside)
+        self.frame = column(self.top, self.content, gap=GAP + SMALL, stretches=(0, 1))
+        self.setLayout(self.frame)
+
+    def add_side_column(self, width_in_lines: int, *parts: Part) -> None:
+        layout = column(*parts, None, gap=PAD)
+        layout.setContentsMargins(MARGIN, 0, 2, PAD)
+        side = scrolling(boxed(layout))
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setFixedWidth(width_in_lines * max(self.fontMetrics().height(), 15))
+        self.beside.insertWidget(0, side)
+        self.body.setContentsMargins(PAD - 2, 0, MARGIN, PAD)

@@ -1,0 +1,3 @@
+from dpmed_gui.app import main
+
+main()

@@ -1,0 +1,52 @@
+"""The Assumption 5 step: how the indirect effect varies between people, with and without it."""
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.report import figures, sentences, tables
+from dpmed.report.figures.between_people import NEEDS_BINARY
+from dpmed.report.figures.model import Figure
+from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
+from dpmed_gui.panels.result_page import ResultPage
+from dpmed_gui.panels.sliders import SliderField, with_marker_at
+from dpmed_gui.theme import MARGIN, PAD
+from dpmed_gui.widgets.basics import Card, add, row
+from dpmed_gui.widgets.slider import Span
+from dpmed_gui.workspace import Workspace
+
+PURPOSE = "Are a person's two treated outcomes independent? It changes no average effect."
+THETA_HELP = "How alike a person's two treated outcomes are, should Assumption 5 fail. At 0 it holds."
+
+
+def _in_words(result: Result, fit: Fit) -> str:
+    return sentences.gains_and_losses(fit, fit.assumption5_in_practice(), fit.spec.theta)
+
+
+class Assumption5Panel(ResultPage):
+    kernels = "sensitivity"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Assumption 5", PURPOSE)
+        self.theta = SliderField(self, "theta", "Correlation, θ", THETA_HELP)
+        self.theta.set_span(Span(0, 1))
+        self.sentence = Sentence(_in_words, "lead", live=True)
+        self.table = TableCard(workspace, lambda result, fit: tables.assumption5(result, fit), live=True)
+        self.plot = FigureCard(workspace, lambda result, fit: figures.assumption5(fit), live=self._moved_plot)
+        gains = FigureCard(workspace, lambda result, fit: figures.gains_and_losses(fit), live=True)
+        practice = TableCard(workspace, lambda result, fit: tables.assumption5_in_practice(result, fit))
+        self.tabs = self.tabbed(
+            {
+                "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
+                "Who gains and who loses": [gains, practice],
+            }
+        )
+        add(self.body, Card("", row(self.theta, self.sentence, gap=2 * MARGIN, stretches=(1, 2))))
+        add(self.body, self.tabs, stretch=1)
+
+    def obstacle(self, result: Result) -> str:
+        return "" if result.plan.binary else NEEDS_BINARY
+
+    def _moved_plot(self, result: Result, fit: Fit) -> Figure:
+        """θ is the plot's axis, so only its marker moves."""
+        if not isinstance(shown := self.plot.value, Figure):
+            return figures.assumption5(fit)
+        return with_marker_at(shown, fit.spec.theta)

@@ -1,0 +1,119 @@
+"""The Checks step: a verdict on each check, what to do when it fails, and the evidence."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+from dpmed.analysis import diagnosis
+from dpmed.analysis.diagnosis import CHECK_TITLES, Verdict
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.report import figures, tables
+from dpmed_gui.kernel_cache import wait_for_kernels
+from dpmed_gui.panels.outputs import FigureCard, TableCard
+from dpmed_gui.panels.result_page import ResultPage
+from dpmed_gui.theme import icon, theme
+from dpmed_gui.widgets.basics import TONE_ICONS, Notice, Part, add
+from dpmed_gui.workers import Task, checkpoint, report_progress
+from dpmed_gui.workspace import Workspace
+
+TONES = {"pass": "good", "warn": "warning", "fail": "problem"}
+WORDS = {"pass": "Passed.", "warn": "Needs attention.", "fail": "Failed."}
+_refitting = Lock()
+
+
+@contextmanager
+def _one_refit_at_a_time() -> Iterator[None]:
+    """The verdicts and the tables need the same comparison fits, and whichever comes second finds them made."""
+    wait_for_kernels("regression")
+    while not _refitting.acquire(timeout=0.05):
+        checkpoint()
+    try:
+        yield
+    finally:
+        _refitting.release()
+
+
+def _cancellable(*_: Any) -> None:
+    checkpoint()
+
+
+class ChecksPanel(ResultPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Checks", "Can this fit be trusted?")
+        self._judging = Task(self)
+        self._judged: object = None
+        self.verdicts: dict[str, Verdict] = {}
+        self.notices = {name: Notice() for name in CHECK_TITLES}
+
+        def plot(draw: Any) -> FigureCard:
+            return FigureCard(workspace, lambda result, fit: draw(fit))
+
+        def refitted(make: Any) -> Any:
+            def build(result: Result, fit: Fit) -> Any:
+                with _one_refit_at_a_time():
+                    return make(result, fit, _cancellable)
+
+            return build
+
+        evidence: dict[str, list[Part]] = {
+            "convergence": [
+                *map(plot, (figures.traces, figures.ranks, figures.autocorrelation)),
+                TableCard(workspace, tables.convergence),
+            ],
+            "overlap": [plot(figures.overlap), TableCard(workspace, tables.overlap)],
+            "fit": [plot(figures.mediator_fit), plot(figures.outcome_fit)],
+            "prior": [TableCard(workspace, refitted(tables.prior_sensitivity)), None],
+            "other_models": [
+                TableCard(workspace, refitted(tables.other_models)),
+                FigureCard(workspace, refitted(figures.other_models)),
+            ],
+        }
+        self.tabs = self.tabbed({CHECK_TITLES[name]: [self.notices[name], *parts] for name, parts in evidence.items()})
+        add(self.body, self.tabs, stretch=1)
+        theme.changed.connect(self._show_verdicts)
+        workspace.result_changed.connect(self._give_up_if_replaced)
+
+    def _give_up_if_replaced(self) -> None:
+        if (fit := self.workspace.fit) is None or fit.posterior is not self._judged:
+            self._judging.cancel()
+            self._judged = None
+
+    def prepare(self, result: Result, fit: Fit) -> None:
+        if fit.posterior is self._judged:
+            return
+        self._judged, self.verdicts = fit.posterior, {}
+        self._show_verdicts()
+        self._judging.start(lambda: _judge(result, fit), self.workspace.set_worst_check, progress=self._take_verdicts)
+
+    def _take_verdicts(self, verdicts: dict[str, Verdict]) -> None:
+        self.verdicts = verdicts
+        self._show_verdicts()
+
+    def _show_verdicts(self) -> None:
+        for place, (name, notice) in enumerate(self.notices.items()):
+            if (verdict := self.verdicts.get(name)) is None:
+                notice.say("Fitting other models and priors for comparison…")
+                self.tabs.bar.setTabIcon(place, icon("progress-clock", "faint"))
+                continue
+            advice = f"\nWhat to do: {verdict.advice}" if verdict.advice else ""
+            action = ("Continue sampling", self.workspace.continue_run) if name == "convergence" and advice else None
+            notice.say(f"{WORDS[verdict.status]} {verdict.finding}{advice}", TONES[verdict.status], action)
+            self.tabs.bar.setTabIcon(place, icon(*TONE_ICONS[TONES[verdict.status]]))
+            self.tabs.bar.setAccessibleTabName(place, f"{CHECK_TITLES[name]}: {WORDS[verdict.status]}")
+
+
+def _judge(result: Result, fit: Fit) -> str:
+    """Reports the verdicts on `fit`, the quick ones first, and gives the worst status of any arm and mediator."""
+    plan = result.plan
+    quick = diagnosis.convergence_verdict(fit), diagnosis.overlap_verdict(fit), diagnosis.fit_verdict(plan, fit)
+    report_progress(dict(zip(("convergence", "overlap", "fit"), quick, strict=True)))
+    statuses = set()
+    for each in dict.fromkeys([fit, *result.whole_fits]):
+        with _one_refit_at_a_time():
+            verdicts = diagnosis.verdicts(plan, each, _cancellable)
+        statuses |= {verdict.status for verdict in verdicts.values()}
+        if each is fit:
+            report_progress(verdicts)
+    return max(statuses, key=list(TONES).index)

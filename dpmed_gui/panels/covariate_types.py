@@ -1,0 +1,53 @@
+"""Whether each covariate is an amount or a category."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from dpmed_gui.theme import SMALL
+from dpmed_gui.widgets.basics import Label, boxed, column, row, show_if
+from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.workspace import Workspace
+
+KINDS = ("numeric", "categorical")
+
+
+class CovariateTypes(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.combos: dict[str, Combo] = {}
+        self._lines: dict[str, QWidget] = {}
+        self._list, self.problem = column(gap=SMALL), Label(kind="problem")
+        help_line = Label("Codes, such as site numbers, are categorical.", "hint")
+        self.setLayout(column(Label("Their types", "strong"), self._list, self.problem, help_line, gap=3))
+        workspace.spec_changed.connect(self._refresh)
+        workspace.plan_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        spec, plan = self.workspace.spec, self.workspace.plan
+        for name in set(self.combos) - set(spec.covariates):
+            del self.combos[name]
+            (line := self._lines.pop(name)).hide()
+            line.deleteLater()
+        read = {each.name: each.levels for each in plan.comparisons[0].randomised.covariates} if plan else {}
+        for name in spec.covariates:
+            if name not in self.combos:
+                self._add_line(name)
+            stated = next((kind for kind in KINDS if name in getattr(spec, kind)), None)
+            found = f": {KINDS[read[name] is not None]}" if name in read and not stated else ""
+            self.combos[name].set_options([(f"Auto{found}", None), *((kind.title(), kind) for kind in KINDS)], stated)
+        self.problem.say(str(next(filter(None, map(self.workspace.problem_with, KINDS)), "")))
+        show_if(self, bool(spec.covariates or self.problem.text()))
+
+    def _add_line(self, name: str) -> None:
+        combo = self.combos[name] = Combo(f"Type of {name}")
+        combo.edited.connect(partial(self._state, name))
+        self._lines[name] = boxed(row(Label(name), combo, stretches=(1, 1)))
+        self._list.addWidget(self._lines[name])
+
+    def _state(self, name: str) -> None:
+        spec, chosen = self.workspace.spec, self.combos[name].value()
+        others = {kind: [each for each in getattr(spec, kind) if each != name] for kind in KINDS}
+        self.workspace.edit(**{kind: names + [name] * (kind == chosen) for kind, names in others.items()})

@@ -1,0 +1,59 @@
+"""The Data step: the table, its roles, and everything that was assumed or left out on the way."""
+
+from functools import partial
+
+from dpmed.wording import counted
+from dpmed_gui.panels.roles import Roles
+from dpmed_gui.widgets.basics import Card, Label, Notice, Page, add, button, tool_button
+from dpmed_gui.widgets.frame_view import FrameView
+from dpmed_gui.workspace import Workspace
+
+
+class DataPanel(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Data", "Check which column plays which part, then run.")
+        self.workspace = workspace
+        self.roles, self.view = Roles(workspace), FrameView()
+        self._size, self.warnings, self.notes = Label(kind="muted", wrap=False), Notice(), Notice()
+        self._card = Card("", self.view)
+        self.view.setMinimumHeight(200)
+        command = workspace.command_wanted.emit
+        add(
+            self.header,
+            button("Import options…", partial(command, "Import options"), "table-cog"),
+            button("Build the table…", partial(command, "Build the table"), "table-merge-cells"),
+        )
+        add(
+            self._card.header,
+            self._size,
+            tool_button("Reload the data", "refresh", partial(command, "Reload the data")),
+        )
+        self.add_side_column(26, self.roles)
+        add(self.body, self.warnings)
+        add(self.body, self._card, stretch=1)
+        add(self.body, self.notes)
+        workspace.data_changed.connect(self._show_table)
+        workspace.spec_changed.connect(self._mark_roles)
+        workspace.plan_changed.connect(self._show_notes)
+        self._show_table()
+
+    def _show_table(self) -> None:
+        if (table := self.workspace.table) is None:
+            self.view.set_frame(None)
+            return
+        self._card.set_title(table.name)
+        self._size.setText(f"{counted(len(table.frame), 'row')}, {counted(len(table.frame.columns), 'column')}")
+        self.view.set_frame(table.frame, table.labels)
+        self.warnings.say("\n".join(table.warnings), "warning")
+        self._mark_roles()
+        self._show_notes()
+
+    def _mark_roles(self) -> None:
+        spec = self.workspace.spec
+        roles = {spec.subgroup: "subgroup", **dict.fromkeys(spec.covariates, "covariate")}
+        roles |= {**dict.fromkeys(spec.mediator, "mediator"), spec.treatment: "arm", spec.outcome: "outcome"}
+        self.view.mark_columns({name: role for name, role in roles.items() if name})
+
+    def _show_notes(self) -> None:
+        table, plan = self.workspace.table, self.workspace.plan
+        self.notes.say("\n".join([*(table.steps if table else ()), *(plan.notes if plan else ())]))

@@ -1,0 +1,93 @@
+"""The Effects step: the answer in words, then in a table and in pictures."""
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.effects.counterfactuals import assumes_confounding
+from dpmed.effects.estimands import PROPORTION
+from dpmed.report import figures, sentences, tables
+from dpmed.report.document import Table
+from dpmed.report.figures.model import Figure
+from dpmed.report.names import OTHER_EFFECTS, USUAL_EFFECTS
+from dpmed.report.numbers import level_text
+from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
+from dpmed_gui.panels.result_page import ResultPage
+from dpmed_gui.theme import PAD
+from dpmed_gui.widgets.basics import Card, Notice, add, boxed, column, row
+from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.workspace import Workspace
+
+SCALES = [("Difference", "difference"), ("Risk ratio", "risk_ratio"), ("Odds ratio", "odds_ratio")]
+DECOMPOSITIONS = [("NDE + NIE", USUAL_EFFECTS), ("Total direct + pure indirect", OTHER_EFFECTS)]
+LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
+
+
+class EffectsPanel(ResultPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Effects")
+        self._effects = USUAL_EFFECTS
+        self.scale = Combo("Scale", SCALES, fit_options=True)
+        self.decomposition = Combo("Decomposition", DECOMPOSITIONS, fit_options=True)
+        self.level = Combo("Interval level", fit_options=True)
+        self.scale.setToolTip("Show the effects as differences or as ratios")
+        self.decomposition.setToolTip("The two ways of splitting the total into a direct and an indirect effect")
+        self.level.setToolTip("The probability that each credible interval holds")
+        self.scale.edited.connect(lambda: workspace.edit(scale=self.scale.value()))
+        self.level.edited.connect(lambda: workspace.edit(level=self.level.value()))
+        self.decomposition.edited.connect(self._decompose)
+        self._controls = boxed(row(self.scale, self.decomposition, self.level))
+        self.assumed = Notice()
+        add(self.header, self._controls)
+        add(self.top, self.assumed)
+
+        self.answer = Sentence(lambda result, fit: sentences.answer(fit), "lead")
+        self.table = TableCard(workspace, self._table)
+        self.diagram = FigureCard(workspace, lambda result, fit: figures.diagram(fit, self._effects), notes=False)
+        self.forest = FigureCard(workspace, self._forest, notes=False)
+        self.densities = FigureCard(workspace, lambda result, fit: figures.densities(fit, self._effects))
+        curve = FigureCard(workspace, lambda result, fit: figures.outcome_curve(fit))
+        self.subgroups = [
+            TableCard(workspace, lambda result, fit: tables.subgroups(result) if result.spec.subgroup else None),
+            TableCard(
+                workspace, lambda result, fit: tables.subgroup_differences(result) if result.has_subgroups else None
+            ),
+        ]
+        means = TableCard(workspace, lambda result, fit: tables.means(result, fit))
+        histogram = FigureCard(workspace, lambda result, fit: figures.histogram(fit))
+        add(
+            self.body,
+            Card("", self.answer),
+            row(self.table, self.diagram, gap=PAD, stretches=(1, 1)),
+            self.forest,
+            *self.subgroups,
+            row(self.densities, curve, gap=PAD, stretches=(1, 1)),
+            column(means, histogram, gap=PAD),
+        )
+        workspace.result_changed.connect(self._show_controls)
+        self._show_controls()
+
+    def _table(self, result: Result, fit: Fit) -> Table:
+        rows = (*self._effects, PROPORTION) if self._effects == USUAL_EFFECTS else self._effects
+        return tables.effects(result, fit if fit.comparison.subgroup is not None else None, rows)
+
+    def _forest(self, result: Result, fit: Fit) -> Figure:
+        return figures.forest(result, self._effects, subgroups=True)
+
+    def _decompose(self) -> None:
+        self._effects = self.decomposition.value()
+        self.rebuild(self.table, self.diagram, self.forest, self.densities)
+
+    def _show_controls(self) -> None:
+        result, fit = self.workspace.result, self.workspace.fit
+        self._controls.setVisible(result is not None)
+        if result is None or fit is None:
+            self.assumed.say("")
+            return
+        spec = result.spec
+        self.scale.setVisible(result.plan.binary)
+        self.scale.set_value(spec.scale)
+        self.level.set_options(
+            [(f"{level_text(each)} interval", each) for each in sorted({*LEVELS, spec.level})], spec.level
+        )
+        departs = assumes_confounding(spec) or any(spec.missing_shift)
+        reset = "Assume none", lambda: self.workspace.edit(chi=1, delta=0, missing_shift=(0, 0))
+        self.assumed.say(sentences.assumed(fit.trial, spec) if departs else "", "info", reset)

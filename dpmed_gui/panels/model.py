@@ -1,0 +1,106 @@
+"""The Model step: which model and why, its priors, and who is analysed."""
+
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+
+from dpmed.analysis.plan import Plan
+from dpmed.report.document import Column, Table
+from dpmed.report.figures.mediator import histogram_panels
+from dpmed.report.figures.model import Figure
+from dpmed.report.names import arm_name
+from dpmed.report.tables import cells
+from dpmed.report.tables.participants import FLOW, MISSING_VALUES
+from dpmed_gui.panels.outputs import FigureCard, TableCard
+from dpmed_gui.panels.priors import DpPriorsCard, RegressionPriorsCard, prior_figure
+from dpmed_gui.shell.steps import step_of
+from dpmed_gui.theme import GAP, SMALL
+from dpmed_gui.widgets.basics import Card, Notice, Page, add
+from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.widgets.fields import Field
+from dpmed_gui.workers import Task
+from dpmed_gui.workspace import Workspace
+
+MODELS = [("Choose for me", "auto"), ("Dirichlet process", "dp"), ("Flexible regression", "regression")]
+MISSING = [
+    ("Keep everyone (missing at random)", "at_random"),
+    ("Complete cases only", "complete_cases"),
+    ("A missing outcome is no event", "no_event"),
+]
+MODEL_HELP = "The Dirichlet process needs a binary outcome and no covariates. The regression takes any."
+MISSING_HELP = "After the run, Sensitivity shows how far the missing outcomes could change the result."
+
+
+def _flow(plan: Plan) -> Table:
+    """Of the first mediator."""
+    first = plan.comparisons[0].trial
+    whole = [each for each in plan.comparisons if each.subgroup is None and each.key[1] == first.mediator.name]
+    arms = [(whole[0], 0), *((each, 1) for each in whole)]
+    counts = [comparison.flow().iloc[:, arm] for comparison, arm in arms]
+    rows = tuple(
+        cells.row_of(
+            FLOW[name], *(cells.number(count[name]) for count in counts), strong=name in ("randomised", "analysed")
+        )
+        for name in counts[0].index
+        if name != "covariate_missing" or first.covariates
+    )
+    columns = (cells.words("People"), *(Column(arm_name(comparison.trial, arm)) for comparison, arm in arms))
+    title = f"Who is analysed{f' for {first.mediator.label}' if len(plan.spec.mediator) > 1 else ''}"
+    return Table("flow", title, columns, rows, footnotes=(MISSING_VALUES[plan.spec.missing],))
+
+
+def _types(plan: Plan) -> Table:
+    rows = tuple(cells.row_of(name, role.capitalize(), kind) for name, role, kind in plan.column_types().itertuples())
+    return Table(
+        "column_types", "How each column is read", tuple(map(cells.words, ("Column", "Role", "Read as"))), rows
+    )
+
+
+def _picture(plan: Plan) -> Figure:
+    if plan.model == "dp":
+        return prior_figure(plan)
+    trial = plan.comparisons[0].trial
+    return Figure("histogram", f"{trial.mediator.label} by arm", tuple(histogram_panels(trial)), columns=2, height=2.3)
+
+
+class ModelPanel(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Model", "The defaults suit most trials.")
+        self.workspace, self._task = workspace, Task(self)
+        self.model = Field(workspace, "model", "Model", Combo("Model", MODELS), MODEL_HELP)
+        self.missing = Field(workspace, "missing", "Missing values", Combo("Missing values", MISSING), MISSING_HELP)
+        choices = Card("", self.model, self.missing)
+        choices.body.setSpacing(GAP + SMALL)
+        self.priors = {"dp": DpPriorsCard(workspace), "regression": RegressionPriorsCard(workspace)}
+        self.why = Notice()
+        self.picture, self.flow, self.types = FigureCard(workspace), TableCard(workspace), TableCard(workspace)
+        self.add_side_column(26, choices, *self.priors.values())
+        add(self.body, self.why, self.picture, self.flow, self.types)
+        self.body.addStretch(0)
+        self._shown_plan: Plan | None = None
+        workspace.plan_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        plan, problem = self.workspace.plan, self.workspace.problem
+        model = plan.model if plan else self._shown_plan.model if self._shown_plan else "dp"
+        for name, card in self.priors.items():
+            card.setVisible(name == model or card.in_question)
+        if plan is None:
+            self._task.cancel()
+            step = step_of(problem) if problem else "Model"
+            go_there = (f"Go to {step}", lambda: self.workspace.step_wanted.emit(step)) if step != "Model" else None
+            self.why.say(str(problem or "Checking the data…"), "problem" if problem else "info", go_there)
+            self._present([None] * 3)
+        else:
+            self.why.say("\n".join([plan.why, *plan.notes]))
+            self._shown_plan = plan
+            self._task.start(lambda: [_picture(plan), _flow(plan), _types(plan)], self._present)
+
+    def _present(self, values: list[Any]) -> None:
+        for card, value in zip((self.picture, self.flow, self.types), values, strict=True):
+            card.present(value)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()

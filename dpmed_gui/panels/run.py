@@ -1,0 +1,144 @@
+"""The Run step: start, stop and continue sampling, and watch the chains."""
+
+from math import ceil, isfinite
+
+import numpy as np
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QProgressBar
+
+from dpmed.analysis.fit import Fit
+from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
+from dpmed.report.figures import model
+from dpmed.report.figures.chains import quantities
+from dpmed.report.names import EFFECTS
+from dpmed.report.numbers import MISSING, fixed, telling_decimals
+from dpmed_gui import kernel_cache
+from dpmed_gui.panels.outputs import FigureCard
+from dpmed_gui.panels.warnings import WarningBar
+from dpmed_gui.sampling import Snapshot, thinned
+from dpmed_gui.shell.steps import step_of
+from dpmed_gui.theme import PAD
+from dpmed_gui.widgets.basics import Card, Fold, Label, Notice, Page, add, button, column, row
+from dpmed_gui.widgets.editors import Numbers
+from dpmed_gui.widgets.fields import Field
+from dpmed_gui.workspace import Workspace
+
+SETTINGS = {
+    "chains": ("Chains", ""),
+    "warmup": ("Warm-up", ""),
+    "draws": ("Draws", "until converged"),
+    "seed": ("Seed", "random"),
+}
+READINGS = (
+    "Draws a chain",
+    f"Largest R-hat (at most {HIGHEST_RHAT})",
+    f"Smallest ESS (at least {LOWEST_ESS:,})",
+    "Time left",
+)
+
+
+def _final_snapshot(fit: Fit) -> Snapshot:
+    return Snapshot(fit.comparison, fit.posterior.draws_per_chain, thinned(quantities(fit)), fit.convergence)
+
+
+def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.Figure:
+    panels, roles = [], model.CHAIN_ROLES
+    for quantity, chains in snapshot.traces.items():
+        x = np.linspace(1, snapshot.draws, chains.shape[1])
+        lines = tuple(
+            model.Line(
+                x, trace, roles[chain % len(roles)], f"Chain {chain + 1}" * (len(chains) <= len(roles)), "solid", True
+            )
+            for chain, trace in enumerate(chains)
+        )
+        panels.append(model.Panel(lines, title=EFFECTS.get(quantity, quantity)))
+    columns = 3 if len(panels) in (3, 5, 6, 9) else 4
+    title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
+    height = 0.3 + 1.3 * ceil(len(panels) / columns)
+    return model.Figure("traces", title, tuple(panels), columns, note, warnings=tuple(warnings), height=height)
+
+
+def _duration(seconds: float) -> str:
+    if not isfinite(seconds):
+        return MISSING
+    return f"{ceil(seconds)} s" if seconds < 90 else f"{ceil(seconds / 60)} min"
+
+
+class RunPanel(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Run", "Sampling goes on until the chains agree.")
+        self.workspace = workspace
+        self.run_button = button("Run", lambda: workspace.command_wanted.emit("Run"), "play", "primary")
+        self.stop_button = button("Stop", workspace.stop_run, "stop")
+        self.continue_button = button("Continue sampling", workspace.continue_run, "fast-forward")
+        self.continue_button.setToolTip("Finish a run that was stopped, or double the draws of one that ended")
+        add(self.header, self.continue_button, self.stop_button, self.run_button)
+        self.problem, self.status = Notice(), Label(kind="strong")
+        add(self.top, WarningBar(workspace), self.problem)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setAccessibleName("Sampling progress")
+        self.readings = [Label(MISSING, "title") for _ in READINGS]
+        tiles = [column(value, Label(name, "hint"), gap=0) for value, name in zip(self.readings, READINGS, strict=True)]
+        self.fields = {
+            name: Field(workspace, name, title, Numbers(title, blank=blank))
+            for name, (title, blank) in SETTINGS.items()
+        }
+        self.fold = Fold("Sampling settings", row(*self.fields.values(), gap=PAD, stretches=(1, 1, 1, 1)))
+        self.traces = FigureCard(workspace)
+        add(self.body, Card("", self.status, self.progress, row(*tiles, stretches=(1, 1, 1, 1)), self.fold))
+        add(self.body, self.traces, stretch=1)
+        self.body.addStretch(0)
+        self._drawn: object = ()
+        for signal in (workspace.run_changed, workspace.plan_changed, workspace.result_changed):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        workspace, problem = self.workspace, self.workspace.problem
+        self.stop_button.setEnabled(workspace.running and not workspace.stopping)
+        self.continue_button.setEnabled(workspace.can_continue)
+        if problem and (step := step_of(problem)) != "Run":
+            self.problem.say(str(problem), "problem", (f"Go to {step}", lambda: workspace.step_wanted.emit(step)))
+        else:
+            self.problem.say("")
+        self.status.setText(self._status())
+        if (source := (workspace.snapshot, None) if workspace.running else (None, workspace.fit)) != self._drawn:
+            self._drawn = live, fit = source
+            self._draw(_final_snapshot(fit) if fit else live)
+
+    def _status(self) -> str:
+        workspace, snapshot, result = self.workspace, self.workspace.snapshot, self.workspace.result
+        if workspace.stopping:
+            return "Stopping…"
+        if workspace.running:
+            if snapshot is None:
+                return "Getting the sampler ready. This is slow only once…" if kernel_cache.filling() else "Starting…"
+            return "Sampling…" if snapshot.draws else "Warming up…"
+        if result is None:
+            return "Not run yet."
+        ending = "Stopped early" if not result.complete else "Converged" if result.converged else "Not converged"
+        return f"{ending}. The seed was {result.spec.seed}."
+
+    def _draw(self, snapshot: Snapshot | None) -> None:
+        workspace, texts = self.workspace, [MISSING] * len(READINGS)
+        self.progress.setValue(round(1000 * snapshot.fraction) if snapshot else 0)
+        if snapshot:
+            texts[0] = f"{snapshot.draws:,}"
+            texts[3] = _duration(snapshot.seconds_left) if workspace.running else MISSING
+            if found := snapshot.convergence:
+                rhat = fixed(found.worst_rhat, telling_decimals([found.worst_rhat], 3, HIGHEST_RHAT))
+                texts[1:3] = rhat, fixed(found.least_ess // 1, 0)
+        for reading, text in zip(self.readings, texts, strict=True):
+            reading.setText(text)
+        if snapshot is None or not snapshot.traces:
+            self.traces.wait(blank=True)
+            self.traces.setVisible(workspace.running)
+            return
+        plan = workspace.plan if workspace.running else workspace.result and workspace.result.plan
+        name = ", ".join(filter(None, snapshot.comparison.key)) if plan and len(plan.comparisons) > 1 else ""
+        self.traces.present(_trace_figure(snapshot, name, workspace.result.warnings if workspace.result else []))
+        self.traces.allow_sharing(not workspace.running)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()

@@ -1,0 +1,181 @@
+"""The Sensitivity step: drag the assumptions that the data cannot test, and watch the effects move."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.analysis.sensitivity import tipping_points
+from dpmed.report import figures, sentences, tables
+from dpmed.report.figures import model
+from dpmed.report.names import EFFECTS, arm_name
+from dpmed.report.numbers import percent
+from dpmed.spec import Spec
+from dpmed_gui.analysis import defaults_of
+from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
+from dpmed_gui.panels.result_page import ResultPage
+from dpmed_gui.panels.sliders import SliderField, shown_epsilon, spans_for
+from dpmed_gui.theme import GAP, SMALL
+from dpmed_gui.widgets.basics import Card, Label, add, button, row
+from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.widgets.fields import Field
+from dpmed_gui.workspace import Workspace
+
+SLIDERS = {
+    "chi": ("Hidden confounding, χ", "1 means none. Above 1, some of the link from mediator to outcome is not causal."),
+    "delta": ("Hidden confounding, δ", "In the outcome's own units. 0 means none."),
+    "epsilon": ("Change that matters, ε", "The smallest change in the mediator at which confounding acts."),
+    "rho": ("Correlation, ρ", "Between a person's mediator values under the two arms."),
+}
+TILTS = [("A risk ratio", "risk"), ("An odds ratio", "odds")]
+AGAINST = [("against ρ", "rho"), ("against ε", "epsilon")]
+MISSING_TAB = "Missing outcomes"
+
+
+def _claim(result: Result, fit: Fit) -> str:
+    said = [sentences.claim(fit), sentences.shift_claim(fit.trial, fit.spec)]
+    if fit.trial.binary and fit.spec.chi != 1 and fit.spec.tilt == "risk":
+        said.append(f"The risk is capped at 1 for {percent(fit.worlds.means_and_capped(fit.spec)[1][:, 0].mean(), 1)}.")
+    return " ".join(filter(None, said))
+
+
+def _over_ranges(result: Result, fit: Fit) -> model.Figure:
+    """Over the ranges chosen or, for a setting that has none, over its usual one."""
+    spans, names = spans_for(fit.trial), ("chi" if fit.trial.binary else "delta", "epsilon", "rho")
+    chosen = any(isinstance(getattr(fit.spec, name), tuple) for name in names)
+    ranges: dict[str, Any] = {} if chosen else {name: spans[name].usual_range for name in names}
+    hint = "" if chosen else " These are the usual ranges: tick Range beside a slider to set your own."
+    figure = figures.densities(fit, **ranges)
+    return replace(figure, title="The effects when each draw takes its own values", note=figure.note + hint)
+
+
+class SensitivityPanel(ResultPage):
+    kernels = "sensitivity"
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Sensitivity", "How much hidden confounding would change the conclusion?")
+        self._tipping: tuple[object, pd.DataFrame | None] = (None, None)
+        self._map_of = {"effect": "nie", "against": "rho"}
+        self.sliders = {
+            name: SliderField(self, name, *words, ranges=True, read=self._epsilon if name == "epsilon" else None)
+            for name, words in SLIDERS.items()
+        }
+        self.tilt = Field(
+            workspace, "tilt", "χ is", Combo("What χ is a ratio of", TILTS), "A risk is capped at 1; odds need no cap."
+        )
+        self.shifts = [
+            SliderField(
+                self,
+                "missing_shift",
+                f"Shift in arm {arm}",
+                "",
+                read=partial(_shift, arm),
+                write=partial(self._shifted, arm),
+            )
+            for arm in (0, 1)
+        ]
+        self.reset_button = button("Reset", self._reset, kind="link")
+        confounding = Card("Assumptions", *self.sliders.values(), self.tilt)
+        confounding.header.addWidget(self.reset_button)
+        self._shift_help = Label(kind="hint")
+        self._missing = Card(MISSING_TAB, *self.shifts, self._shift_help)
+        for card in (confounding, self._missing):
+            card.body.setSpacing(GAP + SMALL)
+        self.add_side_column(21, confounding, self._missing)
+
+        self.claim = Sentence(_claim, live=True)
+        self.claim.setMinimumHeight(4 * self.fontMetrics().height())
+        self.forest = FigureCard(workspace, self._forest, live=True, notes=False)
+        self.curve = FigureCard(workspace, self._curve, live=self._rough_curve)
+        self.tipping = Sentence(lambda result, fit: sentences.tipping(fit, self._tipping_points(fit)), "strong")
+        self.map = FigureCard(workspace, lambda result, fit: figures.contour(fit, **self._map_of))
+        self._map_effect = Combo(
+            "Effect on the map", [(EFFECTS[each], each) for each in ("nie", "nde")], fit_options=True
+        )
+        self._map_against = Combo("Second axis of the map", AGAINST, fit_options=True)
+        self._map_effect.edited.connect(self._choose_map)
+        self._map_against.edited.connect(self._choose_map)
+        self.tabs = self.tabbed(
+            {
+                "Curve": [
+                    self.tipping,
+                    self.curve,
+                    TableCard(workspace, lambda result, fit: tables.tipping_points(result, fit)),
+                ],
+                "Map": [row(self._map_effect, self._map_against, None), self.map],
+                "Joint distribution": [FigureCard(workspace, lambda result, fit: figures.joint(fit), live=True)],
+                "Grid": [TableCard(workspace, lambda result, fit: tables.sensitivity(result, fit))],
+                "Ranges": [FigureCard(workspace, _over_ranges, live=True)],
+                MISSING_TAB: [
+                    TableCard(workspace, lambda result, fit: tables.missing_tipping_points(result, fit)),
+                    None,
+                ],
+            }
+        )
+        self.forest.card.body.insertWidget(1, self.claim)
+        add(self.body, self.forest)
+        add(self.body, self.tabs, stretch=1)
+
+    def prepare(self, result: Result, fit: Fit) -> None:
+        trial, spans = fit.trial, spans_for(fit.trial)
+        for name, field in self.sliders.items():
+            field.set_span(spans[name])
+        self.sliders["delta"].setVisible(not trial.binary)
+        self.sliders["chi"].setVisible(trial.binary)
+        self.tilt.setVisible(trial.binary)
+        for arm, field in enumerate(self.shifts):
+            field.set_span(spans["missing_shift"])
+            field.title.setText(f"Shift in {arm_name(trial, arm)}")
+        unit = "log odds" if trial.binary else "the outcome's units"
+        self._shift_help.setText(f"How far the missing outcomes lie from those seen, in {unit}.")
+        self._missing.setVisible(result.has_missing_outcomes or any(result.spec.missing_shift))
+        self.tabs.offer(MISSING_TAB, result.has_missing_outcomes)
+
+    def _epsilon(self, spec: Spec) -> Any:
+        return shown_epsilon(spec, self.workspace.fit.trial if self.workspace.fit else None)
+
+    def _shifted(self, arm: int, shift: float | None) -> dict[str, Any]:
+        shifts = list(self.workspace.spec.missing_shift)
+        shifts[arm] = shift or 0.0
+        return {"missing_shift": tuple(shifts)}
+
+    def _reset(self) -> None:
+        for name in (names := (*SLIDERS, "tilt", "missing_shift")):
+            self.workspace.set_mistyped(name, None)
+        self.workspace.edit(**defaults_of(*names))
+
+    def _choose_map(self) -> None:
+        self._map_of = {"effect": self._map_effect.value(), "against": self._map_against.value()}
+        self.rebuild(self.map)
+
+    def _forest(self, result: Result, fit: Fit) -> model.Figure:
+        return replace(figures.forest(fit), title="What these values claim, and the effects under them")
+
+    def _tipping_points(self, fit: Fit) -> pd.DataFrame:
+        """They do not depend on χ or δ, so they are kept while those move."""
+        key = (fit.posterior, fit.spec.replace(chi=1, delta=0))
+        if self._tipping[0] != key:
+            self._tipping = key, tipping_points(fit)
+        return self._tipping[1]
+
+    def _curve(self, result: Result, fit: Fit) -> model.Figure:
+        return figures.sensitivity_curve(fit, tipping=self._tipping_points(fit))
+
+    def _rough_curve(self, result: Result, fit: Fit) -> model.Figure:
+        """Finding tipping points is too slow to follow a slider. The last ones hold the axis still meanwhile."""
+        key, points = self._tipping
+        figure = figures.sensitivity_curve(fit, tipping=False if points is None else points)
+        if isinstance(key, tuple) and key[1] == fit.spec.replace(chi=1, delta=0):
+            return figure
+        panels = [
+            replace(panel, layers=tuple(layer for layer in panel.layers if not isinstance(layer, model.Points)))
+            for panel in figure.panels
+        ]
+        return replace(figure, panels=tuple(panels))
+
+
+def _shift(arm: int, spec: Spec) -> float:
+    return spec.missing_shift[arm]

@@ -1,0 +1,171 @@
+"""Painting a panel's layers. Positions become pixels first, so that lines, markers and text keep their size."""
+
+from functools import singledispatchmethod
+from math import atan2, degrees
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
+
+from dpmed.report.figures import model
+from dpmed_gui.theme import theme
+
+Limits = tuple[float, float]
+MARKER_RADIUS = 4.0
+NOISY_FROM = 100  # points in a thin line
+DASHES = {
+    "solid": Qt.PenStyle.SolidLine,
+    "dashed": Qt.PenStyle.DashLine,
+    "dotted": Qt.PenStyle.DotLine,
+    "dashdot": Qt.PenStyle.DashDotLine,
+}
+CORNERS = {
+    "square": [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+    "diamond": [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
+    "triangle": [(0, -1.4), (1.3, 1), (-1.3, 1)],
+}
+ALIGNMENTS = {
+    "left": Qt.AlignmentFlag.AlignLeft,
+    "center": Qt.AlignmentFlag.AlignHCenter,
+    "right": Qt.AlignmentFlag.AlignRight,
+}
+SHARE_BEFORE = {"left": 0, "top": 0, "center": 0.5, "right": 1, "bottom": 1}
+
+
+def colour_of(role: model.Role, opacity: float = 1.0) -> QColor:
+    colour = QColor(model.STYLES[role].dark if theme.dark else model.STYLES[role].light)
+    colour.setAlphaF(opacity)
+    return colour
+
+
+def _pen(role: model.Role, width: float, dash: model.Dash | None = "solid") -> QPen:
+    return QPen(colour_of(role), width, DASHES[dash or model.STYLES[role].dash], Qt.PenCapStyle.FlatCap)
+
+
+class LayerPainter:
+    def __init__(self, painter: QPainter, area: QRectF, x: Limits, y: Limits) -> None:
+        self.painter, self.area, self._x, self._y = painter, area, x, y
+
+    def across(self, x: np.ndarray | float) -> np.ndarray:
+        return self.area.left() + (np.asarray(x) - self._x[0]) * (self.area.width() / (self._x[1] - self._x[0]))
+
+    def down(self, y: np.ndarray | float) -> np.ndarray:
+        return self.area.bottom() - (np.asarray(y) - self._y[0]) * (self.area.height() / (self._y[1] - self._y[0]))
+
+    def _point(self, x: float, y: float) -> QPointF:
+        return QPointF(float(self.across(x)), float(self.down(y)))
+
+    def _path(self, x: np.ndarray, y: np.ndarray) -> QPainterPath:
+        return pg.arrayToQPath(self.across(x).astype(float), self.down(y).astype(float), connect="finite")
+
+    def _marker(self, at: QPointF, role: model.Role, size: float = 1.0, hollow: bool = False) -> None:
+        self.painter.setPen(_pen(role, 1.3))
+        self.painter.setBrush(QColor(theme.colours.card) if hollow else colour_of(role))
+        radius = MARKER_RADIUS * size
+        if corners := CORNERS.get(model.STYLES[role].marker):
+            self.painter.drawPolygon(QPolygonF([at + QPointF(radius * x, radius * y) for x, y in corners]))
+        else:
+            self.painter.drawEllipse(at, radius, radius)
+
+    @singledispatchmethod
+    def paint(self, layer: object) -> None:
+        raise NotImplementedError(type(layer))
+
+    @paint.register
+    def _line(self, layer: model.Line) -> None:
+        # Qt strokes a jagged path slowly unless it is a hairline.
+        width = 2.0 if not layer.thin else 0.0 if len(layer.x) > NOISY_FROM else 1.1
+        self.painter.strokePath(self._path(layer.x, layer.y), _pen(layer.role, width, layer.dash))
+
+    @paint.register
+    def _band(self, layer: model.Band) -> None:
+        seen = np.isfinite(layer.lower + layer.upper)
+        x, y = np.append(layer.x[seen], layer.x[seen][::-1]), np.append(layer.lower[seen], layer.upper[seen][::-1])
+        self.painter.fillPath(self._path(x, y), colour_of(layer.role, 0.18))
+
+    @paint.register
+    def _points(self, layer: model.Points) -> None:
+        sizes = np.ones(len(layer.x)) if layer.sizes is None else layer.sizes
+        for x, y, size in zip(layer.x, layer.y, sizes, strict=True):
+            if np.isfinite(x + y):
+                self._marker(self._point(x, y), layer.role, float(size), layer.hollow)
+
+    @paint.register
+    def _intervals(self, layer: model.Intervals) -> None:
+        for y, x, lower, upper in zip(layer.y, layer.x, layer.lower, layer.upper, strict=True):
+            self.painter.setPen(_pen(layer.role, 2.2))
+            self.painter.drawLine(self._point(lower, y), self._point(upper, y))
+            self._marker(self._point(x, y), layer.role)
+
+    @paint.register
+    def _bars(self, layer: model.Bars) -> None:
+        self.painter.setPen(_pen(layer.role, 1) if layer.pale else QPen(QColor(theme.colours.card), 0.6))
+        self.painter.setBrush(colour_of(layer.role, 0.16 if layer.pale else 0.92))
+        sides = self.across(layer.left), self.down(layer.top), self.across(layer.right), self.down(layer.bottom)
+        for left, top, right, bottom in np.column_stack(sides).tolist():
+            if top != bottom and left != right:
+                self.painter.drawRect(QRectF(left, top, right - left, bottom - top))
+
+    @paint.register
+    def _image(self, layer: model.Image) -> None:
+        pixels = np.empty((*layer.values.shape, 4), np.uint8)
+        pixels[..., :3] = colour_of(layer.role).getRgb()[:3]  # type: ignore[index]
+        pixels[..., 3] = 255 * np.nan_to_num(layer.values[::-1]).clip(0, 1)
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
+        (left, right), (bottom, top) = layer.x_range, layer.y_range
+        self.painter.drawImage(QRectF(self._point(left, top), self._point(right, bottom)), image)
+
+    @paint.register
+    def _reference(self, layer: model.Reference) -> None:
+        ends = (
+            [self._point(layer.at, y) for y in self._y]
+            if layer.axis == "x"
+            else [self._point(x, layer.at) for x in self._x]
+        )
+        self.painter.setPen(_pen(layer.role, 1.0 if layer.role == "muted" else 1.4, layer.dash))
+        self.painter.drawLine(QLineF(*ends))
+
+    @paint.register
+    def _text(self, layer: model.Text) -> None:
+        self.painter.save()
+        if layer.strong:
+            font = self.painter.font()
+            font.setWeight(QFont.Weight.DemiBold)
+            self.painter.setFont(font)
+        size, at = self.painter.fontMetrics().size(0, layer.text), self._point(layer.x, layer.y)
+        width, height = size.width() + 2, size.height()
+        box = QRectF(
+            at.x() - SHARE_BEFORE[layer.align] * width, at.y() - SHARE_BEFORE[layer.anchor] * height, width, height
+        )
+        self.painter.setPen(colour_of(layer.role))
+        self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
+        self.painter.restore()
+
+    @paint.register
+    def _arrow(self, layer: model.Arrow) -> None:
+        line = QLineF(self._point(*layer.start), self._point(*layer.end))
+        self.painter.save()
+        self.painter.translate(line.p2())
+        self.painter.rotate(degrees(atan2(line.dy(), line.dx())))
+        self.painter.setPen(_pen(layer.role, 2))
+        self.painter.drawLine(QLineF(-line.length(), 0, -8, 0))
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(colour_of(layer.role))
+        self.painter.drawPolygon(QPolygonF([QPointF(0, 0), QPointF(-11, -5), QPointF(-11, 5)]))
+        self.painter.restore()
+
+
+def swatch(layer: model.Layer) -> model.Layer:
+    """A layer of the same look that fills the unit square, for the legend."""
+    ends, middle = np.array([0.0, 1.0]), np.array([0.5])
+    match layer:
+        case model.Line() | model.Reference():
+            return model.Line(ends, 0 * ends + 0.5, layer.role, dash=layer.dash)
+        case model.Points():
+            return model.Points(middle, middle, layer.role, hollow=layer.hollow)
+        case model.Intervals():
+            return model.Intervals(middle, middle, ends[:1], ends[1:], layer.role)
+        case model.Bars():
+            return model.Bars(middle - 0.3, middle + 0.3, middle - 0.35, middle + 0.35, layer.role, pale=layer.pale)
+    return model.Band(ends, 0 * ends + 0.1, 0 * ends + 0.9, layer.role)

@@ -1,0 +1,169 @@
+"""The one window: the start page, or the side bar and the panel of a step."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from dpmed.errors import InputError
+from dpmed_gui import workers
+from dpmed_gui.preferences import preferences
+from dpmed_gui.shell import warm_up
+from dpmed_gui.shell.files import Files
+from dpmed_gui.shell.menus import Menus
+from dpmed_gui.shell.side_bar import SideBar
+from dpmed_gui.shell.start_page import StartPage
+from dpmed_gui.shell.steps import STEPS, step_of
+from dpmed_gui.theme import theme
+from dpmed_gui.widgets.basics import boxed, row
+from dpmed_gui.widgets.editors import finish_typing
+from dpmed_gui.workspace import Workspace
+
+USUAL_SIZE = QSize(1400, 880)
+MESSAGE_MS = 10_000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self._follow_theme()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
+        self.workspace = workspace = Workspace(self)
+        self.files = Files(self, workspace)
+        self.menus = Menus(self)
+        self.start_page = StartPage(self.files)
+        self.side_bar = SideBar(workspace, self.menus.actions["Run"], self.menus.actions["Stop"], self.menus.analysis)
+        self._panels: dict[str, Any] = {}
+        self._pages, self._screens = QStackedWidget(), QStackedWidget()
+        self._screens.addWidget(self.start_page)
+        self._screens.addWidget(boxed(row(self.side_bar, self._pages, gap=0, stretches=(0, 1))))
+        self.setCentralWidget(self._screens)
+        self._warming = workers.Task(self)
+        self._leaving = self._show_effects_next = False
+        self.setAcceptDrops(True)
+        self.setMinimumSize(960, 600)
+        self.statusBar().setSizeGripEnabled(False)
+        geometry = preferences().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize()))
+
+        self.side_bar.steps.currentTextChanged.connect(self._show_panel)
+        self.files.opened.connect(self._show_opened)
+        self.files.activity.connect(self.statusBar().showMessage)
+        self.files.saved_state_changed.connect(self._show_title)
+        workspace.message.connect(self._say)
+        workspace.step_wanted.connect(self.show_step)
+        workspace.command_wanted.connect(self._trigger)
+        workspace.run_finished.connect(self._show_effects)
+        workspace.run_refused.connect(self._show_problem)
+        workspace.analyses_changed.connect(self._show_screen)
+        self._show_title()
+
+    def warm_up(self) -> None:
+        """Import and build the panels, then load the kernels, while the user chooses a file."""
+        self._warming.start(warm_up.import_panels, lambda _: self._build_next_panel())
+
+    def _build_next_panel(self) -> None:
+        if step := next((step for step in STEPS if step not in self._panels), None):
+            self.panel(step)
+            QTimer.singleShot(10, self, self._build_next_panel)
+        else:
+            self._warming.start(warm_up.load_kernels)
+
+    def panel(self, step: str) -> Any:
+        if step not in self._panels:
+            self._panels[step] = STEPS[step].panel_class()(self.workspace)
+            self._pages.addWidget(self._panels[step])
+        return self._panels[step]
+
+    @property
+    def step(self) -> str:
+        return list(STEPS)[max(self.side_bar.steps.currentRow(), 0)]
+
+    def show_step(self, step: str) -> None:
+        self.side_bar.steps.setCurrentRow(list(STEPS).index(step))
+
+    def _show_panel(self, step: str) -> None:
+        self._pages.setCurrentWidget(self.panel(step))
+
+    def _show_screen(self) -> None:
+        if self.workspace.analyses and self.side_bar.steps.currentRow() < 0:
+            self.show_step("Data")
+        self._screens.setCurrentIndex(int(bool(self.workspace.analyses)))
+
+    def _show_opened(self) -> None:
+        if self.workspace.analyses:
+            self.show_step("Effects" if self.workspace.result else "Data")
+            self.side_bar.steps.setFocus()
+
+    def run(self) -> None:
+        finish_typing()
+        if (problem := self.workspace.problem) and self.workspace.is_mistyped(problem.field or ""):
+            self._show_problem(problem)
+            return
+        self._show_effects_next = True
+        self.workspace.start_run()
+        if not problem:
+            self.show_step("Run")
+
+    def _show_effects(self) -> None:
+        if self._show_effects_next and self.step == "Run":
+            self.show_step("Effects")
+        self._show_effects_next = False
+
+    def _show_problem(self, problem: InputError) -> None:
+        self.show_step(step_of(problem))
+        self._say(f"Not run. {problem}")
+
+    def export(self) -> None:
+        self.show_step("Report")
+
+    def _trigger(self, command: str) -> None:
+        self.menus.actions[command].trigger()
+
+    def _say(self, text: str) -> None:
+        self.statusBar().showMessage(text, MESSAGE_MS)
+
+    def _follow_theme(self) -> None:
+        theme.apply(str(preferences().value("theme", "system")))
+
+    def _show_title(self) -> None:
+        project, table = self.files.project_path, self.workspace.table
+        name = project.name if project else table.name if table else ""
+        self.setWindowTitle(f"{name}[*] – dpmed" if name else "dpmed[*]")
+        self.setWindowModified(self.files.unsaved)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_file(event.mimeData()):
+            self.files.open(path)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """It is put off while the user is asked, and while any file is being written."""
+        if not self._leaving:
+            self.files.after_asking(self._leave)
+        event.setAccepted(self._leaving and not workers.writing())
+        if event.isAccepted():
+            preferences().setValue("geometry", self.saveGeometry())
+
+    def _leave(self) -> None:
+        self._leaving = True
+        self.workspace.abandon_run()
+        self.files.stop()
+        self._close_once_written()
+
+    def _close_once_written(self) -> None:
+        if workers.writing():
+            self.setEnabled(False)
+            self._say("Finishing a file before closing…")
+        QTimer.singleShot(20, self, self._close_once_written if workers.writing() else self.close)
+
+
+def _dropped_file(data: QMimeData) -> Path | None:
+    urls = data.urls()
+    return Path(urls[0].toLocalFile()) if len(urls) == 1 and urls[0].isLocalFile() else None

@@ -1,0 +1,147 @@
+"""The menus, their shortcuts, and when each entry applies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu
+
+from dpmed_gui.preferences import preferences, recent_files
+from dpmed_gui.shell import help_texts
+from dpmed_gui.shell.analyses import Analyses
+from dpmed_gui.shell.steps import STEPS
+from dpmed_gui.theme import theme
+from dpmed_gui.widgets.basics import without_mnemonic
+
+if TYPE_CHECKING:
+    from dpmed_gui.shell.main_window import MainWindow
+
+Keys = QKeySequence.StandardKey
+
+
+class Menus(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, window.workspace
+        self.actions: dict[str, QAction] = {}  # by their text, without its mnemonic
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        titles = "&File", "&Edit", "&Analysis", "&View", "&Help"
+        self.file, self.edit, self.analysis, self.view, self.help = (QMenu(title, window) for title in titles)
+        for menu in (self.file, self.edit, self.analysis, self.view, self.help):
+            window.menuBar().addMenu(menu)
+        self._fill_file()
+        self._fill_edit()
+        self._fill_analysis()
+        self._fill_view()
+        self.add(self.help, "&Quick guide", partial(help_texts.show_guide, window), Keys.HelpContents)
+        self.add(self.help, "Show the error &log", partial(help_texts.show_log, window))
+        self.add(self.help, "&About dpmed", partial(help_texts.show_about, window))
+        for signal in (self._workspace.modified, self._workspace.run_changed, self._workspace.plan_changed):
+            signal.connect(self._enable)
+        self._enable()
+
+    def add(
+        self,
+        menu: QMenu,
+        text: str,
+        triggered: Callable[[], object],
+        keys: str | QKeySequence.StandardKey = "",
+        when: Callable[[], object] | None = None,
+    ) -> QAction:
+        action = self.actions[text.replace("&", "").rstrip("…")] = QAction(text, self._window)
+        action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
+        action.triggered.connect(lambda: triggered())
+        menu.addAction(action)
+        if when:
+            self._conditions[action] = when
+        return action
+
+    def _enable(self) -> None:
+        for action, applies in self._conditions.items():
+            action.setEnabled(bool(applies()))
+
+    def _has_data(self) -> bool:
+        return bool(self._workspace.analyses)
+
+    def _fill_file(self) -> None:
+        menu, files, workspace = self.file, self._window.files, self._workspace
+        self.add(menu, "&Open…", files.choose_and_open, Keys.Open)
+        self._recent = QMenu("Open &recent", menu)
+        menu.addMenu(self._recent)
+        menu.aboutToShow.connect(self._list_recent)
+        self.add(menu, "Open the e&xample", files.open_example)
+        self.add(menu, "Recover &unsaved work", self._recover)
+        menu.addSeparator()
+        self.add(menu, "&Import options…", files.import_options, when=lambda: workspace.path)
+        self.add(menu, "&Build the table…", files.build, when=lambda: workspace.path)
+        self.add(menu, "Re&load the data", files.reload, "F5", lambda: workspace.path)
+        self.add(menu, "Re&place the data…", files.replace_data, when=self._has_data)
+        menu.addSeparator()
+        self.add(menu, "&Save", files.save, Keys.Save, self._has_data)
+        self.add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S", self._has_data)
+        self.add(menu, "&Export a report…", self._window.export, "Ctrl+E", lambda: workspace.result)
+        menu.addSeparator()
+        self.add(menu, "&Close project", files.close_project, "Ctrl+W", self._has_data)
+        self.add(menu, "&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in recent_files():
+            self._recent.addAction(without_mnemonic(str(path)), partial(self._window.files.open, path))
+        self._recent.setEnabled(not self._recent.isEmpty())
+        self.actions["Recover unsaved work"].setVisible(bool(self._window.files.autosave.orphans()))
+
+    def _recover(self) -> None:
+        for orphan in self._window.files.autosave.orphans()[:1]:
+            self._window.files.recover(orphan)
+
+    def _fill_edit(self) -> None:
+        menu, workspace = self.edit, self._workspace
+        self._analyses = Analyses(self._window, workspace)
+        self.add(menu, "&Undo", workspace.undo, Keys.Undo, lambda: workspace.can_undo)
+        self.add(menu, "&Redo", workspace.redo, Keys.Redo, lambda: workspace.current.later)
+        menu.addSeparator()
+        self.add(menu, "&Copy", _copy_from_focus, Keys.Copy, self._has_data)
+        self.add(menu, "Copy as &Python", partial(self._analyses.copy_script, True), "Ctrl+Shift+C", self._has_data)
+        self.add(menu, "Copy as co&mmand", partial(self._analyses.copy_script, False), when=self._has_data)
+
+    def _fill_analysis(self) -> None:
+        menu, workspace, analyses = self.analysis, self._workspace, self._analyses
+
+        def idle() -> bool:
+            return self._has_data() and not workspace.running
+
+        self.add(menu, "&Run", self._window.run, "Ctrl+R", self._has_data)
+        self.add(menu, "&Stop", workspace.stop_run, "Ctrl+.", lambda: workspace.running)
+        self.add(menu, "&Continue sampling", workspace.continue_run, "Ctrl+Shift+R", lambda: workspace.can_continue)
+        menu.addSeparator()
+        self.add(menu, "&New analysis", analyses.add, Keys.New, idle)
+        self.add(menu, "Rena&me…", analyses.rename, "F2", self._has_data)
+        self.add(menu, "&Delete…", analyses.delete, when=lambda: idle() and len(workspace.analyses) > 1)
+        self.add(menu, "Com&pare analyses…", analyses.compare, when=lambda: len(workspace.analyses) > 1)
+
+    def _fill_view(self) -> None:
+        for number, step in enumerate(STEPS, 1):
+            show = partial(self._window.show_step, step)
+            self.add(self.view, f"&{number} {step}", show, f"Ctrl+{number}", self._has_data)
+        self.view.addSeparator()
+        group = QActionGroup(self)
+        for text, choice in (("&System theme", "system"), ("&Light theme", "light"), ("&Dark theme", "dark")):
+            action = self.add(self.view, text, partial(_choose_theme, choice))
+            action.setCheckable(True)
+            action.setChecked(preferences().value("theme", "system") == choice)
+            group.addAction(action)
+
+
+def _choose_theme(choice: str) -> None:
+    preferences().setValue("theme", choice)
+    theme.apply(choice)
+
+
+def _copy_from_focus() -> None:
+    if copy := getattr(QApplication.focusWidget(), "copy", None):
+        copy()

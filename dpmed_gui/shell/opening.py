@@ -1,0 +1,83 @@
+"""Work that reads a file into analyses, or writes them as a project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dpmed.spec import Spec
+from dpmed.spec.source import Source
+from dpmed_gui.analysis import Analysis, Inputs
+from dpmed_gui.shell.warm_up import import_panels
+from dpmed_gui.workers import report_progress
+from dpmed_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dpmed.data.table import Table
+
+PROJECT_SUFFIX = ".dpmed"
+
+
+class Opened(NamedTuple):
+    analyses: list[Analysis]
+    current: int = 0
+
+
+def checksummed(table: Table) -> Table:
+    """The UI thread compares checksums, so a table's is worked out before it gets there."""
+    assert table.checksum
+    return table
+
+
+def read_table(path: Path, spec: Spec) -> Table:
+    import_panels()
+    from dpmed.data.load import load_table
+    from dpmed.example import example_path, example_table
+
+    if path == example_path() and not spec.model_dump(include=set(Source.model_fields), exclude_defaults=True):
+        return checksummed(example_table())
+    return checksummed(load_table(path, spec, report_progress))
+
+
+def first_analysis(table: Table, path: Path, changes: Mapping[str, Any]) -> Opened:
+    from dpmed.data.suggest import suggest_roles
+
+    spec = Spec.checked(suggest_roles(table) | dict(changes))
+    return Opened([Analysis("Analysis 1", Inputs(spec, checksummed(table), path))])
+
+
+def read_data(path: Path) -> Opened:
+    return first_analysis(read_table(path, Spec()), path, {})
+
+
+def read_example() -> Opened:
+    import_panels()
+    from dpmed.example import EXAMPLE_SPEC, example_path
+
+    return first_analysis(read_table(example_path(), EXAMPLE_SPEC), example_path(), dict(EXAMPLE_SPEC))
+
+
+def read_project(path: Path) -> Opened:
+    import_panels()
+    from dpmed.project import open_project
+
+    project = open_project(path)
+    analyses = [
+        Analysis(each.name, Inputs(each.spec, each.table, Path(each.source) if each.source else None), each.result)
+        for each in project.analyses
+    ]
+    return Opened(analyses, project.current)
+
+
+def project_writer(workspace: Workspace, path: Path) -> Callable[[], None]:
+    """Takes the project as it stands now, so that the user may go on working while it is written."""
+    from dpmed import project
+
+    saved = tuple(
+        project.Analysis(each.name, spec, table, source and str(source), each.shown())
+        for each in workspace.analyses
+        for spec, table, source in [each.inputs]
+    )
+    contents = project.Project(saved, workspace.analyses.index(workspace.current))
+    return lambda: project.save_project(contents, path)

@@ -1,0 +1,102 @@
+"""The analysis on show, its steps, its roles and the Run button."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QMenu, QProgressBar, QSizePolicy
+
+from dpmed.wording import listed
+from dpmed_gui.shell.steps import STATUS_ICONS, STEPS, statuses
+from dpmed_gui.theme import GAP, PAD, icon, set_icon, theme
+from dpmed_gui.widgets.basics import Label, button, column, plain_tip, row, tool_button
+from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.workspace import Workspace
+
+WIDTH_IN_LINES = 14
+
+
+class _OneLine(QLabel):
+    """Cut short to fit, with the whole in its tool tip."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.whole = ""
+
+    def say(self, text: str) -> None:
+        self.whole = text
+        self.setToolTip(plain_tip(text))
+        self.setAccessibleName(text)
+        self.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.say(self.whole)
+
+
+class SideBar(QFrame):
+    def __init__(self, workspace: Workspace, run: QAction, stop: QAction, analysis_menu: QMenu) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.setFixedWidth(WIDTH_IN_LINES * max(self.fontMetrics().height(), 15))
+        self.chooser = Combo("Analysis")
+        self.chooser.activated.connect(lambda index: workspace.set_analyses(workspace.analyses, index))
+        more = tool_button("Add, rename or compare analyses", "dots-vertical")
+        more.setMenu(analysis_menu)
+        self.steps = QListWidget()
+        self.steps.setAccessibleName("Steps")
+        self.steps.setIconSize(QSize(18, 18))
+        self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.steps.addItems(list(STEPS))
+        self.roles = {role: _OneLine() for role in ("Arms", "Mediator", "Outcome", "Adjusted for")}
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setAccessibleName("Sampling progress")
+        self.run_button = button("Run", lambda: (stop if workspace.running else run).trigger(), "play", "primary")
+        roles = [column(Label(role, "hint"), line, gap=0) for role, line in self.roles.items()]
+        summary = column(*roles, margin=GAP)
+        parts = row(self.chooser, more, gap=2), self.steps, summary, self.progress, self.run_button
+        self.setLayout(column(*parts, margin=PAD - 4, stretches=(0, 1)))
+        self._statuses: dict[str, str] = {}
+        for signal in (workspace.plan_changed, workspace.result_changed, workspace.run_changed, workspace.checked):
+            signal.connect(self._show_statuses)
+        theme.changed.connect(self._repaint_statuses)
+        workspace.spec_changed.connect(self._show_roles)
+        workspace.plan_changed.connect(self._show_roles)
+        workspace.run_changed.connect(self._show_run)
+        workspace.analyses_changed.connect(self._show_analyses)
+        self._show_run()
+
+    def _show_analyses(self) -> None:
+        self.chooser.set_options([(each.name, each) for each in self.workspace.analyses], self.workspace.current)
+
+    def _repaint_statuses(self) -> None:
+        self._statuses = {}
+        self._show_statuses()
+
+    def _show_statuses(self) -> None:
+        for place, (step, status) in enumerate(statuses(self.workspace).items()):
+            if self._statuses.get(step) != status:
+                self._statuses[step], item = status, self.steps.item(place)
+                item.setIcon(icon(*STATUS_ICONS[status]))
+                item.setToolTip(f"{step}: {status}")
+                item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{step}: {status}")
+
+    def _show_roles(self) -> None:
+        spec, plan = self.workspace.spec, self.workspace.plan
+        arms, outcome = spec.treatment, spec.outcome
+        if plan:
+            trial = plan.comparisons[0].trial
+            arms = f"{listed(dict.fromkeys(each.key[0] for each in plan.comparisons))} vs {trial.arm_names[0]}"
+            outcome = f"{trial.outcome.name} = {trial.outcome.levels[1]}" if trial.outcome.levels else outcome
+        texts = arms, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing"
+        for line, text in zip(self.roles.values(), texts, strict=True):
+            line.say(text or "not chosen")
+
+    def _show_run(self) -> None:
+        workspace, snapshot = self.workspace, self.workspace.snapshot
+        text = "Stopping…" if workspace.stopping else "Stop" if workspace.running else "Run"
+        if text != self.run_button.text():
+            self.run_button.setText(text)
+            set_icon(self.run_button, "stop" if workspace.running else "play", "white")
+        self.progress.setVisible(workspace.running)
+        self.progress.setValue(round(1000 * snapshot.fraction) if snapshot else 0)
+        self.chooser.setEnabled(not workspace.running)

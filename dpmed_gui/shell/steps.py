@@ -1,0 +1,76 @@
+"""The steps, and how each stands."""
+
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from dpmed.errors import InputError
+from dpmed.spec import Sensitivity
+from dpmed.spec.dp_priors import DpPriors
+from dpmed.spec.regression_priors import RegressionPriors
+from dpmed.spec.sampling import Sampling
+from dpmed_gui.workspace import Workspace
+
+Status = Literal["waiting", "ready", "running", "done", "out of date", "needs attention", "problem", "does not apply"]
+
+
+class Step(NamedTuple):
+    module: str
+    panel: str
+
+    def panel_class(self) -> type:
+        return getattr(import_module(f"dpmed_gui.{self.module}"), self.panel)
+
+
+STEPS = {
+    "Data": Step("panels.data", "DataPanel"),
+    "Model": Step("panels.model", "ModelPanel"),
+    "Run": Step("panels.run", "RunPanel"),
+    "Effects": Step("panels.effects", "EffectsPanel"),
+    "Sensitivity": Step("panels.sensitivity", "SensitivityPanel"),
+    "Assumption 5": Step("panels.assumption5", "Assumption5Panel"),
+    "Checks": Step("panels.checks", "ChecksPanel"),
+    "Report": Step("reporting", "ReportPanel"),
+}
+STATUS_ICONS: dict[Status, tuple[str, str]] = {
+    "waiting": ("circle-outline", "faint"),
+    "ready": ("arrow-right-circle-outline", "accent"),
+    "running": ("progress-clock", "accent"),
+    "done": ("check-circle", "good"),
+    "out of date": ("history", "warning"),
+    "needs attention": ("alert", "warning"),
+    "problem": ("alert-octagon", "problem"),
+    "does not apply": ("minus-circle-outline", "faint"),
+}
+
+
+def step_of(problem: InputError) -> str:
+    """Where the field at fault is."""
+    if problem.field in ("model", "missing", *DpPriors.model_fields, *RegressionPriors.model_fields):
+        return "Model"
+    if problem.field in Sensitivity.model_fields:
+        return "Sensitivity"
+    return "Run" if problem.field in Sampling.model_fields else "Data"
+
+
+def statuses(workspace: Workspace) -> dict[str, Status]:
+    result, problem = workspace.result, workspace.problem
+    found: dict[str, Status] = dict.fromkeys(STEPS, "waiting")
+    if result:
+        unfit = not (result.complete and result.converged)
+        found = dict.fromkeys(STEPS, "out of date" if result.out_of_date else "needs attention" if unfit else "done")
+        if not result.out_of_date:
+            checks: dict[str | None, Status] = {None: "ready", "pass": "done", "warn": "needs attention"}
+            found["Checks"] = "problem" if unfit else checks.get(workspace.current.worst_check, "problem")
+            if not unfit:
+                found["Report"] = "ready"
+    elif workspace.plan and not problem:
+        found["Run"] = "ready"
+    found["Data"] = "done" if workspace.table else "ready"
+    found["Model"] = "done" if workspace.plan else "waiting"
+    if (plan := result.plan if result else workspace.plan) and not plan.binary:
+        found["Assumption 5"] = "does not apply"
+    if problem:
+        found[step_of(problem)] = "problem"
+    if workspace.running:
+        found["Run"] = "running"
+    return found

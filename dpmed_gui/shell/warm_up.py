@@ -1,0 +1,29 @@
+"""The slow imports, made on a worker's thread so that the UI thread never waits for one."""
+
+from importlib import import_module
+from threading import Lock
+
+from dpmed_gui import kernel_cache
+from dpmed_gui.shell.steps import STEPS
+from dpmed_gui.workers import checkpoint
+
+# Two threads that import the same tangle of modules from different ends can each be handed one that is half made.
+_importing = Lock()
+
+
+def import_panels() -> None:
+    """Called by work. Whatever puts data in the workspace calls it first."""
+    with _importing:
+        for name in ("dpmed.example", "dpmed.project", "dpmed.data.suggest", "dpmed.analysis.run"):
+            import_module(name)
+        for step in STEPS.values():
+            step.panel_class()
+        import_module("dpmed_gui.importing")
+
+
+def load_kernels() -> None:
+    """Called by work."""
+    from dpmed.analysis.compile import compile_kernels
+
+    kernel_cache.wait_for_kernels("all")
+    compile_kernels(checkpoint)

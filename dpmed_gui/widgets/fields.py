@@ -1,0 +1,81 @@
+"""A setting of the spec on a form: its name, its control, its line of help, and its problem with the fix."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from dpmed.errors import InputError
+from dpmed.spec import Spec
+from dpmed_gui.analysis import defaults_of
+from dpmed_gui.widgets.basics import Fold, Label, column, restyle, row
+from dpmed_gui.workspace import Workspace
+
+
+def help_of(name: str) -> str:
+    Spec.model_rebuild()
+    return Spec.model_fields[name].description or ""
+
+
+class Field(QWidget):
+    """`editor` has `value`, `set_value` and `edited`. A blank one stands for the setting's default."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        title: str,
+        editor: Any,
+        help_text: str | None = None,
+        *,
+        read: Callable[[Spec], Any] | None = None,
+        write: Callable[[Any], Mapping[str, Any]] | None = None,
+    ) -> None:
+        """`read` and `write` are for a control whose value is not simply the setting's."""
+        super().__init__()
+        self.workspace, self.name, self.editor = workspace, name, editor
+        self._read = read or (lambda spec: getattr(spec, name))
+        self._write = write or (lambda value: defaults_of(name) if value is None else {name: value})
+        self.title, self.help, self.problem = Label(title, "strong"), Label(kind="hint"), Label(kind="problem")
+        self.heading = row(self.title, stretches=(1,))
+        self.setLayout(column(self.heading, editor, self.problem, self.help, None, gap=3))
+        self.help.say(help_of(name) if help_text is None else help_text)
+        self.problem.say("")
+        editor.setAccessibleDescription(self.help.text())
+        editor.edited.connect(self._commit)
+        workspace.spec_changed.connect(self._show_value)
+        workspace.plan_changed.connect(self._show_problem)
+        self._show_value()
+        self._show_problem()
+
+    def _commit(self) -> None:
+        try:
+            self.workspace.edit(**self._write(self.editor.value()))
+        except InputError as problem:
+            self.workspace.set_mistyped(self.name, problem)
+        else:
+            self.workspace.set_mistyped(self.name, None)
+            self._show_value()
+
+    def _show_value(self) -> None:
+        if not self.workspace.is_mistyped(self.name):
+            self.editor.set_value(self._read(self.workspace.spec))
+
+    def _show_problem(self) -> None:
+        text = str(self.workspace.problem_with(self.name) or "")
+        if text != self.problem.text():
+            self.problem.say(text)
+            for box in getattr(self.editor, "boxes", [self.editor]):
+                restyle(box, "invalid", bool(text))
+            if text:
+                self._reveal()
+
+    def _reveal(self) -> None:
+        parent = self.parentWidget()
+        while parent is not None and not isinstance(parent, QScrollArea):
+            if isinstance(parent, Fold):
+                parent.toggle.setChecked(True)
+            parent = parent.parentWidget()
+        if area := parent:
+            QTimer.singleShot(30, self, lambda: area.ensureWidgetVisible(self.problem, 0, 40))

@@ -1,0 +1,106 @@
+"""One of the report's tables, shown whole."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
+
+from dpmed.report.document import Table
+
+PADDING = 18
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+NARROWEST_WORDS = 130
+
+
+class TableView(QTableWidget):
+    """Its cells are Qt's own, so that painting never waits for Python."""
+
+    copy_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table: Table | None = None
+        self._widths: list[int] = []
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().setSectionsClickable(False)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def set_table(self, table: Table) -> None:
+        self._table, bold = table, QFont(self.font())
+        bold.setWeight(QFont.Weight.DemiBold)
+        self.setAccessibleName(table.title)
+        self.clearSpans()
+        self.setRowCount(len(table.rows))
+        self.setColumnCount(len(table.columns))
+        alignments = [RIGHT if column.numeric else LEFT for column in table.columns]
+        for place, column in enumerate(table.columns):
+            self.setHorizontalHeaderItem(place, _item(column.title, alignments[place]))
+        for number, row in enumerate(table.rows):
+            for place, cell in enumerate(row.cells):
+                self.setItem(number, place, item := _item(cell.text, alignments[place]))
+                if row.kind != "plain":
+                    item.setFont(bold)
+            if row.kind == "heading" and len(table.columns) > 1:
+                self.setSpan(number, 0, 1, len(table.columns))
+        lines = [
+            table.header,
+            *(texts for texts, row in zip(table.texts, table.rows, strict=True) if row.kind != "heading"),
+        ]
+        metrics = QFontMetrics(bold)
+        self._widths = [max(map(metrics.horizontalAdvance, texts)) + PADDING for texts in zip(*lines, strict=True)]
+        self._fit()
+
+    def _fit(self) -> None:
+        """Spare room is shared out. When room is short, columns of words wrap, and numbers never do."""
+        if (table := self._table) is None:
+            return
+        widths, room = list(self._widths), self.width()
+        if (short := sum(widths) - room) <= 0:
+            widths = [width - short // len(widths) - 1 for width in widths] if short < -len(widths) else widths
+        else:
+            give = [
+                0 if column.numeric else max(width - NARROWEST_WORDS, 0)
+                for column, width in zip(table.columns, widths, strict=True)
+            ]
+            widths = [
+                width - min(part, -(-part * short // max(sum(give), 1)))
+                for width, part in zip(widths, give, strict=True)
+            ]
+        for place, width in enumerate(widths):
+            self.setColumnWidth(place, width)
+        line = self.fontMetrics().height() + 10
+        for number in range(len(table.rows)):
+            self.setRowHeight(number, max(line, self.sizeHintForRow(number) + 6) if short > 0 else line)
+        bar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > room else 0
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + bar + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit()
+
+    def copy(self) -> None:
+        self.copy_wanted.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+
+def _item(text: str, alignment: Qt.AlignmentFlag) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setTextAlignment(alignment)
+    return item
