@@ -182,6 +182,11 @@ def test_an_accent_far_down_the_file_decides_the_encoding(saved):
     assert table.frame["site"].iloc[-1] == "Zürich"
 
 
+@pytest.mark.parametrize("unit", ["µg/L", "kg/m²", "°C"])
+def test_units_from_windows(saved, unit):
+    assert set(read(saved(("unit,m\n" + f"{unit},1\n" * 30).encode("cp1252"))).frame["unit"]) == {unit}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "klingon", "hex"])
 def test_a_wrong_encoding_is_named(saved, encoding):
     assert refusal(saved(SAVED_AS["windows"]), encoding=encoding).field == "encoding"

@@ -27,6 +27,9 @@ WRITERS = {
     "t.ndjson": lambda path: path.write_bytes(ndjson(ABOUT, ROWS)),
     "gzip.dsjc": lambda path: path.write_bytes(gzip.compress(ndjson(ABOUT, ROWS))),
     "zlib.dsjc": lambda path: path.write_bytes(zlib.compress(ndjson(ABOUT, ROWS))),
+    "objects.ndjson": lambda path: path.write_bytes(
+        ndjson(ABOUT, [dict(zip(CLEAN, row, strict=True)) for row in ROWS])
+    ),
     "t.parquet": CLEAN.to_parquet,
     "t.rds": lambda path: rdata.write_rds(path, CLEAN.astype({"id": object, "arm": object, "site": object})),
 }

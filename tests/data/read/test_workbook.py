@@ -65,4 +65,4 @@ def test_an_empty_sheet_and_a_stray_cell_in_the_far_corner(workbook, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "arm", 1
     book.save(tmp_path / "corner.xlsx")
-    assert "corner.xlsx" in refusal(tmp_path / "corner.xlsx").text
+    assert "corner.xlsx spans more than" in refusal(tmp_path / "corner.xlsx").text

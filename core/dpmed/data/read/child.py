@@ -36,7 +36,13 @@ def _holds_data(sheet: Any) -> bool:
 
 
 def _sheet(book: Any, path: Path, name: str) -> Any:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    except Exception as error:
+        if "limit exceeded" not in str(error):
+            raise
+        fix = "Delete any stray cells far below or beside the data."
+        raise InputError(f"Sheet “{name}” of {path.name} spans more than 100,000,000 cells.", fix=fix) from None
     rows, columns = sheet.end or (0, 0)
     check_size(path.name, rows=rows, columns=columns + 1)
     return sheet

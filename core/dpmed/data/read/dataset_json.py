@@ -70,7 +70,7 @@ def read_dataset_json(path: Path, options: Reading, progress: Progress) -> Table
     with damage_reported(path):
         about = json.loads(raw if path.suffix.lower() == ".json" else lines.readline())
     columns = _columns_described(path, about)
-    stated = about.get("records")
+    names, stated = [_storable(column["name"]) for column in columns], about.get("records")
     expected = stated if isinstance(stated, int) else 0
     check_size(path.name, rows=expected, columns=len(columns))
     size = max(1, CHUNK_CELLS // len(columns))
@@ -81,6 +81,8 @@ def read_dataset_json(path: Path, options: Reading, progress: Progress) -> Table
     count = 0
     for rows in whole if held or path.suffix.lower() == ".json" else _line_chunks(path, lines, size):
         for number, row in enumerate(rows, count + 1):
+            if isinstance(row, dict) and row.keys() == set(names):  # the compressed standard allows an object
+                row = rows[number - count - 1] = [row[name] for name in names]
             if not isinstance(row, list) or len(row) != len(columns):
                 raise damaged(path, f"row {number} does not have one value for each of the {len(columns)} columns")
         for column, part, cells in zip(columns, parts, zip(*rows, strict=True), strict=False):
@@ -91,7 +93,7 @@ def read_dataset_json(path: Path, options: Reading, progress: Progress) -> Table
         count += len(rows)
         check_size(path.name, rows=count, columns=len(columns))
         progress(0.9 * count / max(expected, count, 1), f"Reading {path.name}")
-    if stated is not None and stated != count:
+    if stated is not None and stated not in (count, str(count)):
         raise damaged(path, f"it says that it has {stated} rows, but has {count}")
     if not count:
         raise InputError(f"{path.name} has no rows.")
@@ -101,7 +103,7 @@ def read_dataset_json(path: Path, options: Reading, progress: Progress) -> Table
         if column.get("dataType") in ("date", "datetime") and column.get("targetDataType"):
             arrays[position] = as_dates(tidied(arrays[position]))
     frame = pd.DataFrame({position: array.to_pandas() for position, array in enumerate(arrays)}, copy=False)
-    frame.columns = [_storable(column["name"]) for column in columns]
+    frame.columns = names
     return table_from_frame(frame, path.name, [_storable(column.get("label") or "") for column in columns])
 
 

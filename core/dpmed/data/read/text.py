@@ -11,6 +11,9 @@ import pyarrow.compute as pc
 from dpmed.errors import InputError
 from dpmed.wording import quoted
 
+# Those that Excel and SAS write. Offered more, the detector takes µg/L for Thai.
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LIKELY_ENCODINGS = (*_UNICODE, "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5")
 _PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -19,9 +22,7 @@ def decoded(path: Path, raw: bytes, encoding: str | None) -> tuple[str, str]:
     import chardet
 
     fix = "Choose its encoding, or save it again as UTF-8."
-    encoding = (
-        encoding or chardet.detect(raw, max_bytes=len(raw), encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    )
+    encoding = encoding or chardet.detect(raw, max_bytes=len(raw), include_encodings=_LIKELY_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(f"{path.name} does not hold plain text.", field="encoding", fix=fix)
     try:
