@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -82,10 +83,18 @@ class _Theme(QObject):
 theme = _Theme()
 
 
+@cache
+def _icon_font() -> qtawesome.IconicFont:
+    """Loaded from its own folder. Otherwise qtawesome installs all its fonts in the user's Windows, for good."""
+    folder = Path(qtawesome.__file__).parent / "fonts"
+    font, names = (next(folder.glob(f"materialdesignicons6-*.{kind}")).name for kind in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font, names, str(folder)))
+
+
 def icon(name: str, colour: str = "muted") -> QIcon:
     """A Material Design icon, in a field of `Colours` or in white."""
     shade = getattr(theme.colours, colour, colour)
-    return qtawesome.icon(f"mdi6.{name}", color=shade, color_disabled=theme.colours.faint)
+    return _icon_font().icon(f"mdi6.{name}", color=shade, color_disabled=theme.colours.faint)
 
 
 def set_icon(target: QAbstractButton | QAction, name: str, colour: str = "muted") -> None:
