@@ -20,6 +20,8 @@ EFFECTS = {
 MEANS = {"r00": "r(0,0)", "r10": "r(1,0)", "r01": "r(0,1)", "r11": "r(1,1)"}
 USUAL_EFFECTS = ("total", "nde", "nie")
 OTHER_EFFECTS = ("total", "nde_total", "nie_pure")
+PRIORS = {"chosen": "As chosen", "narrower": "Narrower", "wider": "Wider"}
+STATUSES = {"pass": "Passed", "warn": "Caution", "fail": "Failed"}
 _YES = {"1", "true", "yes", "y"}
 _NO = {"0", "false", "no", "n"}
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.result import Result
+from dpmed.analysis.result import OUT_OF_DATE, Result
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
 from dpmed.effects.counterfactuals import assumes_confounding, epsilon_of
@@ -117,16 +117,17 @@ def _tilted(trial: Trial, settings: Sensitivity, strength: str, direction: str =
     )
 
 
+def definition_in_brief(trial: Trial, settings: Sensitivity) -> str:
+    if not trial.binary:
+        return "δ is a shift in the outcome's own units."
+    return "χ is a risk ratio, with each risk capped at 1." if settings.tilt == "risk" else "χ is an odds ratio."
+
+
 def definition(trial: Trial, settings: Sensitivity) -> str:
     """What χ (or δ) means in this analysis."""
-    if not trial.binary:
-        opening, closing = "δ is a shift in the outcome's own units.", "by ε or more, the shift is −δ."
-    elif settings.tilt == "risk":
-        opening, closing = "χ is a risk ratio.", "by ε or more, the ratio is 1/χ. A risk is capped at 1."
-    else:
-        opening, closing = "χ is an odds ratio.", "by ε or more, the ratio is 1/χ."
     compared = _compared(trial, "ε", _tilted(trial, settings, strength_symbol(trial)))
-    return f"{opening} {compared} Where it would be lower {closing}"
+    reverse = "the ratio is 1/χ" if trial.binary else "the shift is −δ"
+    return f"{definition_in_brief(trial, settings)} {compared} Where it would be lower by ε or more, {reverse}."
 
 
 def claim(fit: Fit, **changes: Any) -> str:
@@ -210,3 +211,11 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
         f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose it. "
         "The average indirect effect is the same either way."
     )
+
+
+def status(result: Result) -> str:
+    """What is wrong with the whole result, short enough for the head of a page. Empty if nothing is."""
+    fault = (
+        "sampling was stopped" if not result.complete else "" if result.converged else "the chains have not converged"
+    )
+    return " ".join(filter(None, [fault and f"Unfit to report: {fault}.", OUT_OF_DATE if result.out_of_date else ""]))

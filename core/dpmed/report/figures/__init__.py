@@ -5,6 +5,7 @@ Where there is nothing to draw, the figure has no panels and its `message` says 
 
 from dpmed.report.figures.between_people import assumption5, gains_and_losses
 from dpmed.report.figures.chains import autocorrelation, ranks, traces
+from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
 from dpmed.report.figures.confounding import contour, joint, sensitivity_curve
 from dpmed.report.figures.estimates import densities, diagram, forest
 from dpmed.report.figures.mediator import histogram, outcome_curve, overlap
@@ -19,7 +20,10 @@ __all__ = [
     "gains_and_losses",
     "histogram",
     "joint",
+    "mediator_fit",
+    "other_models",
     "outcome_curve",
+    "outcome_fit",
     "overlap",
     "ranks",
     "sensitivity_curve",

@@ -129,7 +129,9 @@ def sensitivity_curve(
             marks[effect].append(Points(where, 0 * where, "warning", "Tipping point"))
         note += f", with {sentences.copula_values(trial, settings)}."
     elif not assumes_confounding(settings):
-        message = f"At {sentences.no_confounding(trial)} there is no hidden confounding, so ε and ρ have no effect on any mean."
+        message = (
+            f"At {sentences.no_confounding(trial)}, with no hidden confounding, ε and ρ have no effect on any mean."
+        )
         return figure_of([fit], name, title, message=message)
     else:
         x, at = _copula_axis(trial, along, 9)
@@ -183,7 +185,7 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
             longest = max(map(np.asarray, pieces), key=len)
             at_x, at_y = longest[len(longest) // 2]
             if abs(at_x) < 0.94 * x.limits[1] and up[0] < at_y < up[-1]:
-                layers.append(Text(at_x, at_y, brief(level)))
+                layers.append(Text(at_x, at_y, brief(level), backed=True))
     strength, other = (
         settings.chi if trial.binary else settings.delta,
         settings.rho if against == "rho" else epsilon_of(settings, trial),

@@ -56,11 +56,11 @@ def forest_panel(trial: Trial, lines: Sequence[ForestLine], scale: Scale) -> Pan
     x = parts.effect_axis(trial, scale, list(limits.values()))
     assert x.limits
     layers += [
-        Text(x.limits[0], -at, f" {wrapped(line, 60, 1)}", align="left", strong=True)
+        Text(x.limits[0], -at, f" {wrapped(line, 60, 1)}", align="left", strong=True, backed=True)
         for at, line in enumerate(lines)
         if isinstance(line, str)
     ]
-    ticks = tuple((y, wrapped(line[0], 42, 1)) for y, line in rows.items())
+    ticks = tuple((y, wrapped(line[0], 52, 1)) for y, line in rows.items())
     right = tuple((y, _text(trial, line[2], scale)) for y, line in rows.items())
     return Panel(tuple(layers), x, Axis(limits=(0.4 - len(lines), 0.6), ticks=ticks), right=right)
 

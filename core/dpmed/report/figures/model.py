@@ -137,6 +137,7 @@ class Text:
     anchor: Literal["top", "center", "bottom"] = "center"
     strong: bool = False
     label: str = ""
+    backed: bool = False  # on a patch of the background, since a line may pass behind it
 
 
 @dataclass(frozen=True, eq=False)

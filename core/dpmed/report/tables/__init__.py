@@ -10,7 +10,7 @@ from dpmed.report.tables.assumptions import (
     sensitivity,
     tipping_points,
 )
-from dpmed.report.tables.diagnostics import convergence, overlap
+from dpmed.report.tables.diagnostics import checks, convergence, other_models, overlap, prior_sensitivity
 from dpmed.report.tables.estimates import effects, means, scales, subgroup_differences, subgroups
 from dpmed.report.tables.participants import baseline, column_types, flow
 
@@ -18,13 +18,16 @@ __all__ = [
     "assumption5",
     "assumption5_in_practice",
     "baseline",
+    "checks",
     "column_types",
     "convergence",
     "effects",
     "flow",
     "means",
     "missing_tipping_points",
+    "other_models",
     "overlap",
+    "prior_sensitivity",
     "scales",
     "sensitivity",
     "subgroup_differences",

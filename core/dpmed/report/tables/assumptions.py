@@ -1,6 +1,6 @@
 """Tables of how far the effects rest on the assumptions that the data cannot test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -35,15 +35,17 @@ COPULA = (
 def sensitivity(
     result: Result, fit: Fit | None = None, effects: Sequence[str] = ("nie", "nde"), **changes: Any
 ) -> Table:
-    """The usual grid, whatever χ (or δ), ε and ρ are set to."""
+    """Here `chi` (or `delta`), `epsilon` and `rho` may be lists of values. Otherwise the grid has its usual ones."""
     fits = chosen(result, fit)
+    given = {name: changes.pop(name, None) for name in ("chi", "delta", "epsilon", "rho")}
+    axes: dict[str, Any] = {name: values for name, values in given.items() if isinstance(values, list | tuple)}
+    axes = {name: list(dict.fromkeys(values)) for name, values in axes.items()}
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    others = {name: value for name, value in changes.items() if name not in ("chi", "delta", "epsilon", "rho")}
     decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
     strength, capping = search.strength_name(trial), trial.binary and settings.tilt == "risk"
 
     def rows_of(fit: Fit) -> Iterator[Row]:
-        grid = search.sensitivity_grid(fit, effects, **others)
+        grid = search.sensitivity_grid(fit, effects, **changes, **axes)
         for effect in effects:
             for epsilon, block in grid[grid["effect"] == effect].groupby("epsilon", sort=False):
                 yield heading(f"{EFFECTS[effect]}, ε = {brief(epsilon)}")
@@ -52,12 +54,16 @@ def sensitivity(
                     found += [cells.share(line["capped"].max())] if capping else []
                     yield row_of(cells.setting(value), *found, strong=value == int(trial.binary))
 
-    columns = [words(strength_symbol(trial)), *(cells.joint_column(f"ρ = {brief(rho)}") for rho in search.RHO_GRID)]
+    columns = [
+        words(strength_symbol(trial)),
+        *(cells.joint_column(f"ρ = {brief(rho)}") for rho in axes.get("rho", search.RHO_GRID)),
+    ]
     columns += [Column("Capped, %")] if capping else []
     notes = [
-        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} credible intervals. {COPULA} The "
-        f"values of ε are 0.25, 0.5 and 1 SD of the mediator. At {sentences.no_confounding(trial)} neither matters.",
-        sentences.definition(trial, settings) if len(fits) == 1 else "",
+        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} credible intervals. {COPULA} At "
+        f"{sentences.no_confounding(trial)} neither matters."
+        + ("" if "epsilon" in axes else " The values of ε are 0.25, 0.5 and 1 SD of the mediator."),
+        sentences.definition_in_brief(trial, settings),
         "Capped is the share of people whose risk was capped at 1, at the ρ where it is largest." if capping else "",
         sentences.shift_claim(trial, settings),
     ]
@@ -76,10 +82,13 @@ def _searched(points: pd.DataFrame) -> str:
     return f"“None” means none from {brief((points['searched_from'].max(), points['searched_to'].min()))}."
 
 
-def tipping_points(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
+def tipping_points(
+    result: Result, fit: Fit | None = None, found: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
+) -> Table:
+    """`found` saves searching again for points that are already known."""
     fits = chosen(result, fit)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    found = {each: search.tipping_points(each, **changes) for each in fits}
+    found = found or {each: search.tipping_points(each, **changes) for each in fits}
     symbol, none = strength_symbol(trial), int(trial.binary)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
@@ -91,7 +100,7 @@ def tipping_points(result: Result, fit: Fit | None = None, **changes: Any) -> Ta
     notes = [
         f"The {symbol} nearest {none} at which the {level_text(settings.level)} credible interval of the difference "
         f"gains or loses zero, with ρ = {brief(settings.rho)}. {_searched(pd.concat(found.values()))}",
-        f"χ is a ratio of {'risks' if settings.tilt == 'risk' else 'odds'}." if trial.binary else "",
+        sentences.definition_in_brief(trial, settings),
         sentences.shift_claim(trial, settings),
     ]
     title = "Tipping points for hidden confounding"

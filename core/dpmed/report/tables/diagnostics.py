@@ -1,16 +1,23 @@
 """Tables of whether the fit can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
+import pandas as pd
+
+from dpmed.analysis import diagnosis, refits
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.result import Result
+from dpmed.analysis.result import Report, Result
+from dpmed.analysis.summary import UNFIT
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
 from dpmed.checks.overlap import FLAG_ABOVE, REACH_IN_SDS, WITHHOLD_ABOVE
 from dpmed.report.document import Column, Row, Table
-from dpmed.report.names import EFFECTS, MEANS, arm_name, effect_decimals
-from dpmed.report.numbers import percent, telling_decimals
+from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES, USUAL_EFFECTS, arm_name, effect_decimals, scale_name
+from dpmed.report.numbers import level_text, percent, telling_decimals
+from dpmed.report.sentences import no_confounding
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
+from dpmed.report.tables.estimates import usual_cells
 
 
 def convergence(result: Result, fit: Fit | None = None) -> Table:
@@ -50,3 +57,69 @@ def overlap(result: Result, fit: Fit | None = None) -> Table:
     ]
     title = "Overlap of the arms in the mediator"
     return table_of(result, fits, "overlap", title, columns, by_fit(result, fits, rows_of), notes)
+
+
+def checks(result: Result, fit: Fit | None = None, progress: Report | None = None) -> Table:
+    fits = chosen(result, fit)
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        for name, verdict in diagnosis.verdicts(result.plan, fit, progress).items():
+            said = f"{verdict.finding} {verdict.advice}".strip()
+            yield row_of(diagnosis.CHECK_TITLES[name], STATUSES[verdict.status], said, strong=verdict.status == "fail")
+
+    columns = [words("Check"), words("Verdict"), words("Finding")]
+    return table_of(result, fits, "checks", "Checks of the fit", columns, by_fit(result, fits, rows_of))
+
+
+def _alternatives(
+    result: Result,
+    fits: list[Fit],
+    name: str,
+    title: str,
+    first: str,
+    labels: Mapping[str, str],
+    found_for: Callable[[Fit], pd.DataFrame],
+    changes: dict[str, Any],
+) -> Table:
+    trial, settings, notes = fits[0].trial, fits[0].settings(**changes), dict[str, list[str]]()
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        for at, (key, rows) in enumerate(found_for(fit).groupby(level=0, sort=False)):
+            rows, label = rows.droplevel(0), labels[key]
+            if at and rows["note"].iloc[0]:
+                notes.setdefault(label, []).append(rows["note"].iloc[0])
+            if rows["estimate"].isna().all():
+                yield row_of(label, "not fitted")
+                continue
+            label += " (not converged)" if (rows["flag"] == UNFIT).any() else ""
+            yield row_of(label, *usual_cells(fit, rows, settings), strong=not at)
+
+    rows = by_fit(result, fits, rows_of)
+    columns = [words(first), *(cells.joint_column(EFFECTS[effect]) for effect in USUAL_EFFECTS)]
+    opening = (
+        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} intervals, at "
+        f"{no_confounding(trial)} and with no shift of missing outcomes. The first row is this analysis."
+    )
+    said = (
+        f"{label}{', in the order above' if len(set(each)) > 1 else ''}: {' '.join(each if len(set(each)) > 1 else each[:1])}"
+        for label, each in notes.items()
+    )
+    return table_of(result, fits, name, title, columns, rows, [opening, *said])
+
+
+def other_models(result: Result, fit: Fit | None = None, progress: Report | None = None, **changes: Any) -> Table:
+    def found_for(fit: Fit) -> pd.DataFrame:
+        return refits.other_models(result.plan, fit, progress, **changes)
+
+    title = "The effects under other models"
+    return _alternatives(
+        result, chosen(result, fit), "other_models", title, "Model", refits.MODEL_LABELS, found_for, changes
+    )
+
+
+def prior_sensitivity(result: Result, fit: Fit | None = None, progress: Report | None = None, **changes: Any) -> Table:
+    def found_for(fit: Fit) -> pd.DataFrame:
+        return refits.prior_sensitivity(result.plan, fit, progress, **changes)
+
+    title = "The effects under narrower and wider priors"
+    return _alternatives(result, chosen(result, fit), "prior_sensitivity", title, "Priors", PRIORS, found_for, changes)

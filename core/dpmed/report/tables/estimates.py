@@ -132,12 +132,12 @@ def levels_of(result: Result, whole: Fit) -> list[Fit]:
     """The subgroups, refused unless there are some and all were fitted."""
     if not result.spec.subgroup:
         raise InputError("This analysis has no subgroups.", field="subgroup")
-    if len(result.fits) < len(result.plan.comparisons):
+    if not result.has_subgroups:
         raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
     return [fit for fit in result.levels_of(whole) if fit.comparison.subgroup is not None]
 
 
-def _usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Cell]:
+def usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Cell]:
     decimals, reference = effect_decimals(fit.trial, settings.scale), no_effect(settings.scale)
     return [cells.joint_cell(found.loc[name], decimals, reference) for name in USUAL_EFFECTS]
 
@@ -149,7 +149,7 @@ def subgroups(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     def rows_of(whole: Fit) -> Iterator[Row]:
         for level in levels_of(result, whole):
             control, active = level.trial.arm_sizes
-            found = _usual_cells(whole, level.effects(diagnostics=False, **changes), settings)
+            found = usual_cells(whole, level.effects(diagnostics=False, **changes), settings)
             yield row_of(str(level.comparison.subgroup), Cell(f"{active:,} / {control:,}", (active, control)), *found)
 
     column = result.plan.table.label(result.spec.subgroup or "")
@@ -168,7 +168,7 @@ def subgroup_differences(result: Result, fit: Fit | None = None, **changes: Any)
     def rows_of(whole: Fit) -> Iterator[Row]:
         found = differences_of(levels_of(result, whole), **changes)
         for (later, earlier), rows in found.groupby(level=[0, 1], sort=False):
-            yield row_of(f"{later} {sign} {earlier}", *_usual_cells(whole, rows.droplevel([0, 1]), settings))
+            yield row_of(f"{later} {sign} {earlier}", *usual_cells(whole, rows.droplevel([0, 1]), settings))
 
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]

@@ -1,0 +1,87 @@
+"""The report, built once for every format."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from dpmed.analysis import diagnosis
+from dpmed.analysis.result import Report, Result
+from dpmed.data.read.guards import no_progress, part_of
+from dpmed.report import sentences
+from dpmed.report.choices import SECTIONS
+from dpmed.report.contents import findings
+from dpmed.report.contents.guidelines import guidelines
+from dpmed.report.contents.methods import methods, reproducibility
+from dpmed.report.document import Block, Document, Paragraph, Section, Table
+from dpmed.report.names import outcome_name
+from dpmed.version import __version__
+from dpmed.wording import listed
+
+NEEDING_REFITS = {"summary", "checks", "other_models"}
+REFITTING = 0.7  # the share of the time that comparison fits take
+
+
+def sections_for(result: Result) -> list[str]:
+    return [name for name in SECTIONS if name != "assumption5" or result.plan.binary]
+
+
+def _blocks(result: Result, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:
+    if name == "guidelines":
+        return guidelines(result, chosen)
+    if name == "sensitivity":
+        return findings.sensitivity(result, grid)
+    return {"methods": methods, "reproducibility": reproducibility}.get(name, getattr(findings, name, None))(result)
+
+
+def build_document(
+    result: Result,
+    sections: Collection[str] | None = None,
+    progress: Report = no_progress,
+    grid: Mapping[str, Sequence[float]] | None = None,
+) -> Document:
+    """Under the result's own sensitivity settings. Sections keep their usual order."""
+    chosen = [name for name in SECTIONS if name in (sections_for(result) if sections is None else sections)]
+    fits, status = result.whole_fits, sentences.status(result)
+    for at, fit in enumerate(fits if NEEDING_REFITS & set(chosen) else ()):
+        done = REFITTING * at / len(fits)
+        progress(done, "Checking the fit")
+        diagnosis.verdicts(result.plan, fit, _rising(part_of(progress, done, done + REFITTING / len(fits))))
+    table_numbers, figure_numbers = count(1), count(1)
+
+    def placed(block: Block) -> Block:
+        """The warnings stand in full on the first page. Whatever may be copied out repeats the status."""
+        if isinstance(block, Paragraph):
+            return block
+        warnings = (status,) if status else ()
+        if isinstance(block, Table):
+            return replace(block, number=next(table_numbers), warnings=warnings)
+        return (
+            replace(block, number=next(figure_numbers), warnings=warnings) if block.panels else Paragraph(block.message)
+        )
+
+    built: list[Section] = []
+    for at, name in enumerate(chosen):
+        progress(REFITTING + (1 - REFITTING) * at / len(chosen), f"Writing: {SECTIONS[name]}")
+        blocks = [] if at or name == "summary" else [Paragraph(warning, "warning") for warning in result.warnings]
+        blocks += _blocks(result, name, chosen, grid or {})
+        new_page = at > 0 and (chosen[at - 1] == "summary" or name == "guidelines")
+        built.append(Section(name, SECTIONS[name], tuple(map(placed, blocks)), new_page))
+    mediators = listed(dict.fromkeys(fit.trial.mediator.label for fit in fits), most=3)
+    return Document(
+        title=f"Mediation analysis of {outcome_name(fits[0].trial)} through {mediators}",
+        subtitle=f"{result.plan.table.name} · analysed on {result.made[:10]}",
+        sections=tuple(built),
+        status=status,
+        footer=f"dpmed {__version__} · seed {result.spec.seed} · data checksum {result.checksum[:12]}",
+    )
+
+
+def _rising(progress: Report) -> Report:
+    """Each of up to four comparison fits counts from 0 to 1, and the bar should not fall back."""
+    seen: dict[str, float] = {}
+
+    def report(fraction: float, doing: str) -> None:
+        seen[doing] = max(seen.get(doing, 0.0), fraction)
+        progress(min(sum(seen.values()) / 4, 1.0), doing)
+
+    return report

@@ -1,0 +1,151 @@
+"""The sections of a report that hold results."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dpmed.analysis import diagnosis
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.analysis.sensitivity import tipping_points
+from dpmed.effects.counterfactuals import assumes_confounding
+from dpmed.effects.estimands import PROPORTION
+from dpmed.report import figures, sentences, tables
+from dpmed.report.document import Block, Paragraph
+from dpmed.report.figures.between_people import NEEDS_BINARY
+from dpmed.report.figures.model import Figure
+from dpmed.report.names import STATUSES, USUAL_EFFECTS, arm_name, fit_name
+
+Blocks = Iterator[Block]
+MOST_FITS_IN_FULL_FOREST = 3
+# `Result.warnings` already tells of these.
+WARNED_CHECKS = ("convergence", "overlap")
+
+
+def _lead(result: Result, fit: Fit) -> str:
+    return f"{name}." if (name := fit_name(result, fit)) else ""
+
+
+def _named(result: Result, fit: Fit, figure: Figure) -> Figure:
+    return replace(figure, title=f"{figure.title} ({name})") if (name := fit_name(result, fit)) else figure
+
+
+def summary(result: Result) -> Blocks:
+    fits = result.whole_fits
+    yield Paragraph(sentences.question(result), lead="Question.")
+    for fit in fits:
+        yield Paragraph(sentences.answer(fit), "answer")
+    yield from (Paragraph(warning, "warning") for warning in result.warnings)
+    doubts = [
+        Paragraph(
+            verdict.finding,
+            "warning",
+            f"{_lead(result, fit)} {diagnosis.CHECK_TITLES[name]}: {STATUSES[verdict.status].lower()}.".strip(),
+        )
+        for fit in fits
+        for name, verdict in diagnosis.verdicts(result.plan, fit).items()
+        if verdict.status != "pass" and name not in WARNED_CHECKS
+    ]
+    yield from doubts
+    said = [
+        f"The split rests on an assumption that the data cannot test. {sentences.assumed(fits[0].trial, result.spec)}"
+    ]
+    if len(fits) == 1:
+        said.append(sentences.tipping(fits[0], tipping_points(fits[0], ["nie"])))
+    if not (doubts or result.warnings):
+        said.append("The checks of convergence, overlap, fit, priors and other models all passed.")
+    yield Paragraph(" ".join(said))
+    yield tables.effects(result, rows=(*USUAL_EFFECTS, PROPORTION))
+    yield figures.forest(result, USUAL_EFFECTS if len(fits) <= MOST_FITS_IN_FULL_FOREST else ["nie"])
+
+
+def participants(result: Result) -> Blocks:
+    yield tables.flow(result)
+    yield from (Paragraph(note, "bullet") for note in result.plan.notes)
+    yield tables.baseline(result)
+    yield tables.column_types(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.histogram(fit))
+
+
+def assumptions(result: Result) -> Blocks:
+    fits = result.whole_fits
+    trial = fits[0].trial
+    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
+    yield Paragraph(
+        f"The natural indirect effect (NIE) is the change in the outcome, under {active}, when {mediator} moves from "
+        f"the value that {control} would give to the value that {active} would give. The natural direct effect (NDE) "
+        f"is the effect of {active} with {mediator} held where {control} would leave it. As differences, the two add "
+        "up to the total effect." + (" The same holds for each other comparison." if len(fits) > 1 else "")
+    )
+    for fit in fits:
+        yield _named(result, fit, figures.diagram(fit))
+    yield Paragraph("The total effect needs only the first of these assumptions, if no outcome is missing.")
+    for name, text in sentences.assumptions(trial)[: 5 if trial.binary else 4]:
+        yield Paragraph(text, lead=f"{name}.")
+
+
+def effects(result: Result) -> Blocks:
+    yield tables.scales(result)
+    yield tables.means(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.densities(fit))
+        yield _named(result, fit, figures.outcome_curve(fit))
+    if result.spec.subgroup:
+        yield Paragraph("Subgroups", "heading")
+        if not result.has_subgroups:
+            yield Paragraph("Sampling was stopped before every subgroup was fitted.", "warning")
+            return
+        yield tables.subgroups(result)
+        yield tables.subgroup_differences(result)
+        forest = figures.forest(result, ["nie"], subgroups=True)
+        yield replace(forest, title=f"{forest.title}, by subgroup")
+
+
+def sensitivity(result: Result, grid: Mapping[str, Any]) -> Blocks:
+    fits = result.whole_fits
+    found = {fit: tipping_points(fit) for fit in fits}
+    yield Paragraph(sentences.definition(fits[0].trial, result.spec), lead="Definition.")
+    for fit in fits:
+        said = [sentences.tipping(fit, found[fit], effect) for effect in ("nie", "nde")]
+        yield Paragraph(" ".join(said), lead=_lead(result, fit))
+        if assumes_confounding(result.spec):
+            yield Paragraph(sentences.claim(fit), lead="The values in use.")
+        yield _named(result, fit, figures.sensitivity_curve(fit, tipping=found[fit]))
+    yield tables.tipping_points(result, found=found)
+    shown: Sequence[str] = ("nie", "nde") if len(fits) == 1 else ("nie",)
+    yield tables.sensitivity(result, effects=shown, **grid)
+    if result.has_missing_outcomes:
+        yield Paragraph("Missing outcomes", "heading")
+        yield tables.missing_tipping_points(result)
+
+
+def assumption5(result: Result) -> Blocks:
+    if not result.plan.binary:
+        yield Paragraph(NEEDS_BINARY)
+        return
+    for fit in result.whole_fits:
+        said = sentences.gains_and_losses(fit, fit.assumption5_in_practice(), result.spec.theta)
+        yield Paragraph(said, lead=_lead(result, fit))
+    yield tables.assumption5(result)
+    yield tables.assumption5_in_practice(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.assumption5(fit))
+
+
+def checks(result: Result) -> Blocks:
+    yield tables.checks(result)
+    yield tables.convergence(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.traces(fit))
+    yield tables.overlap(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.mediator_fit(fit))
+        yield _named(result, fit, figures.outcome_fit(fit))
+    yield tables.prior_sensitivity(result)
+
+
+def other_models(result: Result) -> Blocks:
+    yield tables.other_models(result)
+    for fit in result.whole_fits:
+        yield _named(result, fit, figures.other_models(result, fit))

@@ -1,0 +1,185 @@
+"""A methods section that is true of this run, and the record needed to repeat it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dpmed.analysis.plan import NOT_ADDITIVE
+from dpmed.analysis.result import Result
+from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
+from dpmed.checks.overlap import REACH_IN_SDS
+from dpmed.data.trial import Trial
+from dpmed.report import sentences
+from dpmed.report.contents import dp_methods
+from dpmed.report.contents.references import cited
+from dpmed.report.document import Block, Paragraph
+from dpmed.report.names import arms_line, outcome_name
+from dpmed.report.numbers import fixed, level_text, telling_decimals
+from dpmed.report.tables.cells import row_of, table_of, words
+from dpmed.report.tables.participants import MISSING_VALUES
+from dpmed.wording import counted, listed, quoted
+
+
+def _data(result: Result) -> Iterator[str]:
+    plan, fits = result.plan, result.whole_fits
+    trial = fits[0].comparison.randomised
+    mediators = list(dict.fromkeys(fit.trial.mediator.label for fit in fits))
+    said = [
+        f"The analysis compared {arms_line(fits)}{', one active arm at a time' * (len(fits) > len(mediators))}.",
+        f"The {'mediators were' if len(mediators) > 1 else 'mediator was'} {quoted(mediators, 60)}, and the "
+        f"{'binary' if trial.binary else 'numeric'} outcome was “{outcome_name(trial)}”.",
+        f"The baseline covariates were {quoted((each.label for each in trial.covariates), 100)}."
+        if trial.covariates
+        else "No covariates were adjusted for.",
+    ]
+    if result.spec.subgroup:
+        said.append(
+            f"The model was also fitted separately in each level of “{plan.table.label(result.spec.subgroup)}”."
+        )
+    if any(not fit.trial.lattice.single.all() for fit in fits):
+        cells = max(len(fit.trial.lattice) for fit in fits)
+        said.append(f"For computation, the mediator's values were grouped at their quantiles into up to {cells} cells.")
+    everyone = [fit.comparison.randomised for fit in fits]
+    complete = all(each.seen.all() for one in everyone for each in (one.mediator, one.outcome, *one.covariates))
+    said.append("No value was missing." if complete else MISSING_VALUES[result.spec.missing])
+    yield " ".join(said)
+    if steps := [*plan.table.steps, *(note for note in plan.notes if note != NOT_ADDITIVE), *plan.table.warnings]:
+        yield " ".join(steps)
+
+
+def _estimands(result: Result) -> Iterator[str]:
+    ratios = " Risk ratios and odds ratios were formed from the same means, and are given as medians."
+    yield (
+        "Write r(z, z′) for the mean outcome under arm z with the mediator that arm z′ would give, where 1 is active "
+        "and 0 is control. The natural direct effect is r(1,0) − r(0,0), the natural indirect effect r(1,1) − r(1,0), "
+        "and their sum the total effect (Robins and Greenland, 1992; Pearl, 2001). Each was computed in every "
+        f"posterior draw, and is given as a posterior mean with a {level_text(result.spec.level)} equal-tailed credible "
+        f"interval.{ratios * result.plan.binary} {sentences.assumed(result.fits[0].trial, result.spec)}"
+        + f" {NOT_ADDITIVE}"
+        * (len(result.spec.mediator) > 1)
+    )
+
+
+def _model(result: Result) -> Iterator[str]:
+    from dpmed.models.regression import description  # loads the sampler
+
+    describe = dp_methods.describe if result.model == "dp" else description.describe
+
+    def gaps(trial: Trial) -> int:
+        mediator, outcome = trial.mediator.seen, trial.outcome.seen
+        return len(np.unique(2 * mediator + outcome))
+
+    # The comparison with the most kinds of missing value needs the fullest account.
+    yield from describe(max((fit.trial for fit in result.whole_fits), key=gaps), result.spec)
+
+
+def _sampling(result: Result) -> Iterator[str]:
+    spec, fits = result.spec, result.fits
+    lengths = sorted({fit.posterior.draws_per_chain for fit in fits})
+    kept = f"{lengths[0]:,}" if len(lengths) == 1 else f"between {lengths[0]:,} and {lengths[-1]:,}"
+    sampler = dp_methods.SAMPLER
+    if result.model != "dp":
+        latent = ", with latent normal variables for the probit (Albert and Chib, 1993)" * result.plan.binary
+        sampler = (
+            f"Draws came from dpmed's own Markov chain sampler{latent}, and from the Bayesian bootstrap (Rubin, 1981)."
+        )
+    rule = (
+        f"The criterion was a rank-normalised R-hat of at most {HIGHEST_RHAT}, and bulk and tail effective sample sizes "
+        f"of at least {LOWEST_ESS:,}, for every difference and mean (Vehtari et al., 2021)"
+        f"{'' if spec.draws else '; the draws were doubled as needed to meet it'}."
+    )
+    rhat, ess = (
+        np.max([fit.convergence.worst_rhat for fit in fits]),
+        np.min([fit.convergence.least_ess for fit in fits]),
+    )
+    found = "There were too few draws to judge it."
+    if np.isfinite(rhat + ess):
+        found = (
+            f"The largest R-hat was {fixed(rhat, telling_decimals([rhat], 3, HIGHEST_RHAT))} and the smallest effective "
+            f"sample size {fixed(ess // 1, 0)}, so it was {'met' if result.converged else 'not met'}."
+        )
+    yield (
+        f"{sampler} {'Each fit' if len(fits) > 1 else 'The fit'} ran {counted(spec.chains, 'chain')} with seed "
+        f"{spec.seed}, keeping {kept} draws a chain after {counted(spec.warmup, 'warm-up sweep')}. {rule} {found}"
+        + " Sampling was stopped early."
+        * (not result.complete)
+    )
+
+
+def _sensitivity(result: Result) -> Iterator[str]:
+    trial, spec = result.fits[0].trial, result.spec
+    ours = ["the Gaussian form of the copula", "the reading of ε as a change in the mediator between arms"]
+    ours += [] if trial.binary else ["the shift δ in place of the article's ratio χ"]
+    ours += ["the odds-ratio form of χ" if spec.tilt == "odds" else "the cap on risks"] if trial.binary else []
+    ranged = any(isinstance(getattr(spec, name), tuple) for name in ("chi", "delta", "epsilon", "rho"))
+    yield (
+        "Sensitivity to hidden confounding of mediator and outcome followed Daniels et al. (2012), with a person's two "
+        f"mediator values joined by a copula with correlation ρ. {sentences.definition(trial, spec)} The effects were "
+        "found over a grid, by summing over the copula and with no refitting. "
+        + "A setting given as a range took a uniform value from it in each draw. " * ranged
+        + f"These are dpmed's own: {listed([*ours, 'the tipping points'])}."
+    )
+    if result.has_missing_outcomes:
+        yield (
+            "As dpmed's own extension, each arm's missing outcomes were shifted away from missing at random, in "
+            f"{'log odds' if trial.binary else 'outcome units'}, until an interval gained or lost zero."
+        )
+    if trial.binary:
+        yield (
+            "The variance between people of the indirect effect was compared with and without Assumption 5, as in the "
+            "article's supplement, which gives the Cauchy–Schwarz bound. Using each outcome's own risk, the sharp "
+            "bound, the tied share, and the shares who gain and lose are dpmed's own."
+        )
+
+
+def _checks(result: Result) -> Iterator[str]:
+    yield (
+        f"Overlap was measured as the share of each arm with no one in the other within {REACH_IN_SDS} SD on the "
+        "mediator. Fit was judged by posterior predictive checks of the mediator's distribution and of the outcome "
+        "along the mediator. The effects were estimated again under narrower and wider priors, under each of dpmed's "
+        "other models that applied, and by conventional linear or logistic regressions with an arm-by-mediator "
+        "interaction on the complete cases (Imai et al., 2010). None of these checks is taken from the article. "
+        f"The analysis used dpmed {result.versions['dpmed']}."
+    )
+
+
+def methods(result: Result) -> Iterator[Block]:
+    parts = {
+        "Data": _data,
+        "Effects": _estimands,
+        "Model and priors": _model,
+        "Sampling and convergence": _sampling,
+        "Sensitivity": _sensitivity,
+        "Checks and software": _checks,
+    }
+    written = []
+    for title, part in parts.items():
+        yield Paragraph(title, "heading")
+        written += (texts := list(part(result)))
+        yield from map(Paragraph, texts)
+    yield Paragraph("References", "heading")
+    yield from cited(" ".join(written))
+
+
+def reproducibility(result: Result) -> Iterator[Block]:
+    rows = {
+        "Data": f"{result.plan.table.name}, {counted(len(result.plan.table.frame), 'row')}",
+        "Data checksum (SHA-256)": result.checksum,
+        "Seed": str(result.spec.seed),
+        "Analysed": result.made.replace("T", " "),
+        "Model": result.plan.why,
+        "Software": ", ".join(f"{name} {version}" for name, version in result.versions.items()),
+    }
+    table = table_of(
+        result,
+        result.whole_fits,
+        "record",
+        "Record of this run",
+        [words("Item"), words("Value")],
+        (row_of(*row) for row in rows.items()),
+    )
+    yield replace(table, footnotes=("The checksum is of the table's column names and cells, and not of a file.",))
+    yield Paragraph("The spec follows. With the same data and software, it gives the same numbers.")
+    yield Paragraph(json.dumps(result.spec.model_dump(mode="json"), ensure_ascii=False), "code")

@@ -1,0 +1,36 @@
+"""The works that a report may cite."""
+
+import re
+from collections.abc import Iterator
+
+from dpmed.report.document import Paragraph
+
+# By the citation as it stands in the text, less its year.
+REFERENCES = {
+    "Albert and Chib": "Albert JH, Chib S (1993). Bayesian analysis of binary and polychotomous response data. "
+    "Journal of the American Statistical Association 88, 669–679.",
+    "Daniels et al.": "Daniels MJ, Roy JA, Kim C, Hogan JW, Perri MG (2012). Bayesian inference for the causal effect "
+    "of mediation. Biometrics 68, 1028–1036, and its supplementary materials.",
+    "Ferguson": "Ferguson TS (1973). A Bayesian analysis of some nonparametric problems. Annals of Statistics 1, "
+    "209–230.",
+    "Imai et al.": "Imai K, Keele L, Tingley D (2010). A general approach to causal mediation analysis. Psychological "
+    "Methods 15, 309–334.",
+    "Kruschke": "Kruschke JK (2021). Bayesian analysis reporting guidelines. Nature Human Behaviour 5, 1282–1291.",
+    "Lee et al.": "Lee H, Cashin AG, Lamb SE, et al. (2021). A guideline for reporting mediation analyses of "
+    "randomized trials and observational studies: the AGReMA statement. JAMA 326, 1045–1056.",
+    "Pearl": "Pearl J (2001). Direct and indirect effects. Proceedings of the Seventeenth Conference on Uncertainty "
+    "in Artificial Intelligence, 411–420.",
+    "Petrone": "Petrone S (1999). Random Bernstein polynomials. Scandinavian Journal of Statistics 26, 373–393.",
+    "Robins and Greenland": "Robins JM, Greenland S (1992). Identifiability and exchangeability for direct and "
+    "indirect effects. Epidemiology 3, 143–155.",
+    "Rubin": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
+    "Vehtari et al.": "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, folding, "
+    "and localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667–718.",
+}
+
+
+def cited(text: str) -> Iterator[Paragraph]:
+    """The references that this text cites."""
+    for authors, reference in REFERENCES.items():
+        if re.search(rf"{re.escape(authors)}(, | \()\d{{4}}", text):
+            yield Paragraph(reference, "reference")

@@ -1,0 +1,156 @@
+"""Writing a report, a table or a figure to a file, in the format that its extension names."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from dpmed.analysis.result import Report, Result
+from dpmed.atomic import atomic_write
+from dpmed.data.read.guards import no_progress, part_of
+from dpmed.data.write import refuse_overwriting
+from dpmed.errors import InputError
+from dpmed.report import figures, tables
+from dpmed.report.choices import (
+    FIGURE_FORMATS,
+    FIGURES,
+    REPORT_FORMATS,
+    SECTIONS,
+    TABLE_FORMATS,
+    TABLES,
+    check_export,
+    format_of,
+)
+from dpmed.report.contents import build_document
+from dpmed.report.document import Document, Table
+from dpmed.report.figures.model import Figure
+from dpmed.report.unrounded import effects_csv
+from dpmed.report.writers.html import document_html, table_html
+from dpmed.report.writers.rtf import tables_rtf
+from dpmed.report.writers.sheets import table_text, tables_csv, workbook
+
+__all__ = [
+    "FIGURES", "FIGURE_FORMATS", "REPORT_FORMATS", "SECTIONS", "TABLES", "TABLE_FORMATS", "check_export",
+    "export_figure", "export_result", "export_table", "export_tables", "report_pages", "table_html", "table_text",
+]  # fmt: skip
+
+FilePath = str | os.PathLike[str]
+JOURNAL_DPI = 600
+WORD_DPI = 300
+BUILDING = 0.65  # the share of a report's time that goes on its contents
+
+
+def _write(contents: bytes, path: FilePath) -> None:
+    with atomic_write(path) as stream:
+        stream.write(contents)
+
+
+def export_tables(found: Sequence[Table], path: FilePath) -> None:
+    """As Excel with a sheet each, or one after another as RTF or CSV."""
+    kind = format_of(path, TABLE_FORMATS, "A table")
+    _write({"xlsx": workbook, "rtf": tables_rtf, "csv": tables_csv}[kind](found), path)
+
+
+def export_table(table: Table, path: FilePath) -> None:
+    export_tables([table], path)
+
+
+def export_figure(figure: Figure, path: FilePath, warnings: Sequence[str] = ()) -> None:
+    """170 mm wide. Pass the result's `warnings`, since a fit's figure cannot know that it is out of date."""
+    from dpmed.report.writers.drawing import draw  # slow to import
+
+    kind = format_of(path, FIGURE_FORMATS, "A figure")
+    if not figure.panels:
+        raise InputError(f"There is nothing to draw. {figure.message}", field="figure")
+    _write(draw(figure, kind, JOURNAL_DPI, warnings or figure.warnings), path)
+
+
+def _pictures(document: Document, kind: str, progress: Report) -> dict[Figure, bytes]:
+    from dpmed.report.writers.drawing import draw
+
+    drawn = {}
+    for figure in document.figures:
+        progress(BUILDING + 0.3 * len(drawn) / len(document.figures), f"Drawing figure {figure.number}")
+        drawn[figure] = draw(figure, kind, WORD_DPI)
+    progress(0.95, "Setting the pages")
+    return drawn
+
+
+def _report(document: Document, kind: str, progress: Report) -> bytes:
+    if kind == "xlsx":
+        return workbook(document.tables, document)
+    if kind == "docx":
+        from dpmed.report.writers.word import document_docx
+
+        return document_docx(document, _pictures(document, "png", progress))
+    if kind == "pdf":
+        from dpmed.report.writers.pdf import document_pdf
+
+        return document_pdf(document, _pictures(document, "svg", progress))
+    return document_html(document, _pictures(document, "svg", progress))
+
+
+def report_pages(
+    result: Result, sections: Collection[str] | None, pixels_per_inch: float, progress: Report = no_progress
+) -> list[bytes]:
+    """The pages of the PDF report as PNG pictures, for a preview."""
+    from dpmed.report.writers.pdf import document_pages
+
+    document = build_document(result, sections, part_of(progress, 0, BUILDING))
+    return document_pages(document, _pictures(document, "svg", progress), pixels_per_inch)
+
+
+def _named_table(result: Result, name: str, chosen: dict[str, Any], progress: Report, grid: Mapping[str, Any]) -> Table:
+    build = getattr(tables, name)
+    options = {"progress": progress} if "progress" in signature(build).parameters else {}
+    return build(result, result.fit(**chosen) if chosen else None, **options, **(grid if name == "sensitivity" else {}))
+
+
+def _named_figure(result: Result, name: str, chosen: dict[str, Any], progress: Report) -> Figure:
+    if name == "forest" and not chosen:
+        return figures.forest(result)
+    if name == "other_models":
+        return figures.other_models(result, result.fit(**chosen), progress)
+    return getattr(figures, name)(result.fit(**chosen))
+
+
+def export_result(
+    result: Result,
+    path: FilePath,
+    sections: Collection[str] | None = None,
+    progress: Report | None = None,
+    *,
+    table: str | None = None,
+    figure: str | None = None,
+    active: str | None = None,
+    mediator: str | None = None,
+    grid: Mapping[str, Sequence[float]] | None = None,
+    **sensitivity: Any,
+) -> None:
+    """A report or the QC bundle or, given a name from TABLES or FIGURES, that alone.
+
+    `active` and `mediator` narrow a table or a figure to one fit. `grid` holds the values of `chi` (or `delta`),
+    `epsilon` and `rho` for the sensitivity table. `progress(fraction, text)` may raise to cancel.
+    """
+    sections = [sections] if isinstance(sections, str) else sections
+    kind, progress = check_export(path, sections, table, figure), progress or no_progress
+    refuse_overwriting(Path(path), result.plan.table.files)
+    result = result.with_settings(**sensitivity)
+    chosen = {name: value for name, value in (("active", active), ("mediator", mediator)) if value is not None}
+    if table:
+        export_table(_named_table(result, table, chosen, progress, grid or {}), path)
+    elif figure:
+        export_figure(_named_figure(result, figure, chosen, progress), path, result.warnings)
+    elif chosen:
+        raise InputError("A report holds every arm and mediator. Only a table or a figure can be narrowed to one.")
+    elif kind == "csv":
+        _write(effects_csv(result), path)
+    elif kind == "zip":
+        from dpmed.report.bundle import bundle
+
+        _write(bundle(result, progress), path)
+    else:
+        document = build_document(result, sections, part_of(progress, 0, BUILDING), grid)
+        _write(_report(document, kind, progress), path)
+    progress(1.0, f"Wrote {Path(path).name}")

@@ -1,0 +1,95 @@
+"""Figures of how well the model follows the data, and of what other models find."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from dpmed.analysis import refits
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Report, Result
+from dpmed.analysis.summary import UNFIT
+from dpmed.checks.predictive import BAND, Predictive
+from dpmed.report.figures import parts
+from dpmed.report.figures.estimates import ForestLine, forest_height, forest_panel
+from dpmed.report.figures.mediator import SMALLEST_GROUP
+from dpmed.report.figures.model import Axis, Band, Figure, Layer, Line, Panel, Points
+from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
+from dpmed.report.names import EFFECTS, USUAL_EFFECTS, arm_name, outcome_measure, outcome_name
+from dpmed.report.numbers import level_text, probability
+from dpmed.report.sentences import no_confounding
+
+REPLICATES = f"{level_text(BAND[1] - BAND[0])} of simulated trials"
+P_VALUE = "p is the share of simulated trials that stray from the fit at least as far as the data do."
+
+
+def _title(fit: Fit, check: Predictive) -> str:
+    group = check.group.replace(fit.trial.arm_names[check.arm], arm_name(fit.trial, check.arm), 1)
+    chance = probability(check.p_value)
+    return f"{wrapped(group, 36, 1)} (p {chance if chance[0] in '<>' else f'= {chance}'})"
+
+
+def _figure(fit: Fit, name: str, title: str, panels: Sequence[Panel], note: str) -> Figure:
+    return figure_of([fit], name, title, panels, columns=2, note=note, height=0.3 + 1.75 * ceil(len(panels) / 2))
+
+
+def mediator_fit(fit: Fit) -> Figure:
+    def panel(check: Predictive) -> Panel:
+        x = np.repeat(check.values, 2)[1:]
+        lower, upper, expected, observed = (
+            np.repeat(each, 2)[:-1] for each in (check.lower, check.upper, check.expected, check.observed)
+        )
+        # The last step has no width of its own, and would not be seen.
+        x = np.append(x[:-1], x[-1] + 0.03 * np.ptp(x))
+        layers = (
+            Band(x, lower, upper, "active", REPLICATES),
+            Line(x, expected, "active", "Fitted", "dashed", thin=True),
+            Line(x, observed, "ink", "Observed", thin=True),
+        )
+        return Panel(layers, mediator_axis(fit.trial), Axis("Cumulative share", (0, 1.03)), _title(fit, check))
+
+    groups = f"Each panel is an arm and a value of “{fit.trial.outcome.label}”. " if fit.trial.binary else ""
+    panels = [panel(check) for check in fit.mediator_checks]
+    return _figure(fit, "mediator_fit", f"Predictive fit of {fit.trial.mediator.label}", panels, groups + P_VALUE)
+
+
+def outcome_fit(fit: Fit) -> Figure:
+    trial, checks = fit.trial, fit.outcome_checks
+    limits = parts.padded(
+        np.concatenate([each for check in checks for each in (check.lower, check.upper, check.observed)])
+    )
+    x = mediator_axis(trial, parts.padded(np.concatenate([check.values for check in checks])))
+
+    def panel(check: Predictive) -> Panel:
+        layers: list[Layer] = [
+            Band(check.values, check.lower, check.upper, "active", REPLICATES),
+            Line(check.values, check.expected, "active", "Fitted", "dashed", thin=True),
+        ]
+        if check.people >= SMALLEST_GROUP * len(check.values):
+            layers.append(Points(check.values, check.observed, "ink", "Observed"))
+        return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
+
+    title = f"Predictive fit of {outcome_name(trial)} along the mediator"
+    note = f"Means of groups of people with similar mediator values. {P_VALUE}"
+    return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
+
+
+def other_models(result: Result, fit: Fit | None = None, progress: Report | None = None, **changes: Any) -> Figure:
+    """It takes the result as well, since the other models are fitted to its table."""
+    fit = fit or result.fit()
+    settings, found = fit.settings(**changes), refits.other_models(result.plan, fit, progress, **changes)
+    models = [model for model in found.index.unique(0) if found.loc[model, "estimate"].notna().any()]
+    lines: list[ForestLine] = []
+    for effect in USUAL_EFFECTS:
+        lines.append(EFFECTS[effect])
+        for model in models:
+            row = found.loc[model, effect]
+            lines.append((refits.MODEL_LABELS[model] + " (not converged)" * (row["flag"] == UNFIT), effect, row))
+    note = (
+        f"Estimates with {level_text(settings.level)} intervals, at {no_confounding(fit.trial)}. The first of each "
+        "group is this analysis."
+    )
+    panel = forest_panel(fit.trial, lines, settings.scale)
+    title = "The effects under other models"
+    return figure_of([fit], "other_models", title, [panel], note=note, height=forest_height(lines))

@@ -1,0 +1,47 @@
+"""Results for programs to read: the API's own row and column names, with every digit."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Result
+from dpmed.effects.counterfactuals import epsilon_of
+from dpmed.report.writers.sheets import csv_bytes
+
+
+def frame_csv(frame: pd.DataFrame) -> bytes:
+    return csv_bytes([frame.columns, *frame.itertuples(index=False, name=None)])
+
+
+def _about(result: Result, fit: Fit) -> dict[str, Any]:
+    trial, settings = fit.trial, fit.settings()
+    assumed = dict(settings) | {"epsilon": epsilon_of(settings, trial)}
+    shifts = dict(zip(("missing_shift_control", "missing_shift_active"), assumed.pop("missing_shift"), strict=True))
+    return {
+        "comparison": result.fits.index(fit) + 1,
+        **dict(zip(("control", "active"), trial.arm_names, strict=True)),
+        **dict(zip(("n_control", "n_active"), trial.arm_sizes, strict=True)),
+        "mediator": trial.mediator.name,
+        "outcome": trial.outcome.name,
+        "event": trial.outcome.levels[1] if trial.outcome.levels else None,
+        "subgroup": fit.comparison.subgroup,
+        **{name: f"from {each[0]} to {each[1]}" if isinstance(each, tuple) else each for name, each in assumed.items()},
+        **shifts,
+        "warnings": " ".join(result.warnings),
+    }
+
+
+def stacked(result: Result, frame_of: Callable[[Fit], pd.DataFrame], fits: Iterable[Fit] | None = None) -> pd.DataFrame:
+    """Each fit's rows, with what they are of and what was assumed. The frame's own columns win."""
+    frames = []
+    for fit in fits or result.fits:
+        frame = frame_of(fit)
+        frame = frame.reset_index() if any(frame.index.names) else frame
+        frames.append(frame.assign(**{name: value for name, value in _about(result, fit).items() if name not in frame}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def effects_csv(result: Result) -> bytes:
+    return frame_csv(stacked(result, Fit.effects))

@@ -1,0 +1,38 @@
+"""One self-contained page, and a table for the clipboard."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from dpmed.report.document import Document, Table
+from dpmed.report.figures.model import Figure
+from dpmed.report.writers.layout import printable
+
+
+@cache
+def _templates() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("dpmed_resources"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests |= {
+        "table": lambda block: isinstance(block, Table),
+        "figure": lambda block: isinstance(block, Figure),
+    }
+    return environment
+
+
+def table_html(table: Table) -> str:
+    """For pasting into Word or Excel, which keep only inline styles."""
+    return printable(_templates().get_template("clipboard.html").render(table=table))
+
+
+def document_html(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:
+    sources = {figure: f"data:image/svg+xml;base64,{b64encode(svg).decode()}" for figure, svg in svgs.items()}
+    return printable(_templates().get_template("report.html").render(document=document, sources=sources)).encode()
