@@ -77,6 +77,7 @@ class BuildDialog(TableDialog):
 
         for its_role, saved in _saved_pages(spec):
             self._add_page(its_role, saved)
+        self.pages[0].usual_value, self.pages[-1].usual_value = next(iter(spec.mediator), None), spec.outcome
         self.people.file.chosen.connect(self._set_main)
         self.people.file.progressed.connect(self.show_progress)
         self.people.changed.connect(self._build)

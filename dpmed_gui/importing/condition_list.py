@@ -8,7 +8,7 @@ from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec.recipe import Condition
 from dpmed_gui.importing.menus import Menu, TickMenu, columns_of, text_box, values_of
-from dpmed_gui.theme import SMALL
+from dpmed_gui.theme import PAD, SMALL
 from dpmed_gui.widgets.basics import button, column, row, tool_button
 
 
@@ -25,8 +25,8 @@ class ConditionRow(QWidget):
         self.column, self.test = Menu("Column", prompt="Column…"), Menu("Test", WORDS)
         self.values, self.number = TickMenu("Values"), text_box("Number", "Number")
         self.remove_button = tool_button("Remove this condition", "close")
-        parts = self.column, self.test, self.values, self.number, self.remove_button
-        self.setLayout(row(*parts, gap=SMALL, stretches=(4, 3, 4, 4)))
+        subject = row(self.column, self.test, self.remove_button, gap=SMALL, stretches=(5, 2))
+        self.setLayout(column(subject, self.values, self.number, gap=SMALL))
         self.column.offer(columns_of(table), condition and condition.column)
         self.test.set_value(condition.test if condition else "is")
         values = condition.values if condition else ()
@@ -71,7 +71,7 @@ class ConditionList(QWidget):
         super().__init__()
         self.rows: list[ConditionRow] = []
         self._table: Table | None = None
-        self._list = column(gap=SMALL)
+        self._list = column(gap=PAD)
         self.add_button = button("Add a condition", self._add_blank, "plus", "link")
         self.setLayout(column(self._list, row(self.add_button, None), gap=SMALL))
 

@@ -57,7 +57,8 @@ class HistogramView(QWidget):
             for arm in range(len(histogram.arms)):
                 panel = QRectF(left + arm * width, area.top(), width - PAD, area.height())
                 self._paint_arm(painter, histogram, arm, panel, tallest)
-            self._paint_legend(painter, histogram, left)
+            if len(histogram.outcomes) > 1:
+                self._paint_legend(painter, histogram, left)
 
     def _paint_arm(self, painter: QPainter, histogram: Histogram, arm: int, panel: QRectF, tallest: int) -> None:
         line, (low, high) = self.fontMetrics().height(), histogram.edges[[0, -1]]

@@ -40,6 +40,7 @@ class MeasurePage(QWidget):
         self.role, self._saved = role, saved
         self._source: dict[str, Any] = {"file": saved.file, "options": saved.options} if saved else {}
         self._main: File | None = None
+        self.usual_value: str | None = None  # offered first, if the table has such a column
         self.file = FileMenu("Table", tables)
         self.id, self.parameter_column, self.visit_column = map(Menu, ("ID column", "Parameter column", "Visit column"))
         self.parameter, self.value, self.baseline = map(Menu, ("Parameter", "Value", "Baseline"))
@@ -94,6 +95,8 @@ class MeasurePage(QWidget):
     def _choose_file(self, path: Path, options: Reading | None) -> None:
         assert self._main
         named = path.name if path.parent == self._main[0].parent else str(path)
+        if self.file.file and path != self.file.file[0]:
+            self._saved = None  # only the same file, read with other options, keeps its choices
         self._source = {"file": None if path == self._main[0] else named, "options": options}
         self._open()
 
@@ -107,8 +110,7 @@ class MeasurePage(QWidget):
 
     def _fill(self) -> None:
         if table := self.file.table:
-            saved, self._saved = self._saved, None
-            self._show(table, saved or Measure(name=_UNNAMED), saved is not None)
+            self._show(table, self._saved or Measure(name=_UNNAMED), self._saved is not None)
         self._edited()
 
     def _show(self, table: Table, measure: Measure, is_saved: bool) -> None:
@@ -120,6 +122,7 @@ class MeasurePage(QWidget):
             usual["visit_column"] = measure.visit_column if measure.visits else None
         elif person is None or table.frame[person].is_unique:
             usual["parameter_column"] = usual["visit_column"] = None
+            usual["value"] = self.usual_value if self.usual_value in columns else None
         self.id.offer({None: "As in the subject-level table", **columns}, measure.id)
         for name in ("parameter_column", "visit_column"):
             getattr(self, name).offer({None: "None", **columns}, usual[name])
@@ -215,8 +218,10 @@ class MeasurePage(QWidget):
             fields |= dict([("change", self.change.value), self._needed(self.baseline.value, "baseline")])
         fields |= {"responder": self._responder(), "where": self.conditions.conditions()}
         if self.file.file == self._main and not any(fields.values()) and not self.name.text().strip():
+            self._saved = Measure(name=_UNNAMED, value=value)
             return value
         own_id = self.id.value or (None if person and adam.named(table, person) else id_column(table.frame.columns))
         fields |= {"name": self.name.text().strip() or self._usual_name(), "role": self.role, "id": own_id}
         fields |= {"flagged_only": self.flagged.isChecked(), "derived_records": self.derived.isChecked()}
-        return Measure.checked({**self._source, **fields, "value": value})
+        self._saved = Measure.checked({**self._source, **fields, "value": value})
+        return self._saved

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QStyledItemDelegate, QWidget
 
 from dpmed.data.columns import levels_of
@@ -15,6 +15,7 @@ from dpmed_gui.widgets.basics import Label
 
 MOST_CHOICES = 5000
 WIDEST_LIST = 620
+_MOVING_KEYS = {getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "PageUp", "PageDown", "Home", "End")}
 CHECK = Qt.ItemDataRole.CheckStateRole
 
 
@@ -81,6 +82,13 @@ class TickMenu(Menu):
         self.setPlaceholderText(listed(self.ticked, 4) or "Choose…")
         self.setAccessibleDescription(self.placeholderText())
         self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys open the list, where a plain menu would change its choice."""
+        if event.key() in _MOVING_KEYS or (event.text().isprintable() and event.text()):
+            self.showPopup()
+        else:
+            super().keyPressEvent(event)
 
     def _activated(self, index: int) -> None:
         self._tick({*self.ticked} ^ {self.values[index]})

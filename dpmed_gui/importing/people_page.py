@@ -1,5 +1,6 @@
 """The builder's first page: the subject-level table, the arms and the population."""
 
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -23,7 +24,8 @@ class PeoplePage(QWidget):
 
     def __init__(self, spec: Spec, tables: dict[File, Table]) -> None:
         super().__init__()
-        self._saved: Spec | None = spec
+        self._saved = spec
+        self._path: Path | None = None
         self.file = FileMenu("Subject-level table", tables)
         self.id, self.arm, self.control = Menu("Person's ID"), Menu("Arm"), Menu("Control arm")
         self.population, self.conditions = Menu("Population"), ConditionList()
@@ -37,8 +39,10 @@ class PeoplePage(QWidget):
         self.conditions.changed.connect(self.changed)
 
     def _fill(self) -> None:
-        if table := self.file.table:
-            spec, self._saved = self._saved or Spec(), None
+        if (table := self.file.table) and self.file.file:
+            # The same file, read with other options, keeps its choices.
+            spec = self._saved if self._path in (None, self.file.file[0]) else Spec()
+            self._path = self.file.file[0]
             columns = columns_of(table)
             self.id.offer({None: "None", **columns}, (spec.build and spec.build.id) or id_column(columns))
             self.arm.offer(columns, spec.treatment if spec.treatment in columns else arm_column(columns))
@@ -58,4 +62,6 @@ class PeoplePage(QWidget):
 
     def recipe_fields(self) -> dict[str, Any]:
         flag = (self.population.value,) if self.population.value else ()
-        return {"id": self.id.value, "population": (*flag, *self.conditions.conditions())}
+        fields = {"id": self.id.value, "population": (*flag, *self.conditions.conditions())}
+        self._saved = Spec.checked({"treatment": self.arm.value, "control": self.control.value, "build": fields})
+        return fields

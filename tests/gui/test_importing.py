@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabBar
 
 from dpmed import Spec
 from dpmed.data.load import load_table
+from dpmed.spec.reading import Reading
 from dpmed_gui.importing import BuildDialog, ImportDialog
 from dpmed_gui.widgets import dialogs
 from tests.data.build.study import EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, advs, save_study
@@ -139,6 +141,41 @@ def test_one_long_file_that_is_not_adam(opened, pick, tmp_path):
         pick(page.value, value)
     assert dialog.table.frame[["kg_4", "ok_12"]].to_numpy().tolist() == [[1, 0], [3, 1]]
     assert_repeatable(dialog)
+
+
+def test_other_reading_options_keep_the_choices(opened, tmp_path, settle):
+    dialog = opened(
+        BuildDialog,
+        save_study(tmp_path),
+        build=RECIPE | {"population": [{"column": "AGE", "test": "below", "values": 55}]},
+    )
+    dialog.people.file.chosen.emit(dialog.path, Reading(missing_codes=[91]))
+    settle()
+    np.testing.assert_array_equal(dialog.table.frame["m"], [-2, np.nan, -0.2, -0.2, np.nan])
+    assert_repeatable(dialog)
+
+
+def test_a_wide_table_keeps_its_roles_and_gains_a_covariate(opened, pick, tmp_path, settle):
+    adsl().assign(m=range(8), y=[0, 1] * 4).to_csv(save_study(tmp_path).with_name("wide.csv"), index=False)
+    dialog = opened(BuildDialog, tmp_path / "wide.csv", mediator="m", outcome="y")
+    dialog.add_button.menu().actions()[0].trigger()
+    page = dialog.pages[2]
+    for menu, value in (
+        (page.file.menu, tmp_path / "advs.csv"),
+        (page.parameter, "WEIGHT"),
+        (page.visit, "Week 8"),
+        (page.value, "BASE"),
+    ):
+        pick(menu, value)
+    assert [dialog.changes[role] for role in ("mediator", "outcome", "covariates")] == [
+        ("m",),
+        "y",
+        ("WEIGHT_BASE_Week8",),
+    ]
+    assert_repeatable(dialog)
+    dialog.tabs.tabBar().tabButton(3, QTabBar.ButtonPosition.RightSide).click()
+    settle()
+    assert dialog.changes["covariates"] == ()
 
 
 def test_closing_while_reading(qtbot, settle, tmp_path):

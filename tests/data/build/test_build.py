@@ -63,6 +63,12 @@ def test_a_threshold_finds_its_boundary(build, direction, responds):
     assert build(OUTCOME | rule | {"value": "PCHG", "change": None}, records=stored).frame["y"].iloc[0] == responds
 
 
+def test_people_left_out_by_id_are_not_named_in_the_steps(build):
+    table = build(population=[{"column": "USUBJID", "test": "is_not", "values": ["003", "01"]}])
+    assert table.excluded["USUBJID"].tolist() == ["01", "003"]
+    assert "003" not in " ".join([*table.steps, *table.excluded["reason"]])
+
+
 def test_a_percent_change_from_zero_is_missing(build):
     records = advs()
     records.loc[records["USUBJID"] == "001", "BASE"] = 0

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dpmed.data.columns import find_column, levels_of, numbers_of
+from dpmed.data.identifiers import looks_like_id
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec.recipe import Condition
@@ -19,7 +20,7 @@ WORDS = {
     "above": "is above",
 }
 # 82.0 to 77.9 is a change of −4.999999999999993% in binary arithmetic, and must count as −5%.
-_ROUNDING_ERROR = 1e-12
+_ROUNDING_ERROR = 1e-9
 
 
 def beyond(values: np.ndarray, direction: str, threshold: float) -> np.ndarray:
@@ -58,6 +59,7 @@ def passing(table: Table, condition: Condition) -> np.ndarray:
 def described(condition: Condition, id_column: str | None = None) -> str:
     """The sentence goes into reports, so it does not list IDs."""
     values = " or ".join(f"“{value}”" if condition.test in ("is", "is_not") else value for value in condition.values)
-    if values and id_column and condition.column.casefold() == id_column.casefold():
+    is_id = looks_like_id(condition.column) or condition.column.casefold() == (id_column or "").casefold()
+    if is_id and condition.test in ("is", "is_not"):
         values = f"one of {len(condition.values)} listed"
     return f"{condition.column} {WORDS[condition.test]} {values}".strip()
