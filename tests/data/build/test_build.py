@@ -115,6 +115,12 @@ def test_a_recipe_that_cannot_be_followed_names_the_cause(build, changes, cause)
         build(MEDIATOR | changes)
 
 
+def test_parameters_are_never_mixed(build):
+    records = advs().query("(USUBJID == '001') == (PARAMCD == 'PULSE')")
+    with pytest.raises(InputError, match="would mix “PULSE” and “WEIGHT”"):
+        build(MEDIATOR | {"parameter": None}, records=records)
+
+
 def test_copies_stop_the_build(build):
     with pytest.raises(InputError, match="same in every column"):
         build(records=pd.concat([advs(), advs().iloc[[1]]]))

@@ -12,7 +12,7 @@ from dpmed.data.columns import levels_of
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec.recipe import Condition, Measure
-from dpmed.wording import counted, listed
+from dpmed.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,15 @@ def _derivations(table: Table) -> tuple[np.ndarray, tuple[str, ...]]:
     return levels.codes if written_by_r is None else np.where(
         levels.codes == written_by_r, -1, levels.codes
     ), levels.names
+
+
+def _refuse_mixed_parameters(table: Table, measure: Measure, positions: np.ndarray) -> None:
+    """With one record each, some people's weight and others' pulse would pass the check for duplicates."""
+    column = named(table, measure.parameter_column)
+    if column and measure.parameter is None and all(named(table, each.column) != column for each in measure.where):
+        found = table.frame[column].iloc[positions].dropna().unique()
+        if len(found) > 1:
+            raise InputError(f"“{measure.name}” would mix {quoted(found)}.", field="build", fix="Choose its parameter.")
 
 
 def select_records(
@@ -80,6 +89,7 @@ def select_records(
     slot = person[positions] * width + visit[positions]
     fix = "Add a condition that keeps one of them." if visits else "Choose a visit, or add a condition that keeps one."
     refuse_duplicates(table, positions, slot, id_column, f"record of “{measure.name}”", fix, value)
+    _refuse_mixed_parameters(table, measure, positions)
     rows = np.full((count, width), -1)
     rows.flat[slot] = positions
     for place in np.flatnonzero((rows < 0).all(axis=0)):

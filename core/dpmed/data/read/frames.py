@@ -19,7 +19,8 @@ LARGEST_EXACT_INTEGER = 2**53
 
 def as_typed_in(numbers: np.ndarray) -> np.ndarray:
     """Single-precision numbers as the decimals that were entered: 77.9, not 77.90000153, which misses a threshold."""
-    return pa.array(numbers.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()
+    shortest = pa.array(numbers.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return np.where(numbers == np.floor(numbers), numbers, shortest)
 
 
 def _spelled(cell: Any) -> str:
