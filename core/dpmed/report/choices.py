@@ -38,6 +38,7 @@ REPORT_FORMATS = {
     "csv": "CSV of the effects",
     "zip": "QC bundle",
 }
+SECTIONED_FORMATS = ("docx", "pdf", "html", "xlsx")
 TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV file", "rtf": "RTF table"}
 FIGURE_FORMATS = {"svg": "SVG drawing", "pdf": "PDF drawing", "png": "PNG picture", "tiff": "TIFF picture"}
 _SPELLINGS = {"tif": "tiff", "htm": "html"}
@@ -80,6 +81,6 @@ def check_export(
         check_names("sections", sections, SECTIONS)
         if not sections:
             raise InputError("No section is chosen.", field="sections")
-        if kind in ("csv", "zip"):
+        if kind not in SECTIONED_FORMATS:
             raise InputError(f"A .{kind} export has no sections to choose from.", field="sections")
     return kind

@@ -152,5 +152,7 @@ def export_result(
         _write(bundle(result, progress), path)
     else:
         document = build_document(result, sections, part_of(progress, 0, BUILDING), grid)
-        _write(_report(document, kind, progress), path)
-    progress(1.0, f"Wrote {Path(path).name}")
+        contents = _report(document, kind, progress)
+        # The last chance to cancel: after this, the file is written.
+        progress(1.0, f"Writing {Path(path).name}")
+        _write(contents, path)
