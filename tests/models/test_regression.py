@@ -6,6 +6,7 @@ import pytest
 
 from dpmed.models.driver import chain_maker, random_stream
 from dpmed.models.regression.description import describe
+from dpmed.models.regression.design import FITTED_END, START
 from tests.trials import PLUG_IN_T, analyze, errors_apart, from_counts, plan, scored_trial, trial_c, trial_t
 
 TOLERANCE = 4  # Monte Carlo errors
@@ -117,6 +118,20 @@ def test_draws_do_not_depend_on_how_they_are_asked_for(outcome):
     pieces = [parts.sample(count) for count in (1, 22)]
     assert np.array_equal(at_once.shares[7:], np.concatenate([piece.shares for piece in pieces]))
     assert np.array_equal(at_once.outcomes[7:], np.concatenate([piece.outcomes for piece in pieces]))
+
+
+@pytest.mark.parametrize("filled", [{}, {"age": 50, "site": "a"}])
+def test_drawn_values_keep_the_cross_products_and_cells_true(filled):
+    frame = gappy_trial(1200).fillna(filled)
+    chain = chain_for(frame, covariates=COVARIATES)
+    before = chain.people.cells.copy()
+    chain.warm_up(20)
+    people = chain.people
+    for span, products in zip(chain.design.spans, chain.state.products, strict=True):
+        fitted = people.columns[:, span[START] : span[FITTED_END]].astype(float)
+        assert np.allclose(products, fitted @ fitted.T)
+    assert 0.5 * frame.m.isna().sum() < (people.cells != before).sum() <= frame.m.isna().sum()
+    assert len(set(zip(people.cells, people.columns[1], people.scores[0], strict=True))) == frame.m.nunique()
 
 
 AWKWARD = {

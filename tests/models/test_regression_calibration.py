@@ -83,7 +83,7 @@ PLANTED_BUGS = {
     "priors too wide": lambda design, terms: (design, terms._replace(prior_scales=1.6 * terms.prior_scales)),
     "sites shrunk too far": lambda design, terms: (design, terms._replace(category_scales=terms.category_scales / 2)),
     "cross-products too large": lambda design, terms: (
-        design._replace(complete_products=2 * design.complete_products),
+        design._replace(fixed_products=2 * design.fixed_products),
         terms,
     ),
 }

@@ -17,10 +17,12 @@ OVERSHOOT = 0.8
 
 @step
 def refresh_products(design: Design, people: People, state: State, arm: int) -> None:
-    """Only the people with a value that is drawn need adding again."""
+    """Only the people and the columns with a value that is drawn need adding again."""
     for row in range(len(people.columns)):
         for column in range(row + 1):
-            total = design.complete_products[arm, row, column]
+            if not (design.drawn[row] or design.drawn[column]):
+                continue
+            total = design.fixed_products[arm, row, column]
             for person in between(design.spans[arm, COMPLETE_END], design.spans[arm, FITTED_END]):
                 total += np.float64(people.columns[row, person]) * np.float64(people.columns[column, person])
             state.products[arm, row, column] = state.products[arm, column, row] = total

@@ -16,6 +16,7 @@ from dpmed.spec.regression_priors import RegressionPriors
 # Within an arm, people run: complete, outcome seen but something else missing, outcome missing.
 START, COMPLETE_END, FITTED_END, END = range(4)
 CATEGORY_SHRINKAGE = 3.0  # imagined people at the overall mean, in each category
+PEOPLE_IN_CACHE = 512
 BALANCE_SLACK = 0.5  # imagined people who already balance, for each covariate
 
 
@@ -38,7 +39,8 @@ class Design(NamedTuple):
     level_edges: np.ndarray  # [categorical covariate + 1]
     gaps: np.ndarray  # the people who lack a value, by arm and then by variable
     gap_edges: np.ndarray  # [arm, variable + 1]
-    complete_products: np.ndarray  # [arm, column, column]
+    drawn: np.ndarray  # [column]: whether its variable has any gaps
+    fixed_products: np.ndarray  # [arm, column, column]
     balance_slack: float
     balance_steps: np.ndarray  # [arm, line, line]: from a gap in the covariate means to the tilt that closes it
 
@@ -49,8 +51,17 @@ def has_line(covariate: Variable) -> bool:
 
 def _products(rows: np.ndarray) -> np.ndarray:
     # einsum adds in one order on one thread, whatever BLAS would do.
-    rows = rows.astype(float)
-    return np.einsum("ap,bp->ab", rows, rows)
+    total = np.zeros((len(rows), len(rows)))
+    for first in range(0, rows.shape[1], PEOPLE_IN_CACHE):
+        block = rows[:, first : first + PEOPLE_IN_CACHE].astype(float)
+        total += np.einsum("ap,bp->ab", block, block)
+    return total
+
+
+def _fixed_products(columns: np.ndarray, span: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """The part of an arm's cross-products that no drawn value enters."""
+    complete, incomplete = (_products(columns[:, span[end - 1] : span[end]]) for end in (COMPLETE_END, FITTED_END))
+    return complete + incomplete * np.outer(~drawn, ~drawn)
 
 
 def _coded(variable: Variable, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -130,6 +141,7 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
 
     gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
     gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
+    drawn = np.repeat([False, *~seen.all(axis=1)], list(map(len, columns)))
     outcome, mean, sd = _coded_outcome(trial)
     slack = BALANCE_SLACK * (len(ordered) - 1)
     design = Design(
@@ -142,7 +154,8 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
         level_edges=np.array(level_edges, np.int64),
         gaps=np.concatenate(gaps),
         gap_edges=np.array([gap_edges[: len(seen) + 1], gap_edges[len(seen) :]]),
-        complete_products=np.array([_products(people.columns[:, span[START] : span[COMPLETE_END]]) for span in spans]),
+        drawn=drawn,
+        fixed_products=np.array([_fixed_products(people.columns, span, drawn) for span in spans]),
         balance_slack=slack,
         balance_steps=_balance_steps(people.scores[1 : len(ordered)], spans, slack),
     )

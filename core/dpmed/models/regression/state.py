@@ -68,7 +68,7 @@ def starting_state(rng: np.random.Generator, design: Design, terms: Terms, peopl
         excess_kurtoses=np.ones(2),
         weights=np.ones(size, np.float32),
         predictors=np.zeros((2, size), np.float32),
-        products=design.complete_products.copy(),
+        products=design.fixed_products.copy(),
     )
     return state, _filled_in(rng, design, people) if len(design.gaps) else people
 
