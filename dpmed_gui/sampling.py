@@ -67,4 +67,11 @@ def sample(run: Run, draws: int | None, stop: Event) -> Result | None:
             Snapshot(progress.comparison, progress.draws, traces, convergence, progress.fraction, progress.seconds_left)
         )
         next_snapshot = perf_counter() + SECONDS_BETWEEN_SNAPSHOTS
-    return run.result()
+    return warmed(run.result())
+
+
+def warmed(result: Result | None) -> Result | None:
+    """With the memos filled that the UI thread reads, since on a large trial each would stall it."""
+    for fit in result.fits if result else ():
+        _ = fit.warnings, fit.posterior.means, fit.trial.outcome_sd
+    return result

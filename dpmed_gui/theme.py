@@ -74,7 +74,11 @@ class _Theme(QObject):
         app.setPalette(_palette(colours))
         app.setStyleSheet(_style_sheet(colours, app.font().pointSizeF()))
         for window in app.topLevelWidgets():
-            for target in (*window.findChildren(QAbstractButton), *window.findChildren(QAction)):
+            targets: list[QAbstractButton | QAction] = [
+                *window.findChildren(QAbstractButton),
+                *window.findChildren(QAction),
+            ]
+            for target in targets:
                 if named := target.property("themed_icon"):
                     set_icon(target, *named.split())
         self.changed.emit()

@@ -96,6 +96,12 @@ class Workspace(QObject):
         fits = self.result.fits if self.result else ()
         return next((fit for fit in fits if fit.comparison.key == self._fit_key), fits[0] if fits else None)
 
+    def to_repeat(self) -> tuple[Spec, Path]:
+        """The spec and the file behind the result on show, with its seed, or else those that would be run."""
+        if self.result is None:
+            return self.spec, self.path or Path("data")
+        return self.result.spec, next(iter(self.result.plan.table.files), self.path or Path("data"))
+
     def show_fit(self, fit: Fit) -> None:
         self._fit_key = fit.comparison.key
         self.result_changed.emit()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from dpmed_gui.theme import SMALL
 from dpmed_gui.widgets.basics import Label, boxed, column, row, show_if
 from dpmed_gui.widgets.editors import Combo
+from dpmed_gui.widgets.focus import order_tab_stops, reveal
 from dpmed_gui.workspace import Workspace
 
 KINDS = ("numeric", "categorical")
@@ -38,7 +39,10 @@ class CovariateTypes(QWidget):
             stated = next((kind for kind in KINDS if name in getattr(spec, kind)), None)
             found = f": {KINDS[read[name] is not None]}" if name in read and not stated else ""
             self.combos[name].set_options([(f"Auto{found}", None), *((kind.title(), kind) for kind in KINDS)], stated)
-        self.problem.say(str(next(filter(None, map(self.workspace.problem_with, KINDS)), "")))
+        problem = str(next(filter(None, map(self.workspace.problem_with, KINDS)), ""))
+        if problem and problem != self.problem.text():
+            reveal(self.problem)
+        self.problem.say(problem)
         show_if(self, bool(spec.covariates or self.problem.text()))
 
     def _add_line(self, name: str) -> None:
@@ -46,6 +50,7 @@ class CovariateTypes(QWidget):
         combo.edited.connect(partial(self._state, name))
         self._lines[name] = boxed(row(Label(name), combo, stretches=(1, 1)))
         self._list.addWidget(self._lines[name])
+        order_tab_stops(self.parentWidget() or self)
 
     def _state(self, name: str) -> None:
         spec, chosen = self.workspace.spec, self.combos[name].value()

@@ -1,5 +1,6 @@
 """The Data step: the table, its roles, and everything that was assumed or left out on the way."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from dpmed.wording import counted
@@ -50,9 +51,13 @@ class DataPanel(Page):
 
     def _mark_roles(self) -> None:
         spec = self.workspace.spec
-        roles = {spec.subgroup: "subgroup", **dict.fromkeys(spec.covariates, "covariate")}
-        roles |= {**dict.fromkeys(spec.mediator, "mediator"), spec.treatment: "arm", spec.outcome: "outcome"}
-        self.view.mark_columns({name: role for name, role in roles.items() if name})
+        roles: dict[str, Sequence[str | None]] = {
+            "subgroup": [spec.subgroup],
+            "covariate": spec.covariates,
+            "mediator": spec.mediator,
+        }
+        roles |= {"arm": [spec.treatment], "outcome": [spec.outcome]}
+        self.view.mark_columns({name: f"({role})" for role, names in roles.items() for name in names if name})
 
     def _show_notes(self) -> None:
         table, plan = self.workspace.table, self.workspace.plan

@@ -83,7 +83,7 @@ def prior_figure(plan: Plan) -> model.Figure:
             np.repeat(each, 2)[:-1]
             for each in (picture.lower, picture.upper, picture.mean, picture.observed, *picture.examples[:3])
         )
-        layers = (
+        layers: tuple[model.Layer, ...] = (
             model.Band(x, lower, upper, "active", "90% of the prior"),
             *(model.Line(x, each, "muted", "Draws from it", "solid", thin=True) for each in examples),
             model.Line(x, mean, "active", "Its mean"),

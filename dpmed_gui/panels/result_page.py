@@ -113,7 +113,7 @@ class ResultPage(Page):
         def work() -> dict[Output, Any]:
             wait_for_kernels(self.kernels)
             rough_fit = fit.preview.with_spec(spec)
-            rough_fit.preview = rough_fit
+            rough_fit.preview, rough_fit.overlap = rough_fit, fit.overlap
             rough = replace(result, plan=replace(result.plan, spec=spec), fits=(rough_fit,))
             return {output: output.compute(rough, rough_fit, rough=True) for output in outputs if output.is_live}
 

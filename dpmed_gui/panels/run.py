@@ -11,7 +11,7 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
 from dpmed.report.figures import model
 from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
-from dpmed.report.numbers import MISSING, fixed, telling_decimals
+from dpmed.report.numbers import MISSING, fixed
 from dpmed_gui import kernel_cache
 from dpmed_gui.panels.outputs import FigureCard
 from dpmed_gui.panels.warnings import WarningBar
@@ -127,7 +127,9 @@ class RunPanel(Page):
             texts[0] = f"{snapshot.draws:,}"
             texts[3] = _duration(snapshot.seconds_left) if workspace.running else MISSING
             if found := snapshot.convergence:
-                rhat = fixed(found.worst_rhat, telling_decimals([found.worst_rhat], 3, HIGHEST_RHAT))
+                rhat = fixed(
+                    np.ceil(found.worst_rhat * 1000) / 1000, 3
+                )  # up, so that a near miss never reads as a pass
                 texts[1:3] = rhat, fixed(found.least_ess // 1, 0)
         for reading, text in zip(self.readings, texts, strict=True):
             reading.setText(text)

@@ -18,17 +18,17 @@ from dpmed_gui.analysis import defaults_of
 from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.result_page import ResultPage
 from dpmed_gui.panels.sliders import SliderField, shown_epsilon, spans_for
-from dpmed_gui.theme import GAP, SMALL
-from dpmed_gui.widgets.basics import Card, Label, add, button, row
+from dpmed_gui.theme import GAP, MARGIN, SMALL
+from dpmed_gui.widgets.basics import Card, Fold, Label, add, button, row
 from dpmed_gui.widgets.editors import Combo
 from dpmed_gui.widgets.fields import Field
 from dpmed_gui.workspace import Workspace
 
 SLIDERS = {
-    "chi": ("Hidden confounding, χ", "1 means none. Above 1, some of the link from mediator to outcome is not causal."),
+    "chi": ("Hidden confounding, χ", "Of mediator and outcome. 1 means none."),
     "delta": ("Hidden confounding, δ", "In the outcome's own units. 0 means none."),
-    "epsilon": ("Change that matters, ε", "The smallest change in the mediator at which confounding acts."),
-    "rho": ("Correlation, ρ", "Between a person's mediator values under the two arms."),
+    "epsilon": ("Change that matters, ε", "The least change in the mediator it acts on."),
+    "rho": ("Correlation, ρ", "Of a person's mediator under the two arms."),
 }
 TILTS = [("A risk ratio", "risk"), ("An odds ratio", "odds")]
 AGAINST = [("against ρ", "rho"), ("against ε", "epsilon")]
@@ -38,7 +38,8 @@ MISSING_TAB = "Missing outcomes"
 def _claim(result: Result, fit: Fit) -> str:
     said = [sentences.claim(fit), sentences.shift_claim(fit.trial, fit.spec)]
     if fit.trial.binary and fit.spec.chi != 1 and fit.spec.tilt == "risk":
-        said.append(f"The risk is capped at 1 for {percent(fit.worlds.means_and_capped(fit.spec)[1][:, 0].mean(), 1)}.")
+        capped = fit.worlds.means_and_capped(fit.spec)[1]
+        said.append(f"The risk is capped at 1 for {percent(capped[:, 0].mean(), 1)} of people.")
     return " ".join(filter(None, said))
 
 
@@ -58,7 +59,7 @@ class SensitivityPanel(ResultPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Sensitivity", "How much hidden confounding would change the conclusion?")
         self._tipping: tuple[object, pd.DataFrame | None] = (None, None)
-        self._map_of = {"effect": "nie", "against": "rho"}
+        self._map_of: dict[str, Any] = {"effect": "nie", "against": "rho"}
         self.sliders = {
             name: SliderField(self, name, *words, ranges=True, read=self._epsilon if name == "epsilon" else None)
             for name, words in SLIDERS.items()
@@ -66,6 +67,7 @@ class SensitivityPanel(ResultPage):
         self.tilt = Field(
             workspace, "tilt", "χ is", Combo("What χ is a ratio of", TILTS), "A risk is capped at 1; odds need no cap."
         )
+        self._tilt_fold = Fold("Risk or odds", self.tilt)
         self.shifts = [
             SliderField(
                 self,
@@ -78,19 +80,16 @@ class SensitivityPanel(ResultPage):
             for arm in (0, 1)
         ]
         self.reset_button = button("Reset", self._reset, kind="link")
-        confounding = Card("Assumptions", *self.sliders.values(), self.tilt)
+        confounding = Card("Assumptions", *self.sliders.values(), self._tilt_fold)
         confounding.header.addWidget(self.reset_button)
         self._shift_help = Label(kind="hint")
-        self._missing = Card(MISSING_TAB, *self.shifts, self._shift_help)
-        for card in (confounding, self._missing):
-            card.body.setSpacing(GAP + SMALL)
-        self.add_side_column(21, confounding, self._missing)
-
+        missing = Card("", row(*self.shifts, gap=MARGIN, stretches=(1, 1)), self._shift_help)
+        confounding.body.setSpacing(GAP + SMALL)
         self.claim = Sentence(_claim, live=True)
-        self.claim.setMinimumHeight(4 * self.fontMetrics().height())
-        self.forest = FigureCard(workspace, self._forest, live=True, notes=False)
+        self.add_side_column(22, confounding, Card("What this claims", self.claim))
+        self.forest = FigureCard(workspace, lambda result, fit: figures.forest(fit), live=True, notes=False)
         self.curve = FigureCard(workspace, self._curve, live=self._rough_curve)
-        self.tipping = Sentence(lambda result, fit: sentences.tipping(fit, self._tipping_points(fit)), "strong")
+        self.tipping = Sentence(lambda result, fit: sentences.tipping(fit, self._tipping_points(fit)))
         self.map = FigureCard(workspace, lambda result, fit: figures.contour(fit, **self._map_of))
         self._map_effect = Combo(
             "Effect on the map", [(EFFECTS[each], each) for each in ("nie", "nde")], fit_options=True
@@ -98,6 +97,7 @@ class SensitivityPanel(ResultPage):
         self._map_against = Combo("Second axis of the map", AGAINST, fit_options=True)
         self._map_effect.edited.connect(self._choose_map)
         self._map_against.edited.connect(self._choose_map)
+        self.map.card.header.insertLayout(1, row(self._map_effect, self._map_against))
         self.tabs = self.tabbed(
             {
                 "Curve": [
@@ -105,17 +105,17 @@ class SensitivityPanel(ResultPage):
                     self.curve,
                     TableCard(workspace, lambda result, fit: tables.tipping_points(result, fit)),
                 ],
-                "Map": [row(self._map_effect, self._map_against, None), self.map],
+                "Map": [self.map],
                 "Joint distribution": [FigureCard(workspace, lambda result, fit: figures.joint(fit), live=True)],
                 "Grid": [TableCard(workspace, lambda result, fit: tables.sensitivity(result, fit))],
                 "Ranges": [FigureCard(workspace, _over_ranges, live=True)],
                 MISSING_TAB: [
+                    missing,
                     TableCard(workspace, lambda result, fit: tables.missing_tipping_points(result, fit)),
                     None,
                 ],
             }
         )
-        self.forest.card.body.insertWidget(1, self.claim)
         add(self.body, self.forest)
         add(self.body, self.tabs, stretch=1)
 
@@ -125,14 +125,13 @@ class SensitivityPanel(ResultPage):
             field.set_span(spans[name])
         self.sliders["delta"].setVisible(not trial.binary)
         self.sliders["chi"].setVisible(trial.binary)
-        self.tilt.setVisible(trial.binary)
+        self._tilt_fold.setVisible(trial.binary)
         for arm, field in enumerate(self.shifts):
             field.set_span(spans["missing_shift"])
             field.title.setText(f"Shift in {arm_name(trial, arm)}")
         unit = "log odds" if trial.binary else "the outcome's units"
         self._shift_help.setText(f"How far the missing outcomes lie from those seen, in {unit}.")
-        self._missing.setVisible(result.has_missing_outcomes or any(result.spec.missing_shift))
-        self.tabs.offer(MISSING_TAB, result.has_missing_outcomes)
+        self.tabs.offer(MISSING_TAB, result.has_missing_outcomes or any(result.spec.missing_shift))
 
     def _epsilon(self, spec: Spec) -> Any:
         return shown_epsilon(spec, self.workspace.fit.trial if self.workspace.fit else None)
@@ -150,9 +149,6 @@ class SensitivityPanel(ResultPage):
     def _choose_map(self) -> None:
         self._map_of = {"effect": self._map_effect.value(), "against": self._map_against.value()}
         self.rebuild(self.map)
-
-    def _forest(self, result: Result, fit: Fit) -> model.Figure:
-        return replace(figures.forest(fit), title="What these values claim, and the effects under them")
 
     def _tipping_points(self, fit: Fit) -> pd.DataFrame:
         """They do not depend on χ or δ, so they are kept while those move."""

@@ -1,12 +1,20 @@
 """What must be said wherever a result's numbers are, with the way to put it right."""
 
+from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 
+from dpmed.analysis.result import OUT_OF_DATE
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.basics import Notice, button
 from dpmed_gui.workspace import Workspace
 
-MOST_SHOWN = 3
+MOST_CHARACTERS = 300
+
+
+def _urgency(text: str, own: list[str]) -> tuple[bool, ...]:
+    """Sorts first what bars reporting, and then what is said of the fit on show."""
+    return text != OUT_OF_DATE, "Unfit to report" not in text, not text.endswith(tuple(own))
 
 
 class WarningBar(Notice):
@@ -20,14 +28,17 @@ class WarningBar(Notice):
 
     def _refresh(self) -> None:
         result = self._workspace.result
-        warnings, action = result.warnings if result else [], None
+        own = self._workspace.fit.warnings if self._workspace.fit else []
+        warnings = sorted(result.warnings if result else [], key=lambda text: _urgency(text, own))
+        shown = max(sum(length <= MOST_CHARACTERS for length in accumulate(map(len, warnings))), 1)
+        action: tuple[str, Callable[[], object]] | None = None
         if result and result.out_of_date:
             action = "Run again", partial(self._workspace.command_wanted.emit, "Run")
         elif result and not (result.complete and result.converged):
             action = "Continue sampling", self._workspace.continue_run
-        self._all.setText(f"Show all {len(warnings)}")
-        self._all.setVisible(len(warnings) > MOST_SHOWN)
-        self.say("\n".join(warnings[:MOST_SHOWN]), "warning", action)
+        self._all.setText(f"{len(warnings) - shown} more…")
+        self._all.setVisible(len(warnings) > shown)
+        self.say("\n".join(warnings[:shown]), "warning", action)
 
     def _show_all(self) -> None:
         if result := self._workspace.result:

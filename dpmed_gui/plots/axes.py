@@ -41,7 +41,7 @@ def ticks_of(axis: model.Axis, limits: tuple[float, float], most: float) -> mode
     if axis.ticks is not None:
         slack = 1e-9 * (high - low)
         return tuple(tick for tick in axis.ticks if low - slack <= tick[0] <= high + slack)
-    rough = (high - low) / min(max(most, 2.5), 9)
+    rough = (high - low) / min(max(most, 4.5), 9)
     power = floor(log10(rough))
     step = next(size * 10.0**power for size in (1, 2, 5, 10.0001) if size * 10.0**power >= rough)
     step, decimals = float(f"{step:.0e}"), max(-floor(log10(step)), 0)

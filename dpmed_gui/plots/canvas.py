@@ -14,6 +14,7 @@ from dpmed_gui.theme import GAP, theme
 
 LINES_PER_INCH = 5.6
 TICK, SWATCH = 4, 24
+NARROWEST_DRAWING, WIDEST_DRAWING = 2.0, 3.6  # times its height
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -43,6 +44,10 @@ class _Plot(pg.GraphicsWidget):
         left = widest(y_ticks) + lines(panel.y.label) + 3 * TICK + (GAP if panel.y.label else 0)
         right = widest(panel.right) + GAP if panel.right else max(widest(x_ticks[-1:]) // 2, GAP)
         margins = (2, 2, -2, -2) if panel.bare else (max(left, widest(x_ticks[:1]) // 2), top, -right, -bottom)
+        if panel.bare and (spare := cell.width() - WIDEST_DRAWING * cell.height()) > 0:
+            cell = cell.adjusted(spare / 2, 0, -spare / 2, 0)
+        if panel.bare and (spare := cell.height() - cell.width() / NARROWEST_DRAWING) > 0:
+            cell = cell.adjusted(0, spare / 2, 0, -spare / 2)
         self.setGeometry(cell)
         self._limits, self._area = (x, y), QRectF(0, 0, cell.width(), cell.height()).adjusted(*margins)
         area = self._area
@@ -66,7 +71,7 @@ class _Plot(pg.GraphicsWidget):
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        panel, area = self.panel, self._area
+        panel, area, width = self.panel, self._area, self.rect().width()
         if area.width() < 2 or area.height() < 2:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -80,12 +85,12 @@ class _Plot(pg.GraphicsWidget):
         for y, text in panel.right:
             box = QRectF(area.right(), float(layers.down(y)) - 20, self.rect().right() - area.right(), 40)
             painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
-        layers_font = QFont(self._font)
-        layers_font.setWeight(QFont.Weight.DemiBold)
-        painter.setFont(layers_font)
-        painter.drawText(
-            QRectF(area.left(), 0, self.rect().right() - area.left(), area.top() - TICK), LEFT, panel.title
-        )
+        bold = QFont(self._font)
+        bold.setWeight(QFont.Weight.DemiBold)
+        painter.setFont(bold)
+        title = painter.fontMetrics().elidedText(panel.title, Qt.TextElideMode.ElideRight, int(width))
+        left = min(area.left(), width - painter.fontMetrics().horizontalAdvance(title))
+        painter.drawText(QRectF(left, 0, width, area.top() - TICK), LEFT, title)
         painter.setFont(self._font)
         painter.setPen(QColor(theme.colours.muted))
         height = painter.fontMetrics().size(0, panel.x.label).height()
@@ -172,14 +177,22 @@ class Canvas(pg.GraphicsView):
             self.addItem(self._plots[-1])
         legend = self._legend.arrange(figure.legend, self.width(), font)
         self._legend.setGeometry(QRectF(0, self.height() - legend, self.width(), legend))
-        rows = max(ceil(len(figure.panels) / figure.columns), 1)
-        width, height = (self.width() + GAP) / figure.columns, (self.height() - legend + GAP) / rows
+        columns = self._columns(figure, QFontMetrics(font), self.height() - legend)
+        rows = max(ceil(len(figure.panels) / columns), 1)
+        width, height = (self.width() + GAP) / columns, (self.height() - legend + GAP) / rows
         for number, plot in enumerate(self._plots):
             plot.setVisible(number < len(figure.panels))
             if number < len(figure.panels):
-                down, across = divmod(number, figure.columns)
+                down, across = divmod(number, columns)
                 cell = QRectF(round(across * width), round(down * height), int(width) - GAP, int(height) - GAP)
                 plot.arrange(figure.panels[number], cell, font)
+
+    def _columns(self, figure: model.Figure, metrics: QFontMetrics, height: float) -> int:
+        """Panels are stacked where their captions would not fit side by side, if there is the height for it."""
+        captions = [text for panel in figure.panels for text in (panel.title, panel.x.label)]
+        needed = max((metrics.size(0, text).width() for text in captions), default=0) + 5 * metrics.height()
+        stack = needed * figure.columns > self.width() and height > 8 * metrics.height() * len(figure.panels)
+        return 1 if stack else figure.columns
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

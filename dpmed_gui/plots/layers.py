@@ -46,6 +46,7 @@ def _pen(role: model.Role, width: float, dash: model.Dash | None = "solid") -> Q
 class LayerPainter:
     def __init__(self, painter: QPainter, area: QRectF, x: Limits, y: Limits) -> None:
         self.painter, self.area, self._x, self._y = painter, area, x, y
+        self._boxes: list[QRectF] = []  # the bars so far, within which text must stay
 
     def across(self, x: np.ndarray | float) -> np.ndarray:
         return self.area.left() + (np.asarray(x) - self._x[0]) * (self.area.width() / (self._x[1] - self._x[0]))
@@ -76,7 +77,9 @@ class LayerPainter:
     def _line(self, layer: model.Line) -> None:
         # Qt strokes a jagged path slowly unless it is a hairline.
         width = 2.0 if not layer.thin else 0.0 if len(layer.x) > NOISY_FROM else 1.1
-        self.painter.strokePath(self._path(layer.x, layer.y), _pen(layer.role, width, layer.dash))
+        pen = _pen(layer.role, width, layer.dash)
+        pen.setColor(colour_of(layer.role, 1.0 if width else 0.75))
+        self.painter.strokePath(self._path(layer.x, layer.y), pen)
 
     @paint.register
     def _band(self, layer: model.Band) -> None:
@@ -105,7 +108,8 @@ class LayerPainter:
         sides = self.across(layer.left), self.down(layer.top), self.across(layer.right), self.down(layer.bottom)
         for left, top, right, bottom in np.column_stack(sides).tolist():
             if top != bottom and left != right:
-                self.painter.drawRect(QRectF(left, top, right - left, bottom - top))
+                self._boxes.append(QRectF(left, top, right - left, bottom - top))
+                self.painter.drawRect(self._boxes[-1])
 
     @paint.register
     def _image(self, layer: model.Image) -> None:
@@ -129,18 +133,30 @@ class LayerPainter:
     @paint.register
     def _text(self, layer: model.Text) -> None:
         self.painter.save()
-        if layer.strong:
-            font = self.painter.font()
-            font.setWeight(QFont.Weight.DemiBold)
-            self.painter.setFont(font)
-        size, at = self.painter.fontMetrics().size(0, layer.text), self._point(layer.x, layer.y)
-        width, height = size.width() + 2, size.height()
-        box = QRectF(
-            at.x() - SHARE_BEFORE[layer.align] * width, at.y() - SHARE_BEFORE[layer.anchor] * height, width, height
-        )
+        font, at = self.painter.font(), self._point(layer.x, layer.y)
+        font.setWeight(QFont.Weight.DemiBold if layer.strong else QFont.Weight.Normal)
+        self.painter.setFont(font)
         self.painter.setPen(colour_of(layer.role))
-        self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
+        if box := next((box for box in self._boxes if (box.center() - at).manhattanLength() < 1), None):
+            self._boxed_text(box.adjusted(3, 1, -3, -1), layer.text)
+        else:
+            size = self.painter.fontMetrics().size(0, layer.text)
+            box = QRectF(at.x(), at.y(), size.width() + 2, size.height())
+            box.translate(-SHARE_BEFORE[layer.align] * box.width(), -SHARE_BEFORE[layer.anchor] * box.height())
+            if layer.backed:
+                self.painter.fillRect(box, QColor(theme.colours.card))
+            self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
         self.painter.restore()
+
+    def _boxed_text(self, box: QRectF, text: str) -> None:
+        """Wrapped, and then made smaller, until it fits."""
+        font, flags = self.painter.font(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        for _ in range(4):
+            if box.contains(self.painter.boundingRect(box, flags, text)):
+                break
+            font.setPointSizeF(0.92 * font.pointSizeF())
+            self.painter.setFont(font)
+        self.painter.drawText(box, flags, text)
 
     @paint.register
     def _arrow(self, layer: model.Arrow) -> None:

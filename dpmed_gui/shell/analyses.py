@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from dpmed_gui.analysis import Analysis
 from dpmed_gui.widgets import dialogs
+from dpmed_gui.widgets.editors import finish_typing
 from dpmed_gui.workspace import Workspace
 
 
@@ -47,12 +48,11 @@ class Analyses(QObject):
         CompareDialog(self._workspace, self._window).open()
 
     def copy_script(self, as_python: bool) -> None:
-        """Of the result on show, with its seed, or else of the settings as they stand."""
         from dpmed.report.scripts import command_line, python_script
 
         workspace = self._workspace
+        finish_typing()
+        QApplication.clipboard().setText((python_script if as_python else command_line)(*workspace.to_repeat()))
         stale = workspace.result is not None and workspace.result.out_of_date
-        spec = workspace.result.spec if workspace.result and not stale else workspace.spec
-        QApplication.clipboard().setText((python_script if as_python else command_line)(spec, workspace.path or "data"))
-        what = "the settings as they now stand, not the out-of-date result" if stale else "this analysis"
+        what = "the result on show, which is out of date" if stale else "this analysis"
         workspace.message.emit(f"Copied {'a Python script' if as_python else 'a command'} for {what}.")

@@ -69,7 +69,6 @@ class Autosave(QObject):
 
     def adopt(self, orphan: Path) -> None:
         """Recovered work stays on the disk until it is saved or discarded."""
-        self._timer.stop()
         self._lock.tryLock(0)
         with suppress(OSError):
             orphan.replace(self.path)

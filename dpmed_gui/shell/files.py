@@ -38,6 +38,7 @@ class Files(QObject):
         self.project_path: Path | None = None
         self._saved_revision = 0
         self._reading, self._saving = Task(self), Task(self, must_finish=True)
+        self._saving_spec = Task(self, must_finish=True)
         self._reading.crashed.connect(partial(self.activity.emit, ""))
         self.autosave = Autosave(self, partial(opening.project_writer, workspace))
         self.autosave.failed.connect(workspace.message)
@@ -61,7 +62,7 @@ class Files(QObject):
     def after_asking(self, go_on: Callable[[], object]) -> None:
         """Go on at once if nothing would be lost, and otherwise once the work is saved or given up."""
         finish_typing()
-        if not self.unsaved:
+        if not (self.unsaved or self._workspace.running):
             go_on()
             return
         running = " The run that is under way will be given up." if self._workspace.running else ""
@@ -214,10 +215,26 @@ class Files(QObject):
             if any(analysis in self._workspace.analyses for analysis in analyses):
                 self.project_path = path
                 self._mark_saved(revision)
-            if then:
-                self.after_asking(then)  # a run may have ended meanwhile
+            if then and self.unsaved:  # a run has ended meanwhile
+                self.after_asking(then)
+            elif then:
+                then()
 
         self._saving.start(opening.project_writer(self._workspace, path), saved, self._tell, replace=False)
+
+    def save_spec(self) -> None:
+        """The settings alone, which `dpmed rerun` repeats."""
+        from dpmed.project.spec_file import save_spec
+
+        spec, data = self._workspace.to_repeat()
+        if path := dialogs.choose_to_save(self._window, "Save the settings", f"{data.stem} spec", {"json": "Spec"}):
+            said = f"Saved {path.name}. The command dpmed rerun repeats it."
+            self._saving_spec.start(
+                lambda: save_spec(spec, data, path),
+                lambda _: self._workspace.message.emit(said),
+                self._tell,
+                replace=False,
+            )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """macOS hands over a double-clicked file as an event."""

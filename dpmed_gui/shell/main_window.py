@@ -19,6 +19,7 @@ from dpmed_gui.shell.steps import STEPS, step_of
 from dpmed_gui.theme import theme
 from dpmed_gui.widgets.basics import boxed, row
 from dpmed_gui.widgets.editors import finish_typing
+from dpmed_gui.widgets.focus import order_tab_stops
 from dpmed_gui.workspace import Workspace
 
 USUAL_SIZE = QSize(1400, 880)
@@ -40,6 +41,7 @@ class MainWindow(QMainWindow):
         self._screens.addWidget(self.start_page)
         self._screens.addWidget(boxed(row(self.side_bar, self._pages, gap=0, stretches=(0, 1))))
         self.setCentralWidget(self._screens)
+        order_tab_stops(self.side_bar)
         self._warming = workers.Task(self)
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
@@ -76,6 +78,7 @@ class MainWindow(QMainWindow):
         if step not in self._panels:
             self._panels[step] = STEPS[step].panel_class()(self.workspace)
             self._pages.addWidget(self._panels[step])
+            order_tab_stops(self._panels[step])
         return self._panels[step]
 
     @property

@@ -83,6 +83,7 @@ class Menus(QObject):
         menu.addSeparator()
         self.add(menu, "&Save", files.save, Keys.Save, self._has_data)
         self.add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S", self._has_data)
+        self.add(menu, "Save the se&ttings as a spec…", files.save_spec, when=self._has_data)
         self.add(menu, "&Export a report…", self._window.export, "Ctrl+E", lambda: workspace.result)
         menu.addSeparator()
         self.add(menu, "&Close project", files.close_project, "Ctrl+W", self._has_data)

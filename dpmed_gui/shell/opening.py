@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dpmed.spec import Spec
 from dpmed.spec.source import Source
 from dpmed_gui.analysis import Analysis, Inputs
+from dpmed_gui.sampling import warmed
 from dpmed_gui.shell.warm_up import import_panels
 from dpmed_gui.workers import report_progress
 from dpmed_gui.workspace import Workspace
@@ -26,7 +27,7 @@ class Opened(NamedTuple):
 
 def checksummed(table: Table) -> Table:
     """The UI thread compares checksums, so a table's is worked out before it gets there."""
-    assert table.checksum
+    _ = table.checksum
     return table
 
 
@@ -64,7 +65,9 @@ def read_project(path: Path) -> Opened:
 
     project = open_project(path)
     analyses = [
-        Analysis(each.name, Inputs(each.spec, each.table, Path(each.source) if each.source else None), each.result)
+        Analysis(
+            each.name, Inputs(each.spec, each.table, Path(each.source) if each.source else None), warmed(each.result)
+        )
         for each in project.analyses
     ]
     return Opened(analyses, project.current)
@@ -75,7 +78,7 @@ def project_writer(workspace: Workspace, path: Path) -> Callable[[], None]:
     from dpmed import project
 
     saved = tuple(
-        project.Analysis(each.name, spec, table, source and str(source), each.shown())
+        project.Analysis(each.name, spec, table, str(source) if source else None, each.shown())
         for each in workspace.analyses
         for spec, table, source in [each.inputs]
     )

@@ -47,7 +47,7 @@ class SideBar(QFrame):
         self.steps.setIconSize(QSize(18, 18))
         self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.steps.addItems(list(STEPS))
-        self.roles = {role: _OneLine() for role in ("Arms", "Mediator", "Outcome", "Adjusted for")}
+        self.roles = {role: _OneLine() for role in ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for")}
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setAccessibleName("Sampling progress")
         self.run_button = button("Run", lambda: (stop if workspace.running else run).trigger(), "play", "primary")
@@ -82,12 +82,15 @@ class SideBar(QFrame):
 
     def _show_roles(self) -> None:
         spec, plan = self.workspace.spec, self.workspace.plan
-        arms, outcome = spec.treatment, spec.outcome
+        active, control, outcome = spec.treatment, spec.control, spec.outcome
         if plan:
+            from dpmed.report.names import arm_name  # slow to import, but the panels have done so by now
+
             trial = plan.comparisons[0].trial
-            arms = f"{listed(dict.fromkeys(each.key[0] for each in plan.comparisons))} vs {trial.arm_names[0]}"
+            active = listed(dict.fromkeys(arm_name(each.trial, 1) for each in plan.comparisons))
+            control = arm_name(trial, 0)
             outcome = f"{trial.outcome.name} = {trial.outcome.levels[1]}" if trial.outcome.levels else outcome
-        texts = arms, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing"
+        texts = active, control, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing"
         for line, text in zip(self.roles.values(), texts, strict=True):
             line.say(text or "not chosen")
 

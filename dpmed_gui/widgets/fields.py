@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from dpmed.errors import InputError
 from dpmed.spec import Spec
 from dpmed_gui.analysis import defaults_of
-from dpmed_gui.widgets.basics import Fold, Label, column, restyle, row
+from dpmed_gui.widgets.basics import Label, column, restyle, row
+from dpmed_gui.widgets.focus import reveal
 from dpmed_gui.workspace import Workspace
 
 
@@ -69,13 +69,4 @@ class Field(QWidget):
             for box in getattr(self.editor, "boxes", [self.editor]):
                 restyle(box, "invalid", bool(text))
             if text:
-                self._reveal()
-
-    def _reveal(self) -> None:
-        parent = self.parentWidget()
-        while parent is not None and not isinstance(parent, QScrollArea):
-            if isinstance(parent, Fold):
-                parent.toggle.setChecked(True)
-            parent = parent.parentWidget()
-        if area := parent:
-            QTimer.singleShot(30, self, lambda: area.ensureWidgetVisible(self.problem, 0, 40))
+                reveal(self.problem)

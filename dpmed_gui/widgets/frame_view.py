@@ -119,8 +119,8 @@ class FrameView(QTableView):
     def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
         self.frame_model.set_frame(frame, labels)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
-            longest = max([f"{name}m", "covariate", *self.frame_model.block(0, column)], key=len)
-            self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 24, 260))
+            longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)
+            self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 34, 280))
 
     def mark_columns(self, marks: Mapping[str, str]) -> None:
         self.frame_model.mark_columns(marks)

@@ -1,0 +1,97 @@
+"""Whatever is clicked, in whatever order, nothing raises and what is on show is what a script would give."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QListWidget, QSlider, QTabBar
+
+import dpmed
+from dpmed.example import simulate_trial
+from dpmed_gui.panels.outputs import Output
+from dpmed_gui.shell.steps import STEPS
+from dpmed_gui.widgets import dialogs
+from dpmed_gui.widgets.editors import Combo
+
+ACTIONS = 150
+TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "-1", "abc", "1,5", "nan", "1e400"]
+COMMANDS = [
+    "Run",
+    "Run",
+    "Stop",
+    "Continue sampling",
+    "Undo",
+    "Undo",
+    "Redo",
+    "New analysis",
+    "Reload the data",
+    "Save",
+]
+
+
+@pytest.fixture
+def trial_file(tmp_path):
+    frame = simulate_trial(120, seed=3).drop(columns="participant")
+    frame.loc[::7, "kept_weight_off"] = None
+    frame.loc[::5, "arm"] = "Phone"
+    frame.assign(band=pd.cut(frame["days_monitored"], 3, labels=["low", "mid", "high"])).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    return tmp_path / "t.csv"
+
+
+def _use(control, rng, user):
+    if isinstance(control, Combo) and control.count():
+        control.setCurrentIndex(rng.randrange(control.count()))
+        control.activated.emit(control.currentIndex())
+    elif isinstance(control, QLineEdit):
+        user.write(control, rng.choice(TYPED))
+    elif isinstance(control, QSlider):
+        control.setSliderDown(rng.random() < 0.5)
+        control.setValue(rng.randint(0, control.maximum()))
+        QApplication.processEvents()
+        control.setSliderDown(False)
+    elif isinstance(control, QListWidget) and control.count():
+        user.pick(control, rng.randrange(control.count()))
+    elif isinstance(control, QTabBar):
+        control.setCurrentIndex(rng.choice([tab for tab in range(control.count()) if control.isTabVisible(tab)]))
+    elif isinstance(control, QAbstractButton):
+        control.click()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed):
+    rng, workspace = random.Random(seed), window.workspace
+    monkeypatch.setattr(dialogs, "choose_to_save", lambda _, title, name, kinds: tmp_path / f"out.{next(iter(kinds))}")
+    window.files.open(trial_file)
+    settle()
+    sound = dict(workspace.spec) | {"control": "Newsletter", "event": "Yes", "draws": 30, "warmup": 10, "chains": 2}
+    for turn in range(ACTIONS):
+        if turn % 50 == 0:  # random settings are mostly refused, so begin again from some that run
+            while workspace.problem and workspace.can_undo:
+                workspace.undo()
+            workspace.edit(**sound | rng.choice([{}, {"covariates": ("age", "sex")}, {"subgroup": "sex"}]))
+            window.run()
+            settle()
+        if (chance := rng.random()) < 0.2:
+            window.show_step(rng.choice(list(STEPS)[:-1]))
+        elif chance < 0.35:
+            window.menus.actions[rng.choice(COMMANDS)].trigger()
+        else:
+            kinds = (Combo, QLineEdit, QSlider, QListWidget, QTabBar, QAbstractButton)
+            controls = [each for kind in kinds for each in window.panel(window.step).findChildren(kind)]
+            if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
+                _use(rng.choice(usable), rng, user)
+        qtbot.wait(rng.choice([1, 1, 25]))
+        if dialog := QApplication.activeModalWidget():
+            dialog.reject()
+    workspace.stop_run()
+    settle()
+
+    shown = [each for each in window.findChildren(Output) if each.isVisible() and each.built_from]
+    assert all(each.built_from == (workspace.result, workspace.fit) for each in shown)
+    results = [analysis.shown() for analysis in workspace.analyses if analysis.fitted]
+    assert results
+    for result in (result for result in results if result.complete):
+        np.testing.assert_array_equal(result.draws(), dpmed.analyze(trial_file, **dict(result.spec)).draws())

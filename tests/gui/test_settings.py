@@ -1,0 +1,128 @@
+"""Fields, sliders, undo, and the keyboard."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+from dpmed.report import figures
+from dpmed_gui.shell.steps import STEPS, statuses
+from dpmed_gui.theme import theme
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_a_refused_value_shows_beside_its_field_and_blocks_the_run(example, user, settle):
+    field = user.go(example, "Model").priors["dp"].fields["k_range"]
+    user.write(field.editor.boxes[0], "30")
+    assert "30 to 20 is empty" in field.problem.text()
+    assert statuses(example.workspace)["Model"] == "problem"
+    example.run()
+    settle()
+    assert (example.step, example.workspace.result) == ("Model", None)
+    user.write(field.editor.boxes[1], "40")
+    assert not field.problem.isVisible()
+    assert example.workspace.spec.k_range == (30, 40)
+
+
+def test_a_value_still_being_typed_is_the_one_that_runs(example, user, settle):
+    panel = user.go(example, "Run")
+    user.click(panel.fold.toggle)
+    user.write(panel.fields["seed"].editor.boxes[0], "9007199254740993", enter=False)
+    example.menus.actions["Run"].trigger()
+    settle()
+    assert example.workspace.result.spec.seed == 9007199254740993
+
+
+def test_the_prior_plot_follows_the_priors(example, user, settle):
+    panel = user.go(example, "Model")
+    settle()
+    before = panel.picture.value.panels[0].layers[0].upper
+    user.choose(panel.priors["dp"].fields["preset"].editor, "As published in 2012")
+    settle()
+    assert len(panel.picture.value.panels[0].layers[0].upper) > len(before)
+
+
+def test_undo_and_redo_a_role_with_what_hung_on_it(example, user, settle):
+    workspace, fields = example.workspace, example.panel("Data").roles.fields
+    before = workspace.spec
+    user.choose(fields["outcome"].editor, "baseline_bmi")
+    settle()
+    assert (workspace.spec.event, fields["event"].isVisible(), workspace.plan.binary) == (None, False, False)
+    example.menus.actions["Undo"].trigger()
+    settle()
+    assert (workspace.spec, fields["event"].editor.currentText()) == (before, "Yes")
+    example.menus.actions["Redo"].trigger()
+    assert fields["outcome"].editor.currentText() == "baseline_bmi"
+
+
+def test_a_dragged_slider_is_rough_until_it_is_let_go(fitted, user, qtbot, settle):
+    panel, workspace = user.go(fitted, "Sensitivity"), fitted.workspace
+    settle()
+    at_rest, track = panel.forest.value.panels[0].right, panel.sliders["chi"].slider.tracks[0]
+    there = track.rect().center() + QPoint(track.width() // 4, 0)
+    qtbot.mousePress(track, LEFT, pos=track.rect().center())
+    qtbot.mouseMove(track, there)
+    settle()
+    assert panel.forest.value.panels[0].right != at_rest
+    assert (workspace.spec.chi, panel.forest.export_button.isEnabled()) == (1, False)
+    qtbot.mouseRelease(track, LEFT, pos=there)
+    settle()
+    assert workspace.spec.chi > 1.5
+    assert not workspace.result.out_of_date
+    exact = figures.forest(workspace.current.fitted.fit(), chi=workspace.spec.chi)
+    assert (panel.forest.value.panels[0].right, panel.forest.export_button.isEnabled()) == (exact.panels[0].right, True)
+    assert "Hidden confounding is assumed" in user.go(fitted, "Effects").assumed.text()
+
+
+def test_a_range_and_its_reset(fitted, user, settle):
+    panel = user.go(fitted, "Sensitivity")
+    settle()
+    user.click(box := panel.sliders["epsilon"].slider.as_range, QPoint(6, box.height() // 2))
+    assert isinstance(fitted.workspace.result.spec.epsilon, tuple)
+    user.click(panel.reset_button)
+    assert fitted.workspace.result.spec.epsilon is None
+
+
+def test_chi_does_not_follow_into_an_analysis_of_a_numeric_outcome(fitted, user, settle):
+    fitted.workspace.edit(chi=2, scale="risk_ratio", outcome="baseline_bmi", event=None, draws=50)
+    fitted.run()
+    panel = user.go(fitted, "Sensitivity")
+    settle()
+    assert (fitted.workspace.spec.chi, fitted.workspace.result.spec.scale) == (1, "difference")
+    assert (panel.sliders["delta"].isVisible(), panel.sliders["chi"].isVisible()) == (True, False)
+    assert statuses(fitted.workspace)["Assumption 5"] == "does not apply"
+
+
+def test_every_check_has_a_verdict_and_a_failure_says_what_to_do(example, user, settle):
+    example.workspace.edit(draws=20)
+    example.run()
+    settle()
+    panel = user.go(example, "Checks")
+    settle()
+    assert len(panel.verdicts) == 5
+    assert "What to do: Continue sampling" in panel.notices["convergence"].text()
+    assert example.workspace.current.worst_check == "fail"
+
+
+def test_every_control_has_a_name_and_every_step_fits_a_small_screen(fitted, settle):
+    theme.apply("dark")
+    for step in STEPS:
+        fitted.show_step(step)
+        settle()
+        assert (fitted.width(), fitted.height()) == (1280, 720)
+        assert fitted.panel(step).area.horizontalScrollBar().maximum() == 0
+        for widget in fitted.panel(step).findChildren(QWidget):
+            if widget.isVisible() and not widget.focusProxy() and widget.focusPolicy() == Qt.FocusPolicy.StrongFocus:
+                assert widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text()), widget
+
+
+def test_tab_goes_through_the_roles_in_order(example, qtbot, settle):
+    settle()
+    example.panel("Data").roles.fields["treatment"].editor.setFocus()
+    visited = []
+    for _ in range(5):
+        qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(QApplication.focusWidget().accessibleName())
+    assert visited == ["Control", "Mediator", "Outcome", "Event", "Covariates"]
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Space)
+    assert example.workspace.spec.covariates == ("age",)

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from threading import Event
+
+from dpmed.errors import InputError
+from dpmed_gui.workers import Task, checkpoint, report_progress
+
+
+def test_replaced_work_is_cancelled_and_never_heard_from(settle):
+    task, heard = Task(), []
+
+    def endless():
+        while True:
+            report_progress("old")
+
+    task.start(endless, heard.append, progress=heard.append)
+    task.start(lambda: "passed over", heard.append)
+    task.start(lambda: {"new": (1,)}, heard.append)
+    settle()
+    assert (heard, task.busy) == ([{"new": (1,)}], False)
+
+
+def test_work_that_is_followed_reports_first(settle):
+    task, heard, go = Task(), [], Event()
+    task.start(lambda: go.wait() and checkpoint() is None and "first", heard.append)
+    task.start(lambda: "latest", heard.append, replace=False)
+    go.set()
+    settle()
+    assert heard == ["first", "latest"]
+
+
+def test_bad_input_goes_to_its_callback_and_a_bug_to_the_hook(qtbot, settle):
+    task, heard = Task(), []
+
+    def refuse():
+        raise InputError("No.")
+
+    task.start(refuse, failed=heard.append)
+    settle()
+    with qtbot.captureExceptions() as hooked:
+        task.start(lambda: 1 / 0, failed=heard.append)
+        settle()
+    assert ([str(each) for each in heard], hooked[0][0]) == (["No."], ZeroDivisionError)
+
+
+def test_the_window_comes_up_without_the_slow_libraries():
+    script = (
+        "import sys; from PySide6.QtWidgets import QApplication; app = QApplication([]);"
+        "from dpmed_gui.shell.main_window import MainWindow; window = MainWindow(); window.show();"
+        "print(*{'pandas', 'numba', 'scipy', 'pyqtgraph', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
