@@ -1,0 +1,1 @@
+"""The installation check: known numbers, every format in and out, and the window."""
