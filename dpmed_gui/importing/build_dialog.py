@@ -69,7 +69,7 @@ class BuildDialog(TableDialog):
             adding.addAction(text, partial(self._add_by_hand, role))
         self.add_button.setMenu(adding)
         self.add_button.setAccessibleName("Add a covariate or another mediator")
-        self.add_button.setMinimumWidth(74)
+        self.add_button.setMinimumWidth(66)
         self.tabs.setCornerWidget(self.add_button)
         self.export_button = button("Export…", self._export, "export-variant")
         self.footer.insertWidget(2, self.export_button)

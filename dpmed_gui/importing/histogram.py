@@ -75,7 +75,7 @@ class HistogramView(QWidget):
         painter.setPen(QColor(theme.colours.text))
         self._write(painter, QRectF(panel.left(), 0, panel.width(), line), histogram.arms[arm])
         painter.setPen(QColor(theme.colours.muted))
-        numbers = _ticks(low, high, max(int(panel.width() // 45), 2))
+        numbers = _ticks(low, high, 6 if panel.width() > 150 else 3)
         ticks = (
             dict(enumerate(histogram.levels))
             if histogram.levels

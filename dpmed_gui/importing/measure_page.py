@@ -126,7 +126,8 @@ class MeasurePage(QWidget):
         self.id.offer({None: "As in the subject-level table", **columns}, measure.id)
         for name in ("parameter_column", "visit_column"):
             getattr(self, name).offer({None: "None", **columns}, usual[name])
-        self.value.offer(columns, usual["value"])
+        likeliest = filter(None, (adam.named(table, name) for name in adam.VALUE_COLUMNS))
+        self.value.offer({name: columns[name] for name in likeliest} | columns, usual["value"])
         self._offer_parameters(measure.parameter)
         self._offer_visits(measure)
         self.combine.set_value(measure.combine)

@@ -22,6 +22,8 @@ def test_files_that_are_not_what_they_seem(tmp_path, saved, book):
     assert "not a kind of file" in refusal(saved("a,b", "t.docx")).text
     assert "in Excel format" in refusal(saved(book.read_bytes(), "t.csv")).text
     assert "not a workbook" in refusal(saved("a\tb\n1\t2\n", "t.xls")).text
+    wrapped = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
+    assert "is encrypted" in refusal(saved(wrapped, "locked.xlsx")).text
     assert "CPORT" in refusal(saved("**COMPRESSED** " * 9, "t.xpt")).text
     assert "a path or a pandas DataFrame" in refusal([1, 2]).text
 

@@ -13,6 +13,7 @@ from dpmed.spec.recipe import Condition
 ANALYSIS_FLAG = "ANL01FL"
 BASELINE_FLAG = "ABLFL"
 DERIVATION_TYPE = "DTYPE"
+VALUE_COLUMNS = ("AVAL", "CHG", "PCHG", "BASE", "AVALC")
 POPULATION_FLAGS = ("ITTFL", "FASFL", "RANDFL", "MITTFL", "EFFFL", "PPROTFL", "SAFFL", "COMPLFL", "ENRLFL")
 _AS_RANDOMISED = ("ITTFL", "RANDFL", "FASFL")
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "wk": 7, "month": 30.4375, "year": 365.25}

@@ -72,7 +72,10 @@ def workbook(send: Send, path: Path, wanted: str | None, names_only: bool = Fals
     try:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
-    except PasswordError:
+    except Exception as error:
+        # An encrypted xlsx is wrapped in a container that names it so, and calamine does not always notice.
+        if not isinstance(error, PasswordError) and "EncryptedPackage".encode("utf-16-le") not in path.read_bytes():
+            raise
         raise InputError(f"{path.name} is encrypted.", fix="Save a copy without a password.") from None
     send("sheets", book.sheet_names)
     if names_only:
