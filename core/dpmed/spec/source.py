@@ -27,7 +27,3 @@ def _recipe_in_file(value: Any) -> Any:
 class Source(Reading):
     build: Annotated[Recipe | None, BeforeValidator(_recipe_in_file)] = None
     """A recipe, or the JSON file that holds one, for building one row per person from ADaM or other long tables."""
-
-    def same_table(self, other: "Source") -> bool:
-        """Whether the two give the same table from the same files."""
-        return (self.reading, self.build) == (other.reading, other.build)
