@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from dpmed_gui.preferences import preferences, recent_files
+from dpmed_gui.selftest import show_self_test
 from dpmed_gui.shell import help_texts
 from dpmed_gui.shell.analyses import Analyses
 from dpmed_gui.shell.steps import STEPS
@@ -38,6 +39,7 @@ class Menus(QObject):
         self._fill_analysis()
         self._fill_view()
         self.add(self.help, "&Quick guide", partial(help_texts.show_guide, window), Keys.HelpContents)
+        self.add(self.help, "Check this &installation…", partial(show_self_test, window))
         self.add(self.help, "Show the error &log", partial(help_texts.show_log, window))
         self.add(self.help, "&About dpmed", partial(help_texts.show_about, window))
         for signal in (self._workspace.modified, self._workspace.run_changed, self._workspace.plan_changed):
