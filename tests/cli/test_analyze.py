@@ -65,8 +65,9 @@ def test_json_holds_the_grid_and_nulls_what_is_withheld(run):
         (["analyze", "t.csv", *ROLES, "--k-range", "5", "2"], "empty"),
         (["analyze", "t.csv", *ROLES, "--draws", "many"], "'many'"),
         (["analyze", "t.csv", *ROLES, "--wrong"], "--wrong"),
-        (["analyze", "t.csv", *ROLES, "--export", "t.csv"], "never written over"),
+        (["analyze", "t.csv", *ROLES, "--export", "t.csv"], "never changed"),
         (["analyze", "t.csv", *ROLES, "--save", "absent/p.dpmed"], "no folder"),
+        (["analyze", "t.csv", *ROLES, "--export", "report.doc"], "End the name in"),
         (["rerun", "t.csv"], "not a dpmed project"),
     ],
 )
@@ -81,6 +82,21 @@ def test_a_rerun_lists_what_changed(run):
     changes = run("rerun", "p.dpmed", "--data", "corrected.csv", "--json")["changes"]
     assert changes[0] == "“y” changed in 1 row: 111."
     assert changes[1].startswith("total went from")
+
+
+def test_a_recipe_is_copied_with_the_command_and_its_files_are_protected(run, tmp_path):
+    frame = trial_t().assign(USUBJID=lambda t: [f"P{row}" for row in t.index], AVISIT="Week 4")
+    frame[["USUBJID", "arm", "y"]].to_csv("people.csv", index=False)
+    frame.assign(AVAL=frame.m)[["USUBJID", "AVISIT", "AVAL"]].to_csv("visits.csv", index=False)
+    (tmp_path / "recipe.json").write_text('{"measures": [{"name": "m", "file": "visits.csv", "visits": ["Week 4"]}]}')
+    command = ["analyze", "people.csv", "--build", "recipe.json", *ROLES, "--draws", "20"]
+    for flags in (["--save", "recipe.json"], ["--export", "visits.csv"]):
+        assert "never changed" in run(*command, *flags, status=2)
+    printed = run(*command, "--json", "--save", "p.dpmed")
+    opened = dpmed.load("p.dpmed")
+    assert [path.name for path in opened.plan.table.files] == ["people.csv", "visits.csv"]
+    copied = shlex.split(command_line(opened.spec, "people.csv", "posix"))[1:]
+    assert estimates(run(*copied, "--json")) == estimates(printed)
 
 
 def test_interrupting_keeps_the_draws_and_says_so(run, monkeypatch):

@@ -47,6 +47,7 @@ REFUSED = [
     (TRIAL.assign(m=np.resize(["a", "b", "c"], len(TRIAL))), {}, "mediator_order", "no order"),
     (TRIAL.assign(SITEID=TRIAL.index % 5), {"covariates": "SITEID"}, "categorical", "named like a code"),
     (TRIAL.assign(who=[f"P{row}" for row in TRIAL.index]), {"covariates": "who"}, "covariates", "240 categories"),
+    (TRIAL.assign(USUBJID=np.maximum(TRIAL.index, 1)), {}, "build", "239 values.*rows 1 and 2"),
     (TRIAL, {"subgroup": "age"}, "subgroup", "levels"),
     (TRIAL.assign(sex=TRIAL.arm), {"subgroup": "sex"}, "subgroup", "0 people"),
     (TRIAL, {"k_range": (5, 2)}, "k_range", "empty"),

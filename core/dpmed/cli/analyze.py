@@ -34,7 +34,10 @@ def analyze(
     """Analyse a trial."""
     from dpmed.cli.session import Session
 
-    return Session(output or Output(), file).analyse(Spec.checked(settings))
+    recipe = settings.get("build", "")
+    return Session(output or Output(), file, Path(recipe) if recipe.lower().endswith(".json") else None).analyse(
+        Spec.checked(settings)
+    )
 
 
 @spec_flags

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -35,6 +35,12 @@ class Output:
     def grid(self) -> dict[str, tuple[float, ...]]:
         axes = {"chi": self.grid_chi, "delta": self.grid_delta, "epsilon": self.grid_epsilon, "rho": self.grid_rho}
         return {name: values for name, values in axes.items() if values}
+
+    @property
+    def part(self) -> dict[str, Any]:
+        """What to export, if not the whole report."""
+        chosen = {"sections": self.sections, "table": self.table, "figure": self.figure}
+        return {name: choice for name, choice in chosen.items() if choice}
 
     def shows(self, extra: Extra) -> bool:
         return extra in self.show or "all" in self.show or (extra == "sensitivity" and bool(self.grid))

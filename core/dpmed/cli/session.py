@@ -16,7 +16,9 @@ from dpmed.cli import INTERRUPTED
 from dpmed.cli.output import Output
 from dpmed.data.load import load_table
 from dpmed.data.table import Table
+from dpmed.data.write import refuse_overwriting
 from dpmed.errors import InputError
+from dpmed.report.choices import check_export
 from dpmed.spec import Spec
 
 
@@ -32,20 +34,27 @@ def _interruption() -> Iterator[threading.Event]:
 
 
 class Session:
-    def __init__(self, output: Output, data: Path | None, saved: Path | None = None) -> None:
+    def __init__(self, output: Output, data: Path | None, settings_file: Path | None = None) -> None:
         self._output, self._data = output, data
-        inputs = {path.resolve() for path in (data, saved) if path}
-        for target in (*output.export, *filter(None, [output.save])):
-            if target.resolve() in inputs:
-                raise InputError(f"{target.name} is an input of this run, and is never written over.")
-            if not target.resolve().parent.is_dir():
-                raise InputError(f"{target.name} cannot be written, since there is no folder {target.parent}.")
-        if output.save and output.save.suffix.lower() not in (".dpmed", ".json"):
-            raise InputError("The name must end in .dpmed for a project, or .json for a spec.", field="save")
+        self._inputs = [path for path in (data, settings_file) if path]
         console = Console(stderr=True)
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
         self._task = self._bar.add_task("Starting", total=1)
+
+    def _check_targets(self, table: Table) -> None:
+        """Before sampling, so that a mistyped name wastes no run."""
+        output = self._output
+        for target in (*output.export, *filter(None, [output.save])):
+            refuse_overwriting(target, [*self._inputs, *table.files])
+            if not target.resolve().parent.is_dir():
+                raise InputError(f"{target.name} cannot be written, since there is no folder {target.parent}.")
+        for target in output.export:
+            check_export(target, **output.part)
+        if output.part and not output.export:
+            raise InputError("A section, table or figure is chosen, but no file to write it to.", field="export")
+        if output.save and output.save.suffix.lower() not in (".dpmed", ".json"):
+            raise InputError("The name must end in .dpmed for a project, or .json for a spec.", field="save")
 
     def _report(self, fraction: float, doing: str) -> None:
         self._bar.update(self._task, completed=fraction, description=doing)
@@ -78,12 +87,12 @@ class Session:
         output, changes = self._output, []
         with self._bar:
             table = table or load_table(Path(self._data or ""), spec, self._report)
+            self._check_targets(table)
             result = self._sample(Run(make_plan(table, spec), output.threads))
             if output.save:
                 self._save(result, output.save)
-            only = {"sections": output.sections, "table": output.table, "figure": output.figure}
             for path in output.export:
-                result.export(path, progress=self._report, **{name: value for name, value in only.items() if value})
+                result.export(path, progress=self._report, grid=output.grid, **output.part)
             if before:
                 from dpmed.project.changes import result_changes
 

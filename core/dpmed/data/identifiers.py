@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from dpmed.data.columns import rows_named
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.wording import counted
@@ -53,7 +54,7 @@ def repeated_people(table: Table) -> str | None:
 
 
 def refuse_long_data(table: Table) -> None:
-    """Stop an analysis of a table that has a row for each visit."""
+    """Stop an analysis of a table that has a row for each visit, or a USUBJID twice. Other IDs may restart by site."""
     person, visit = id_column(table.frame.columns), visit_column(table.frame.columns)
     if person and visit and (repeats := repeated_people(table)):
         rows = table.frame[[person, visit]].dropna()
@@ -63,3 +64,10 @@ def refuse_long_data(table: Table) -> None:
                 field="build",
                 fix=f"Build a table with one row per person. If “{person}” does not identify people, rename it.",
             )
+    if person and person.casefold() == "usubjid" and (repeats := repeated_people(table)):
+        ids = table.frame[person]
+        raise InputError(
+            f"{repeats} See {rows_named(table, (ids.duplicated(keep=False) & ids.notna()).to_numpy())}.",
+            field="build",
+            fix="Remove the extra rows, or build a table with one row per person.",
+        )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dpmed.data.columns import Levels, levels_of
 from dpmed.data.comparisons import MOST_ARMS
+from dpmed.data.identifiers import arm_column
 from dpmed.data.table import Table
 from dpmed.data.variables import CODE_LIKE_NAME
 
@@ -19,9 +20,7 @@ def _patterns(*patterns: str) -> list[re.Pattern[str]]:
     return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
 
 
-ARM_NAMES = _patterns(
-    r"^(trt01p|trtp|arm|treatment|z)$", r"^(treat|trt|tx|rx|group)$", r"\barm\b|treat|trt|assign|alloc"
-)
+OTHER_ARM_NAMES = _patterns(r"^(z|tx|rx)$", r"\barm\b|treat|trt|assign")
 MEDIATOR_NAMES = _patterns(r"^m$|mediat", r"days|adher|dose|attend|session|monitor|compli|chg|change")
 OUTCOME_NAMES = _patterns(
     r"^y$|outcome|endpoint", r"success|respon|remiss|retain|abstin|event|relapse|death|died|cured|kept|worse|improv"
@@ -65,7 +64,9 @@ def suggest_roles(table: Table) -> dict[str, Any]:
         return column
 
     numeric = set(sample.frame.select_dtypes("number"))
-    treatment = take([name for name in free if distinct[name] <= MOST_ARMS], ARM_NAMES)
+    few_valued = [name for name in free if distinct[name] <= MOST_ARMS]
+    treatment = arm_column(few_valued) or _best(few_valued, OTHER_ARM_NAMES)
+    free = [name for name in free if name != treatment]
     outcome = take([name for name in free if distinct[name] == 2 or name in numeric], OUTCOME_NAMES)
     mediator = take([name for name in free if pd.api.types.is_numeric_dtype(sample.frame[name])], MEDIATOR_NAMES)
     roles = {

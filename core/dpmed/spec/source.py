@@ -15,9 +15,10 @@ from dpmed.spec.recipe import Recipe
 def _recipe_in_file(value: Any) -> Any:
     if not isinstance(value, str | os.PathLike):
         return value
-    path = Path(value)
+    inline = isinstance(value, str) and value.startswith("{")
+    path = Path("given" if inline else value)
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(value if inline else path.read_bytes())
     except OSError as error:
         raise InputError(f"The recipe {path.name} could not be opened: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -26,4 +27,4 @@ def _recipe_in_file(value: Any) -> Any:
 
 class Source(Reading):
     build: Annotated[Recipe | None, BeforeValidator(_recipe_in_file)] = None
-    """A recipe, or the JSON file that holds one, for building one row per person from ADaM or other long tables."""
+    """A recipe, as JSON or the file that holds it, for building one row per person from ADaM or other long tables."""
