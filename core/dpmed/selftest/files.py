@@ -20,7 +20,7 @@ _STARTS = {"pdf": b"%PDF", "png": b"\x89PNG", "tiff": b"II*", "svg": b"<?xml", "
 
 def sample_frame() -> pd.DataFrame:
     """The first people of the example, with what readers get wrong: a zero, a blank and an accent."""
-    people = pd.read_csv(example_path(), nrows=SAMPLE_PEOPLE, float_precision="round_trip")
+    people = pd.read_csv(example_path(), nrows=SAMPLE_PEOPLE)
     frame = people[["arm", "days_monitored", "baseline_bmi"]].set_axis(["ARM", "DAYS", "BMI"], axis=1)
     frame = frame.astype({"DAYS": float}).assign(SITE="Zürich")
     frame.loc[:1, "DAYS"] = [0.0, float("nan")]
