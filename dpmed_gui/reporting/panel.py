@@ -103,7 +103,7 @@ class ReportPanel(ResultPage):
         self.bar.setVisible(exporting or self._previewing.busy)
         if not (exporting or self._previewing.busy):
             self.bar.setValue(0)
-            pages = f"Preview of the PDF: {counted(len(self.pages.pages), 'page')}. The other formats hold the same."
+            pages = f"Preview of the PDF: {counted(len(self.pages.pages), 'page')}."
             self.doing.setText(pages if sections else "Choose at least one section.")
 
     def _show_progress(self, fraction: float, doing: str) -> None:

@@ -6,9 +6,9 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from dpmed.analysis.result import Report, Result
+from dpmed.analysis.result import Result
 from dpmed.atomic import atomic_write
-from dpmed.data.read.guards import no_progress, part_of
+from dpmed.data.read.guards import Progress, no_progress, part_of
 from dpmed.data.write import refuse_overwriting
 from dpmed.errors import InputError
 from dpmed.report import figures, tables
@@ -66,10 +66,10 @@ def export_figure(figure: Figure, path: FilePath, warnings: Sequence[str] = ()) 
     _write(draw(figure, kind, JOURNAL_DPI, warnings or figure.warnings), path)
 
 
-def _pictures(document: Document, kind: str, progress: Report) -> dict[Figure, bytes]:
+def _pictures(document: Document, kind: str, progress: Progress) -> dict[Figure, bytes]:
     from dpmed.report.writers.drawing import draw
 
-    drawn = {}
+    drawn: dict[Figure, bytes] = {}
     for figure in document.figures:
         progress(BUILDING + 0.3 * len(drawn) / len(document.figures), f"Drawing figure {figure.number}")
         drawn[figure] = draw(figure, kind, WORD_DPI)
@@ -77,7 +77,7 @@ def _pictures(document: Document, kind: str, progress: Report) -> dict[Figure, b
     return drawn
 
 
-def _report(document: Document, kind: str, progress: Report) -> bytes:
+def _report(document: Document, kind: str, progress: Progress) -> bytes:
     if kind == "xlsx":
         return workbook(document.tables, document)
     if kind == "docx":
@@ -92,7 +92,7 @@ def _report(document: Document, kind: str, progress: Report) -> bytes:
 
 
 def report_pages(
-    result: Result, sections: Collection[str] | None, pixels_per_inch: float, progress: Report = no_progress
+    result: Result, sections: Collection[str] | None, pixels_per_inch: float, progress: Progress = no_progress
 ) -> list[bytes]:
     """The pages of the PDF report as PNG pictures, for a preview."""
     from dpmed.report.writers.pdf import document_pages
@@ -101,13 +101,15 @@ def report_pages(
     return document_pages(document, _pictures(document, "svg", progress), pixels_per_inch)
 
 
-def _named_table(result: Result, name: str, chosen: dict[str, Any], progress: Report, grid: Mapping[str, Any]) -> Table:
+def _named_table(
+    result: Result, name: str, chosen: dict[str, Any], progress: Progress, grid: Mapping[str, Any]
+) -> Table:
     build = getattr(tables, name)
     options = {"progress": progress} if "progress" in signature(build).parameters else {}
     return build(result, result.fit(**chosen) if chosen else None, **options, **(grid if name == "sensitivity" else {}))
 
 
-def _named_figure(result: Result, name: str, chosen: dict[str, Any], progress: Report) -> Figure:
+def _named_figure(result: Result, name: str, chosen: dict[str, Any], progress: Progress) -> Figure:
     if name == "forest" and not chosen:
         return figures.forest(result)
     if name == "other_models":
@@ -119,7 +121,7 @@ def export_result(
     result: Result,
     path: FilePath,
     sections: Collection[str] | None = None,
-    progress: Report | None = None,
+    progress: Progress | None = None,
     *,
     table: str | None = None,
     figure: str | None = None,

@@ -8,7 +8,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.result import OUT_OF_DATE, Result
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
-from dpmed.effects.counterfactuals import assumes_confounding, epsilon_of
+from dpmed.effects.counterfactuals import DEFAULT_EPSILON_IN_SDS, assumes_confounding, epsilon_of
 from dpmed.report.names import arm_name, effect_decimals, effect_in_words, outcome_name, strength_symbol
 from dpmed.report.numbers import brief, fixed, level_text, percent, span, telling_decimals
 from dpmed.spec import Sensitivity
@@ -70,10 +70,10 @@ def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str
     return f"{said} The {unclear[0]} part could be zero." if unclear else said
 
 
-def assumed(trial: Trial, settings: Sensitivity) -> str:
-    """The sensitivity settings behind a number, as a footnote."""
+def assumed(trial: Trial, settings: Sensitivity, several: bool = False) -> str:
+    """The sensitivity settings behind a number, as a footnote. With `several`, it holds for other fits too."""
     if assumes_confounding(settings):
-        said = f"Hidden confounding is assumed, with {setting_values(trial, settings)}."
+        said = f"Hidden confounding is assumed, with {setting_values(trial, settings, several)}."
     else:
         said = f"No hidden confounding of mediator and outcome is assumed ({no_confounding(trial)})."
     return " ".join(filter(None, [said, shift_claim(trial, settings)]))
@@ -83,19 +83,22 @@ def no_confounding(trial: Trial) -> str:
     return "χ = 1" if trial.binary else "δ = 0"
 
 
-def setting_values(trial: Trial, settings: Sensitivity) -> str:
+def setting_values(trial: Trial, settings: Sensitivity, several: bool = False) -> str:
     strength = f"χ = {brief(settings.chi)} (a ratio of {'risks' if settings.tilt == 'risk' else 'odds'})"
     strength = strength if trial.binary else f"δ = {brief(settings.delta)}"
-    return f"{strength}, {copula_values(trial, settings)}"
+    return f"{strength}, {copula_values(trial, settings, several)}"
 
 
-def copula_values(trial: Trial, settings: Sensitivity) -> str:
-    return f"ε = {brief(epsilon_of(settings, trial))} and ρ = {brief(settings.rho)}"
+def copula_values(trial: Trial, settings: Sensitivity, several: bool = False) -> str:
+    varies = several and settings.epsilon is None
+    epsilon = f"{DEFAULT_EPSILON_IN_SDS} SD of the mediator" if varies else brief(epsilon_of(settings, trial))
+    return f"ε = {epsilon} and ρ = {brief(settings.rho)}"
 
 
 def shift_claim(trial: Trial, settings: Sensitivity) -> str:
     unit = " in log odds" if trial.binary else ""
-    shifts = [f"{brief(by)}{unit} in {arm_name(trial, arm)}" for arm, by in enumerate(settings.missing_shift) if by]
+    by_arm = zip(("control", "active"), settings.missing_shift, strict=True)
+    shifts = [f"{brief(by)}{unit} in the {arm} arm" for arm, by in by_arm if by]
     return f"Missing outcomes are shifted by {listed(shifts)}." if shifts else ""
 
 
@@ -135,7 +138,7 @@ def claim(fit: Fit, **changes: Any) -> str:
     trial, settings = fit.trial, fit.settings(**changes)
     if not assumes_confounding(settings):
         return (
-            f"{no_confounding(trial)} claims no hidden confounding: people given {arm_name(trial, 1)} who have the same "
+            f"{no_confounding(trial)} claims no hidden confounding: people given {arm_name(trial, 1)} with the same "
             f"“{trial.mediator.label}”{' and covariates' if trial.covariates else ''} fare alike, whether they reach "
             "that value naturally or are held at it. ε and ρ then have no effect on any mean."
         )
@@ -148,27 +151,25 @@ def claim(fit: Fit, **changes: Any) -> str:
     )
     return (
         f"{compared} With a correlation of {brief(settings.rho)} between a person's two values, they are "
-        f"{percent(higher)} of everyone. The reverse holds for the {percent(lower)} whose value would be that much lower."
+        f"{percent(higher)} of everyone. The reverse holds for the {percent(lower)} whose value would fall as far."
     )
 
 
-def tipping(fit: Fit, points: pd.DataFrame, effect: str = "nie") -> str:
-    """One row of `tipping_points` in words."""
-    row, symbol, name = points.loc[effect], strength_symbol(fit.trial), effect_in_words(effect)
+def _tipping_point(trial: Trial, row: pd.Series, effect: str) -> str:
+    symbol, name = strength_symbol(trial), effect_in_words(effect)
     if row["flag"] == WITHHELD:
         return f"The {name} is withheld, so it has no tipping point."
-    found = [
-        f"{verb} to {brief(row[side])}"
-        for side, verb in (("below", "falls"), ("above", "rises"))
-        if pd.notna(row[side])
-    ]
-    now, then = ("excludes", "takes it in") if row["excludes_zero"] else ("holds", "excludes it")
-    opening = f"With no hidden confounding the interval of the {name} {now} zero"
-    if not found:
-        return (
-            f"{opening}, and it still does for any {symbol} from {brief((row['searched_from'], row['searched_to']))}."
-        )
-    return f"{opening}; it {then} once {symbol} {' or '.join(found)}."
+    sides = {"falls": row["below"], "rises": row["above"]}
+    found = " or ".join(f"{verb} to {brief(point)}" for verb, point in sides.items() if pd.notna(point))
+    searched = brief((row["searched_from"], row["searched_to"]))
+    reach = f"until {symbol} {found}" if found else f"for every {symbol} from {searched}"
+    return f"The interval of the {name} {'excludes' if row['excludes_zero'] else 'holds'} zero {reach}."
+
+
+def tipping(fit: Fit, points: pd.DataFrame, *effects: str, **changes: Any) -> str:
+    """Rows of `tipping_points` in words: by default, that of the indirect effect."""
+    said = " ".join(_tipping_point(fit.trial, points.loc[effect], effect) for effect in effects or ["nie"])
+    return f"{said} This is with {copula_values(fit.trial, fit.settings(**changes))}." if "zero" in said else said
 
 
 def assumptions(trial: Trial) -> list[tuple[str, str]]:
@@ -180,7 +181,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
         (
             "2. Hidden confounding",
             f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within an arm, or it does so only "
-            f"as far as {strength_symbol(trial)} says. Randomisation does not ensure this, and the data cannot test it.",
+            f"as far as {strength_symbol(trial)} says. Randomisation does not ensure this, and no data can test it.",
         ),
         (
             "3. The other arm's mediator",
@@ -208,8 +209,8 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
     return (
         f"Under Assumption 5, {share['gain_independent']} of people gain “{outcome_name(fit.trial)}” through "
         f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
-        f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose it. "
-        "The average indirect effect is the same either way."
+        f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose "
+        "it. The average indirect effect is the same either way."
     )
 
 

@@ -17,7 +17,7 @@ def frame_csv(frame: pd.DataFrame) -> bytes:
 
 def _about(result: Result, fit: Fit) -> dict[str, Any]:
     trial, settings = fit.trial, fit.settings()
-    assumed = dict(settings) | {"epsilon": epsilon_of(settings, trial)}
+    assumed: dict[str, Any] = dict(settings) | {"epsilon": epsilon_of(settings, trial)}
     shifts = dict(zip(("missing_shift_control", "missing_shift_active"), assumed.pop("missing_shift"), strict=True))
     return {
         "comparison": result.fits.index(fit) + 1,

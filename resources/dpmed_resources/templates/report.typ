@@ -17,6 +17,7 @@
 #show heading.where(level: 2): set block(above: 1.3em, below: 0.7em)
 // A very long name may break, rather than run into the next column.
 #show regex("[A-Za-z0-9_.]{25,}"): word => word.text.clusters().chunks(6).map(part => box(part.join())).join()
+#show regex("[χδερθN] = [−0-9.,]+"): box
 
 #let caption(words) = text(9.5pt, weight: "bold", words)
 
@@ -58,7 +59,7 @@
   notes(item)
 })
 
-#let panel(colour, body) = block(width: 100%, inset: (x: 8pt, y: 7pt), spacing: 0.7em, fill: colour.lighten(94%), stroke: (left: 2pt + colour), body)
+#let panel(colour, body) = block(width: 100%, inset: (x: 8pt, y: 7pt), spacing: 0.8em, fill: colour.lighten(94%), stroke: (left: 2pt + colour), body)
 
 #let paragraph(item) = {
   let body = if item.lead == "" [#item.text] else [#strong(item.lead) #item.text]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import count
 
 from dpmed.analysis import diagnosis
-from dpmed.analysis.result import Report, Result
-from dpmed.data.read.guards import no_progress, part_of
+from dpmed.analysis.result import Result
+from dpmed.data.read.guards import Progress, no_progress, part_of
 from dpmed.report import sentences
 from dpmed.report.choices import SECTIONS
 from dpmed.report.contents import findings
@@ -30,13 +30,15 @@ def _blocks(result: Result, name: str, chosen: Sequence[str], grid: Mapping[str,
         return guidelines(result, chosen)
     if name == "sensitivity":
         return findings.sensitivity(result, grid)
-    return {"methods": methods, "reproducibility": reproducibility}.get(name, getattr(findings, name, None))(result)
+    if name == "methods":
+        return methods(result)
+    return reproducibility(result) if name == "reproducibility" else getattr(findings, name)(result)
 
 
 def build_document(
     result: Result,
     sections: Collection[str] | None = None,
-    progress: Report = no_progress,
+    progress: Progress = no_progress,
     grid: Mapping[str, Sequence[float]] | None = None,
 ) -> Document:
     """Under the result's own sensitivity settings. Sections keep their usual order."""
@@ -55,16 +57,18 @@ def build_document(
         warnings = (status,) if status else ()
         if isinstance(block, Table):
             return replace(block, number=next(table_numbers), warnings=warnings)
-        return (
-            replace(block, number=next(figure_numbers), warnings=warnings) if block.panels else Paragraph(block.message)
-        )
+        if not block.panels:
+            return Paragraph(f"{block.title}: no figure. {block.message}")
+        return replace(block, number=next(figure_numbers), warnings=warnings, note=f"{block.arms}. {block.note}")
 
     built: list[Section] = []
     for at, name in enumerate(chosen):
         progress(REFITTING + (1 - REFITTING) * at / len(chosen), f"Writing: {SECTIONS[name]}")
-        blocks = [] if at or name == "summary" else [Paragraph(warning, "warning") for warning in result.warnings]
+        blocks: list[Block] = (
+            [] if at or name == "summary" else [Paragraph(warning, "warning") for warning in result.warnings]
+        )
         blocks += _blocks(result, name, chosen, grid or {})
-        new_page = at > 0 and (chosen[at - 1] == "summary" or name == "guidelines")
+        new_page = at > 0 and chosen[at - 1] == "summary" and len(fits) == 1
         built.append(Section(name, SECTIONS[name], tuple(map(placed, blocks)), new_page))
     mediators = listed(dict.fromkeys(fit.trial.mediator.label for fit in fits), most=3)
     return Document(
@@ -76,7 +80,7 @@ def build_document(
     )
 
 
-def _rising(progress: Report) -> Report:
+def _rising(progress: Progress) -> Progress:
     """Each of up to four comparison fits counts from 0 to 1, and the bar should not fall back."""
     seen: dict[str, float] = {}
 

@@ -28,8 +28,8 @@ def _kernel(trial: Trial, prior: DpPrior) -> str:
         )
     return (
         f"The kernels were a Bernstein basis of {PERCENTILE_LOCATIONS} Beta densities (Petrone, 1999) on the "
-        "mediator's pooled percentile scale. This is dpmed's replacement for the supplement's Poisson kernel, and suits "
-        "any ordered mediator."
+        "mediator's pooled percentile scale. This is dpmed's replacement for the supplement's Poisson kernel, and "
+        "suits any ordered mediator."
     )
 
 

@@ -11,6 +11,7 @@ from dpmed.analysis.sensitivity import tipping_points
 from dpmed.effects.counterfactuals import assumes_confounding
 from dpmed.effects.estimands import PROPORTION
 from dpmed.report import figures, sentences, tables
+from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.figures.between_people import NEEDS_BINARY
 from dpmed.report.figures.model import Figure
@@ -30,12 +31,20 @@ def _named(result: Result, fit: Fit, figure: Figure) -> Figure:
     return replace(figure, title=f"{figure.title} ({name})") if (name := fit_name(result, fit)) else figure
 
 
+def _general_warnings(result: Result) -> list[str]:
+    """Without those of subgroups, which stand beside their effects."""
+    return replace(result, fits=tuple(result.whole_fits)).warnings
+
+
 def summary(result: Result) -> Blocks:
     fits = result.whole_fits
     yield Paragraph(sentences.question(result), lead="Question.")
     for fit in fits:
         yield Paragraph(sentences.answer(fit), "answer")
-    yield from (Paragraph(warning, "warning") for warning in result.warnings)
+    general = _general_warnings(result)
+    yield from (Paragraph(warning, "warning") for warning in general)
+    if len(general) < len(result.warnings):
+        yield Paragraph("There are also warnings about subgroups, which stand with their effects.", "warning")
     doubts = [
         Paragraph(
             verdict.finding,
@@ -47,9 +56,8 @@ def summary(result: Result) -> Blocks:
         if verdict.status != "pass" and name not in WARNED_CHECKS
     ]
     yield from doubts
-    said = [
-        f"The split rests on an assumption that the data cannot test. {sentences.assumed(fits[0].trial, result.spec)}"
-    ]
+    assumed = sentences.assumed(fits[0].trial, result.spec, len(fits) > 1)
+    said = [f"The split rests on an assumption that the data cannot test. {assumed}"]
     if len(fits) == 1:
         said.append(sentences.tipping(fits[0], tipping_points(fits[0], ["nie"])))
     if not (doubts or result.warnings):
@@ -61,7 +69,7 @@ def summary(result: Result) -> Blocks:
 
 def participants(result: Result) -> Blocks:
     yield tables.flow(result)
-    yield from (Paragraph(note, "bullet") for note in result.plan.notes)
+    yield from (Paragraph(note, "bullet") for note in data_notes(result))
     yield tables.baseline(result)
     yield tables.column_types(result)
     for fit in result.whole_fits:
@@ -76,11 +84,12 @@ def assumptions(result: Result) -> Blocks:
         f"The natural indirect effect (NIE) is the change in the outcome, under {active}, when {mediator} moves from "
         f"the value that {control} would give to the value that {active} would give. The natural direct effect (NDE) "
         f"is the effect of {active} with {mediator} held where {control} would leave it. As differences, the two add "
-        "up to the total effect." + (" The same holds for each other comparison." if len(fits) > 1 else "")
+        f"up to the total effect.{likewise(result)}"
     )
     for fit in fits:
         yield _named(result, fit, figures.diagram(fit))
-    yield Paragraph("The total effect needs only the first of these assumptions, if no outcome is missing.")
+    yield Paragraph("Assumptions", "heading")
+    yield Paragraph(f"The numbers are those of Daniels et al. (2012), and the wording is dpmed's.{likewise(result)}")
     for name, text in sentences.assumptions(trial)[: 5 if trial.binary else 4]:
         yield Paragraph(text, lead=f"{name}.")
 
@@ -96,6 +105,8 @@ def effects(result: Result) -> Blocks:
         if not result.has_subgroups:
             yield Paragraph("Sampling was stopped before every subgroup was fitted.", "warning")
             return
+        general = _general_warnings(result)
+        yield from (Paragraph(warning, "warning") for warning in result.warnings if warning not in general)
         yield tables.subgroups(result)
         yield tables.subgroup_differences(result)
         forest = figures.forest(result, ["nie"], subgroups=True)
@@ -105,10 +116,9 @@ def effects(result: Result) -> Blocks:
 def sensitivity(result: Result, grid: Mapping[str, Any]) -> Blocks:
     fits = result.whole_fits
     found = {fit: tipping_points(fit) for fit in fits}
-    yield Paragraph(sentences.definition(fits[0].trial, result.spec), lead="Definition.")
+    yield Paragraph(sentences.definition(fits[0].trial, result.spec) + likewise(result), lead="Definition.")
     for fit in fits:
-        said = [sentences.tipping(fit, found[fit], effect) for effect in ("nie", "nde")]
-        yield Paragraph(" ".join(said), lead=_lead(result, fit))
+        yield Paragraph(sentences.tipping(fit, found[fit], "nie", "nde"), lead=_lead(result, fit))
         if assumes_confounding(result.spec):
             yield Paragraph(sentences.claim(fit), lead="The values in use.")
         yield _named(result, fit, figures.sensitivity_curve(fit, tipping=found[fit]))

@@ -22,6 +22,16 @@ from dpmed.report.tables.participants import MISSING_VALUES
 from dpmed.wording import counted, listed, quoted
 
 
+def data_notes(result: Result) -> list[str]:
+    """Who was left out and what was recoded, without the plan's notes on what it cannot give."""
+    return [note for note in result.plan.notes if note != NOT_ADDITIVE and not note.startswith("The Assumption 5")]
+
+
+def likewise(result: Result) -> str:
+    """To follow a sentence that names only the first comparison."""
+    return " The same holds for each other comparison." if len(result.whole_fits) > 1 else ""
+
+
 def _data(result: Result) -> Iterator[str]:
     plan, fits = result.plan, result.whole_fits
     trial = fits[0].comparison.randomised
@@ -45,20 +55,19 @@ def _data(result: Result) -> Iterator[str]:
     complete = all(each.seen.all() for one in everyone for each in (one.mediator, one.outcome, *one.covariates))
     said.append("No value was missing." if complete else MISSING_VALUES[result.spec.missing])
     yield " ".join(said)
-    if steps := [*plan.table.steps, *(note for note in plan.notes if note != NOT_ADDITIVE), *plan.table.warnings]:
+    if steps := [*plan.table.steps, *data_notes(result), *plan.table.warnings]:
         yield " ".join(steps)
 
 
 def _estimands(result: Result) -> Iterator[str]:
+    assumed = sentences.assumed(result.fits[0].trial, result.spec, len(result.whole_fits) > 1)
     ratios = " Risk ratios and odds ratios were formed from the same means, and are given as medians."
     yield (
         "Write r(z, z′) for the mean outcome under arm z with the mediator that arm z′ would give, where 1 is active "
         "and 0 is control. The natural direct effect is r(1,0) − r(0,0), the natural indirect effect r(1,1) − r(1,0), "
         "and their sum the total effect (Robins and Greenland, 1992; Pearl, 2001). Each was computed in every "
-        f"posterior draw, and is given as a posterior mean with a {level_text(result.spec.level)} equal-tailed credible "
-        f"interval.{ratios * result.plan.binary} {sentences.assumed(result.fits[0].trial, result.spec)}"
-        + f" {NOT_ADDITIVE}"
-        * (len(result.spec.mediator) > 1)
+        f"draw, and is given as a posterior mean with a {level_text(result.spec.level)} equal-tailed credible "
+        f"interval.{ratios * result.plan.binary} {assumed}" + f" {NOT_ADDITIVE}" * (len(result.spec.mediator) > 1)
     )
 
 
@@ -82,12 +91,10 @@ def _sampling(result: Result) -> Iterator[str]:
     sampler = dp_methods.SAMPLER
     if result.model != "dp":
         latent = ", with latent normal variables for the probit (Albert and Chib, 1993)" * result.plan.binary
-        sampler = (
-            f"Draws came from dpmed's own Markov chain sampler{latent}, and from the Bayesian bootstrap (Rubin, 1981)."
-        )
+        sampler = f"Draws came from dpmed's own sampler{latent}, and from the Bayesian bootstrap (Rubin, 1981)."
     rule = (
-        f"The criterion was a rank-normalised R-hat of at most {HIGHEST_RHAT}, and bulk and tail effective sample sizes "
-        f"of at least {LOWEST_ESS:,}, for every difference and mean (Vehtari et al., 2021)"
+        f"The criterion was a rank-normalised R-hat of at most {HIGHEST_RHAT}, and bulk and tail effective sample "
+        f"sizes of at least {LOWEST_ESS:,}, for every difference and mean (Vehtari et al., 2021)"
         f"{'' if spec.draws else '; the draws were doubled as needed to meet it'}."
     )
     rhat, ess = (
@@ -97,8 +104,8 @@ def _sampling(result: Result) -> Iterator[str]:
     found = "There were too few draws to judge it."
     if np.isfinite(rhat + ess):
         found = (
-            f"The largest R-hat was {fixed(rhat, telling_decimals([rhat], 3, HIGHEST_RHAT))} and the smallest effective "
-            f"sample size {fixed(ess // 1, 0)}, so it was {'met' if result.converged else 'not met'}."
+            f"The largest R-hat was {fixed(rhat, telling_decimals([rhat], 3, HIGHEST_RHAT))} and the smallest "
+            f"effective sample size {fixed(ess // 1, 0)}, so it was {'met' if result.converged else 'not met'}."
         )
     yield (
         f"{sampler} {'Each fit' if len(fits) > 1 else 'The fit'} ran {counted(spec.chains, 'chain')} with seed "
@@ -116,7 +123,8 @@ def _sensitivity(result: Result) -> Iterator[str]:
     ranged = any(isinstance(getattr(spec, name), tuple) for name in ("chi", "delta", "epsilon", "rho"))
     yield (
         "Sensitivity to hidden confounding of mediator and outcome followed Daniels et al. (2012), with a person's two "
-        f"mediator values joined by a copula with correlation ρ. {sentences.definition(trial, spec)} The effects were "
+        f"mediator values joined by a copula with correlation ρ. {sentences.definition(trial, spec)}"
+        f"{likewise(result)} The effects were "
         "found over a grid, by summing over the copula and with no refitting. "
         + "A setting given as a range took a uniform value from it in each draw. " * ranged
         + f"These are dpmed's own: {listed([*ours, 'the tipping points'])}."
@@ -140,7 +148,7 @@ def _checks(result: Result) -> Iterator[str]:
         "mediator. Fit was judged by posterior predictive checks of the mediator's distribution and of the outcome "
         "along the mediator. The effects were estimated again under narrower and wider priors, under each of dpmed's "
         "other models that applied, and by conventional linear or logistic regressions with an arm-by-mediator "
-        "interaction on the complete cases (Imai et al., 2010). None of these checks is taken from the article. "
+        "interaction on the complete cases (Imai et al., 2010). These checks are dpmed's own. "
         f"The analysis used dpmed {result.versions['dpmed']}."
     )
 

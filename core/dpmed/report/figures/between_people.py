@@ -62,7 +62,7 @@ def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
     settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]
     gain, loss = (100 * shares[[f"{kind}_independent", f"{kind}_correlated"]].to_numpy() for kind in ("gain", "loss"))
     y, reach = np.array([1.0, 0.0]), 1.25 * max(*gain, *loss, 1)
-    layers = (
+    layers: tuple[Layer, ...] = (
         Bars(-loss, 0 * y, y - 0.3, y + 0.3, "direct", "Lose it", pale=True),
         Bars(0 * y, gain, y - 0.3, y + 0.3, "indirect", "Gain it"),
         Reference("x", 0.0, "ink"),

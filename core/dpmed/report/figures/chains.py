@@ -1,13 +1,14 @@
 """Figures of how the chains mixed."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from math import ceil
 
 import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.effects.estimands import contrast_draws
-from dpmed.report.figures.model import CHAIN_ROLES, Axis, Figure, Layer, Line, Panel, Reference
+from dpmed.report.figures.model import CHAIN_ROLES, Axis, Dash, Figure, Layer, Line, Panel, Reference
 from dpmed.report.figures.parts import figure_of, wrapped
 from dpmed.report.names import EFFECTS
 
@@ -15,6 +16,7 @@ WATCHED = ("nie", "nde", "total")
 MOST_POINTS = 500
 RANK_BINS = 20
 LONGEST_LAG = 30
+DASHES: tuple[Dash, ...] = ("solid", "dashed", "dashdot", "dotted")
 
 
 def quantities(fit: Fit) -> dict[str, np.ndarray]:
@@ -24,17 +26,11 @@ def quantities(fit: Fit) -> dict[str, np.ndarray]:
     return {name: fit.posterior.by_chain(draws) for name, draws in shown.items()}
 
 
-def _by_chain(x: np.ndarray, lines: np.ndarray) -> list[Layer]:
+def _by_chain(x: np.ndarray, lines: np.ndarray, dashes: Sequence[Dash] = DASHES) -> list[Layer]:
+    labelled, styles = len(lines) <= len(CHAIN_ROLES), zip(cycle(CHAIN_ROLES), cycle(dashes))
     return [
-        Line(
-            x,
-            line,
-            CHAIN_ROLES[chain % len(CHAIN_ROLES)],
-            f"Chain {chain + 1}" if len(lines) <= len(CHAIN_ROLES) else "",
-            "solid",
-            True,
-        )
-        for chain, line in enumerate(lines)
+        Line(x, line, role, f"Chain {chain}" if labelled else "", dash, thin=True)
+        for chain, (line, (role, dash)) in enumerate(zip(lines, styles, strict=False), 1)
     ]
 
 
@@ -59,7 +55,7 @@ def traces(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
     return _figure(
         fit,
         names,
-        lambda draws: _by_chain(x, draws[:, ::every]),
+        lambda draws: _by_chain(x, draws[:, ::every], ["solid"]),
         Axis("Draw"),
         Axis(),
         name="traces",
@@ -76,12 +72,12 @@ def ranks(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
         shares = np.array([100 * np.bincount(chain, minlength=RANK_BINS) / len(chain) for chain in bins])
         steps = np.repeat(np.linspace(0, 100, RANK_BINS + 1), 2)[1:-1]
         return [
-            Reference("y", 0.0),
-            Reference("y", 100 / RANK_BINS, "ink", dash="dashed"),
+            Reference("y", 0.0, "ink"),
+            Reference("y", 100 / RANK_BINS, "muted", dash="solid"),
             *_by_chain(steps, np.repeat(shares, 2, axis=1)),
         ]
 
-    note = "Each chain's draws, ranked among all. Chains that have converged stay near the dashed line."
+    note = "Each chain's draws, ranked among all. Chains that have converged stay near the level grey line."
     return _figure(
         fit,
         names,

@@ -21,13 +21,17 @@ from dpmed.report.numbers import level_text, probability
 from dpmed.report.sentences import no_confounding
 
 REPLICATES = f"{level_text(BAND[1] - BAND[0])} of simulated trials"
-P_VALUE = "p is the share of simulated trials that stray from the fit at least as far as the data do."
+P_VALUE = "p is the share of simulated trials that lie at least as far from the fit as the data."
 
 
 def _title(fit: Fit, check: Predictive) -> str:
-    group = check.group.replace(fit.trial.arm_names[check.arm], arm_name(fit.trial, check.arm), 1)
+    trial, group = fit.trial, wrapped(arm_name(fit.trial, check.arm), 24, 1)
+    if trial.outcome.levels and check.group != trial.arm_names[check.arm]:
+        group += (
+            ", event" if check.group == f"{trial.arm_names[check.arm]}, {trial.outcome.levels[1]}" else ", no event"
+        )
     chance = probability(check.p_value)
-    return f"{wrapped(group, 36, 1)} (p {chance if chance[0] in '<>' else f'= {chance}'})"
+    return f"{group} (p {chance if chance[0] in '<>' else f'= {chance}'})"
 
 
 def _figure(fit: Fit, name: str, title: str, panels: Sequence[Panel], note: str) -> Figure:
@@ -49,7 +53,7 @@ def mediator_fit(fit: Fit) -> Figure:
         )
         return Panel(layers, mediator_axis(fit.trial), Axis("Cumulative share", (0, 1.03)), _title(fit, check))
 
-    groups = f"Each panel is an arm and a value of “{fit.trial.outcome.label}”. " if fit.trial.binary else ""
+    groups = f"The event is “{outcome_name(fit.trial)}”. " if fit.trial.binary else ""
     panels = [panel(check) for check in fit.mediator_checks]
     return _figure(fit, "mediator_fit", f"Predictive fit of {fit.trial.mediator.label}", panels, groups + P_VALUE)
 

@@ -168,8 +168,8 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     ]
     centre, lower, upper = np.moveaxis(np.array(rows), 1, 0)
     unclear = np.minimum(-placed(lower, settings.scale), placed(upper, settings.scale))
-    fine = np.array([np.interp(np.linspace(*across[[0, -1]], 300), across, row) for row in unclear])
-    fine = np.array([np.interp(np.linspace(*up[[0, -1]], 200), up, column) for column in fine.T]).T
+    fine = np.array([np.interp(np.linspace(across[0], across[-1], 300), across, row) for row in unclear])
+    fine = np.array([np.interp(np.linspace(up[0], up[-1], 200), up, column) for column in fine.T]).T
     assert x.limits
     assert y.limits
     layers: list[Layer] = [Image(0.3 * (fine >= 0), x.limits, y.limits, "muted", "Interval holds no effect")]
@@ -198,7 +198,8 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     held = f"ε = {brief(epsilon_of(settings, trial))}" if against == "rho" else f"ρ = {brief(settings.rho)}"
     note = (
         f"Lines join equal estimates of the {scale_name(trial, settings.scale).lower()}, with {held}. Shading marks "
-        f"where the {level_text(settings.level)} credible interval holds no effect. {sentences.shift_claim(trial, settings)}"
+        f"where the {level_text(settings.level)} credible interval holds no effect. "
+        f"{sentences.shift_claim(trial, settings)}"
     )
     return figure_of([fit], "contour", title, [Panel(tuple(layers), x, y)], note=note.strip())
 

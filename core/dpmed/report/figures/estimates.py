@@ -66,12 +66,13 @@ def forest_panel(trial: Trial, lines: Sequence[ForestLine], scale: Scale) -> Pan
 
 
 def forest_height(lines: Sequence[ForestLine]) -> float:
-    return min(0.75 + 0.21 * len(lines), TALLEST)
+    return min(0.65 + 0.18 * len(lines), TALLEST)
 
 
-def _note(trial: Trial, settings: Sensitivity) -> str:
+def _note(trial: Trial, settings: Sensitivity, several: bool = False) -> str:
     centre = "means" if settings.scale == "difference" else "medians"
-    return f"Posterior {centre} with {level_text(settings.level)} credible intervals. {assumed(trial, settings)}"
+    level = level_text(settings.level)
+    return f"Posterior {centre} with {level} credible intervals. {assumed(trial, settings, several)}"
 
 
 def forest(
@@ -96,7 +97,9 @@ def forest(
         f"{EFFECTS[effects[0]] if len(effects) == 1 else 'Total, direct and indirect effects'} on {outcome_name(trial)}"
     )
     panel = forest_panel(trial, lines, settings.scale)
-    return figure_of(whole, "forest", title, [panel], note=_note(trial, settings), height=forest_height(lines))
+    return figure_of(
+        whole, "forest", title, [panel], note=_note(trial, settings, len(whole) > 1), height=forest_height(lines)
+    )
 
 
 def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) -> Figure:
@@ -111,7 +114,7 @@ def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) ->
         (86.0, 22.0): wrapped(outcome_name(trial), 22),
     }
     x, y = np.array(list(boxes)).T
-    layers = (
+    layers: tuple[Layer, ...] = (
         Bars(x - 13.5, x + 13.5, y - 16, y + 16, "muted", pale=True),
         *(Text(*centre, text, strong=True) for centre, text in boxes.items()),
         Arrow((16, 40), (35.5, 78), "indirect"),
@@ -130,7 +133,7 @@ def densities(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) 
     trial, settings = fit.trial, fit.settings(**changes)
     draws = contrast_draws(fit.worlds.means(settings), settings.scale)
     layers: list[Layer] = [Reference("x", 0.0, dash="solid")]
-    reach, tallest = [], 0.0
+    reach, tallest = list[float](), 0.0
     for effect in (effect for effect in effects if effect not in fit.overlap.withheld):
         positions = placed(draws[effect], settings.scale)
         ends = parts.padded(interval(positions, 0.998), 0.15)
@@ -138,7 +141,8 @@ def densities(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) 
         step, x = edges[1] - edges[0], (edges[:-1] + edges[1:]) / 2
         bandwidth = max(0.8 * np.ptp(interval(positions, 0.5)) * len(positions) ** -0.2, step)
         density = gaussian_filter1d(counts / (len(positions) * step), bandwidth / step, mode="constant")
-        inside = np.linspace(*interval(positions, settings.level), 80)
+        lower, upper = interval(positions, settings.level)
+        inside = np.linspace(lower, upper, 80)
         role = EFFECT_ROLES[effect]
         layers += [
             Band(inside, 0 * inside, np.interp(inside, x, density), role),

@@ -88,7 +88,7 @@ def histogram_panels(trial: Trial) -> list[Panel]:
     panels = []
     for arm, stack in enumerate(stacks):
         bars = tuple(
-            Bars(edges[:-1], edges[1:], stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at > 0)
+            Bars(edges[:-1], edges[1:], stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at == 1)
             for at, (label, people) in enumerate(kinds.items())
             if people.any()
         )

@@ -122,7 +122,7 @@ def missing_tipping_points(result: Result, fit: Fit | None = None, **changes: An
         f"The shift of one arm's missing outcomes, in {'log odds' if trial.binary else 'outcome units'}, at which the "
         f"{level_text(settings.level)} credible interval gains or loses zero. The other arm's stay missing at random. "
         f"{_searched(pd.concat(found.values()))}",
-        sentences.assumed(trial, settings),
+        sentences.assumed(trial, settings, len(fits) > 1),
     ]
     title = "Tipping points for missing outcomes"
     return table_of(result, fits, "missing_tipping_points", title, columns, by_fit(result, fits, rows_of), notes)
@@ -130,9 +130,7 @@ def missing_tipping_points(result: Result, fit: Fit | None = None, **changes: An
 
 def _assumption5_note(fits: Sequence[Fit], changes: dict[str, Any]) -> str:
     settings, trial = fits[0].settings(**changes), fits[0].trial
-    values = sentences.setting_values(trial, settings)
-    if len({fit.trial.mediator_sd for fit in fits}) > 1 and settings.epsilon is None:
-        values = values.replace(sentences.copula_values(trial, settings), f"ε = 0.5 SD and ρ = {brief(settings.rho)}")
+    values = sentences.setting_values(trial, settings, len(fits) > 1)
     return (
         f"Posterior means, with {values}. Without Assumption 5, a person's two outcomes have a correlation of "
         f"θ = {brief(settings.theta)}, or the most that their risks allow. {sentences.shift_claim(trial, settings)}"
@@ -163,7 +161,7 @@ def assumption5_in_practice(
     result: Result, fit: Fit | None = None, group_size: int | None = None, **changes: Any
 ) -> Table:
     fits = chosen(result, fit)
-    cases = ("independent", "correlated")
+    cases, level = ("independent", "correlated"), level_text(fits[0].settings(**changes).level)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.assumption5_in_practice(group_size, **changes)
@@ -175,7 +173,7 @@ def assumption5_in_practice(
 
     columns = [words("Quantity"), cells.joint_column("With Assumption 5"), cells.joint_column("Without it")]
     notes = [
-        f"The event is “{outcome_name(fits[0].trial)}”. Intervals hold {level_text(fits[0].settings(**changes).level)}; "
+        f"The event is “{outcome_name(fits[0].trial)}”. Intervals are at {level}; "
         "that for a new group adds the variation between its people to the uncertainty of the average. People with "
         "the same mediator under both arms neither gain nor lose.",
         _assumption5_note(fits, changes),

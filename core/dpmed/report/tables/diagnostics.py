@@ -50,10 +50,10 @@ def overlap(result: Result, fit: Fit | None = None) -> Table:
             found = [cells.setting(fit.overlap.reach), cells.share(unmatched)]
             yield row_of(arm_name(fit.trial, arm), *found, f"{needs} {verdict}")
 
-    columns = [words("Arm"), Column("Reach"), Column("Unmatched, %"), words("Consequence")]
+    columns = [words("Arm"), Column("Reach"), Column("Unmatched, %"), Column("Consequence")]
     notes = [
         f"A person is unmatched when no one in the other arm has a mediator value within reach ({REACH_IN_SDS} SD) and "
-        f"an outcome. Above {percent(FLAG_ABOVE)} the effects are flagged, and above {percent(WITHHOLD_ABOVE)} withheld."
+        f"an outcome. Effects are flagged above {percent(FLAG_ABOVE)}, and withheld above {percent(WITHHOLD_ABOVE)}."
     ]
     title = "Overlap of the arms in the mediator"
     return table_of(result, fits, "overlap", title, columns, by_fit(result, fits, rows_of), notes)
@@ -98,10 +98,10 @@ def _alternatives(
     columns = [words(first), *(cells.joint_column(EFFECTS[effect]) for effect in USUAL_EFFECTS)]
     opening = (
         f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} intervals, at "
-        f"{no_confounding(trial)} and with no shift of missing outcomes. The first row is this analysis."
+        f"{no_confounding(trial)} and with no shift of missing outcomes. Bold marks this analysis."
     )
     said = (
-        f"{label}{', in the order above' if len(set(each)) > 1 else ''}: {' '.join(each if len(set(each)) > 1 else each[:1])}"
+        f"{label}: {each[0]}" if len(set(each)) == 1 else f"{label}, in the order above: {' '.join(each)}"
         for label, each in notes.items()
     )
     return table_of(result, fits, name, title, columns, rows, [opening, *said])

@@ -29,13 +29,14 @@ OTHER_DECOMPOSITION = (
 )
 
 
-def estimate_notes(result: Result, fit: Fit, settings: Sensitivity) -> list[str]:
+def estimate_notes(result: Result, fits: Sequence[Fit], settings: Sensitivity) -> list[str]:
     """What any table of effects must say."""
+    fit, several = fits[0], len(fits) > 1
     centre = "means" if settings.scale == "difference" else "medians"
     covariates = [covariate.label for covariate in fit.trial.covariates]
     return [
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
-        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit.trial, settings)}",
+        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit.trial, settings, several)}",
         NOT_ADDITIVE if len(result.spec.mediator) > 1 else "",
     ]
 
@@ -73,11 +74,11 @@ def effects(
 
     columns = [words("Effect"), *cells.estimate_columns(scale_name(trial, settings.scale), settings.level)]
     columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
-    notes = estimate_notes(result, fits[0], settings)
+    notes = estimate_notes(result, fits, settings)
     if PROPORTION in rows:
         notes.append(
-            "The proportion mediated is the median of NIE / total, taken on differences. It is not interpretable when "
-            "the interval of the total effect holds zero."
+            "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
+            "total's interval holds zero."
         )
     notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
     title = f"Effects on {outcome_name(trial)}"
@@ -100,7 +101,7 @@ def scales(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
             yield row_of(EFFECTS[name], *joint, strong=name == "nie")
 
     columns = [words("Effect"), *(cells.joint_column(scale_name(trial, scale)) for scale in shown)]
-    notes = [*estimate_notes(result, fits[0], settings), OTHER_DECOMPOSITION]
+    notes = [*estimate_notes(result, fits, settings), OTHER_DECOMPOSITION]
     notes.append("Ratios are posterior medians, and make no rare-outcome approximation." if trial.binary else "")
     title = f"Both decompositions of the effect on {outcome_name(trial)}{', on each scale' if trial.binary else ''}"
     return table_of(result, fits, "scales", title, columns, by_fit(result, fits, rows_of), notes)
@@ -121,7 +122,7 @@ def means(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     columns += cells.estimate_columns("Probability" if trial.binary else "Estimate", settings.level)
     columns += [Column("Capped, %")] if capping else []
     notes = [
-        *estimate_notes(result, fits[0], settings)[:1],
+        *estimate_notes(result, fits, settings)[:1],
         "NDE compares r(1,0) with r(0,0), and NIE r(1,1) with r(1,0).",
     ]
     title = f"{names.outcome_measure(trial)} under each arm, with the mediator that each arm would give"
@@ -155,7 +156,7 @@ def subgroups(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), Column("N", parts=("N, active", "N, control"))]
     columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
-    notes = [*estimate_notes(result, fits[0], settings), "N is active / control. Each subgroup is fitted on its own."]
+    notes = [*estimate_notes(result, fits, settings), "N is active / control. Each subgroup is fitted on its own."]
     title = f"{scale_name(trial, settings.scale)}s by {column}"
     return table_of(result, fits, "subgroups", title, columns, by_fit(result, fits, rows_of), notes)
 
@@ -172,6 +173,6 @@ def subgroup_differences(result: Result, fit: Fit | None = None, **changes: Any)
 
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
-    notes = [*estimate_notes(result, fits[0], settings), "No allowance is made for the number of comparisons."]
+    notes = [*estimate_notes(result, fits, settings), "No allowance is made for the number of comparisons."]
     title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"
     return table_of(result, fits, "subgroup_differences", title, columns, by_fit(result, fits, rows_of), notes)

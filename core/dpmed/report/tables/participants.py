@@ -25,9 +25,9 @@ FLOW = {
     "events": "With the event",
 }
 MISSING_VALUES = {
-    "at_random": "Everyone randomised is analysed, and missing values are taken to be missing at random.",
-    "complete_cases": "Only people with no missing value are analysed.",
-    "no_event": "A missing outcome counts as no event. Other missing values are taken to be missing at random.",
+    "at_random": "Everyone randomised was analysed, and missing values were taken to be missing at random.",
+    "complete_cases": "Only people with no missing value were analysed.",
+    "no_event": "A missing outcome counted as no event. Other missing values were taken to be missing at random.",
 }
 Arms = list[tuple[Fit, int]]
 

@@ -39,7 +39,7 @@ _ONE_AT_A_TIME = Lock()
 
 
 @cache
-def _settings() -> dict[str, Any]:
+def _settings() -> Any:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     ink = STYLES["ink"].light
     return {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | {
@@ -132,7 +132,10 @@ def _draw_panels(canvas: Canvas, figure: Figure) -> None:
     """They fill the lowest `figure.height` inches."""
     rows = ceil(len(figure.panels) / figure.columns)
     across, down = TEXT_WIDTH / figure.columns, figure.height / rows
-    axes = [(_settled(panel, "x", 9 // figure.columns + 1), _settled(panel, "y", 5)) for panel in figure.panels]
+    axes = [
+        (_settled(panel, "x", 9 // figure.columns + 1), _settled(panel, "y", 7 if down > 2 else 5))
+        for panel in figure.panels
+    ]
     tick_height = max((_height(text) for x, _ in axes for _, text in x.ticks or ()), default=0)
     offsets = tick_height + GAP, max(_widest(y.ticks) for _, y in axes) + 1.3 * GAP
     left = offsets[1] + max(_height(y.label) for _, y in axes) + 0.02

@@ -48,6 +48,8 @@ def _fill(layer: Band | Bars | Image) -> dict[str, Any]:
 
 def draw_layer(axes: Axes, layer: Layer) -> None:
     colour = STYLES[layer.role].light
+    x: Any
+    y: Any
     match layer:
         case Line():
             axes.add_artist(Line2D(layer.x, layer.y, **_stroke(layer)))
@@ -75,8 +77,8 @@ def draw_layer(axes: Axes, layer: Layer) -> None:
         case Points():
             axes.add_artist(Line2D(layer.x, layer.y, **_marks(layer)))
         case Intervals():
-            ends = np.column_stack([layer.lower, layer.upper, np.nan * layer.y]).ravel()
-            axes.add_artist(Line2D(ends, np.repeat(layer.y, 3), color=colour, linewidth=1.3))
+            x = np.column_stack([layer.lower, layer.upper, np.nan * layer.y]).ravel()
+            axes.add_artist(Line2D(x, np.repeat(layer.y, 3), color=colour, linewidth=1.3))
             axes.add_artist(Line2D(layer.x, layer.y, **_marks(layer)))
         case Image():
             pixels = np.tile(to_rgba(colour), (*layer.values.shape, 1))

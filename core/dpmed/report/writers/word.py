@@ -82,8 +82,9 @@ class _Writer:
             if kind == "heading":
                 shading = '<w:shd w:val="clear" w:color="auto" w:fill="F1F3F5"/>'
                 shapes = [f'<w:tcW w:w="{sum(widths)}" w:type="dxa"/><w:gridSpan w:val="{len(widths)}"/>{shading}']
+            keep = "<w:keepNext/>" * sticky
             cells = "".join(
-                f"<w:tc><w:tcPr>{shape}</w:tcPr>{self._xml(_run(text, kind != 'plain'), style, '<w:keepNext/>' * sticky)}</w:tc>"
+                f"<w:tc><w:tcPr>{shape}</w:tcPr>{self._xml(_run(text, kind != 'plain'), style, keep)}</w:tc>"
                 for shape, text, style in zip(shapes, texts, styles, strict=False)
             )
             return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * (kind == 'header')}</w:trPr>{cells}</w:tr>"

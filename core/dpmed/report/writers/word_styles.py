@@ -3,6 +3,7 @@
 from typing import Any
 
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Pt, RGBColor
@@ -25,7 +26,7 @@ STYLES = {
     "Warning Note": (8, True, ALARM, 2, 0, True),
     "Picture": (10, False, INK, 12, 0, True),
     "Answer": (10, False, INK, 4, 6, False),
-    "Warning": (9, False, INK, 3, 3, False),
+    "Warning": (9, False, INK, 3, 7, False),
     "List Bullet": (10, False, INK, 0, 4, False),
     "Reference": (9, False, INK, 0, 3, False),
     "Code": (7.5, False, INK, 0, 6, False),
@@ -76,7 +77,7 @@ def add_styles(styles: Any) -> None:
         font.size, font.bold, font.color.rgb = Pt(size), bold, RGBColor.from_string(colour)
         spacing.space_before, spacing.space_after, spacing.keep_with_next = Pt(before), Pt(after), sticky
         spacing.line_spacing = 1.1 if size == 10 and name != "Picture" else 1.0
-    styles["Table Number"].paragraph_format.alignment = 2
+    styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Reference"].paragraph_format.left_indent = Pt(14)
     styles["Reference"].paragraph_format.first_line_indent = Pt(-14)
     styles.element.append(_table_style())

@@ -1,0 +1,164 @@
+"""The QC bundle: all that a second programmer needs to check a result. Its scripts hold no text of the user's."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from importlib.resources import files
+from string import Template
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis import sensitivity
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.result import Report, Result
+from dpmed.data.table import Table
+from dpmed.data.trial import Trial
+from dpmed.data.write import write_csv
+from dpmed.effects.estimands import CONTRASTS
+from dpmed.report.names import arms_line
+from dpmed.report.unrounded import effects_csv, frame_csv, stacked
+from dpmed.report.writers.layout import printable
+
+HEADLINE = {"chi": 1.0, "delta": 0.0, "missing_shift": (0.0, 0.0), "scale": "difference"}
+Files = Iterator[tuple[str, bytes]]
+
+
+def _template(name: str) -> bytes:
+    return (files("dpmed_resources") / "templates" / name).read_bytes()
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, indent=1, ensure_ascii=False).encode()
+
+
+def _data_csv(frame: pd.DataFrame) -> bytes:
+    stream = io.BytesIO()
+    write_csv(Table(frame), stream)
+    return stream.getvalue()
+
+
+def _numbers_csv(frame: pd.DataFrame) -> bytes:
+    return frame.to_csv(index=False, lineterminator="\n").encode()
+
+
+def _exclusions(result: Result) -> pd.DataFrame:
+    """People who never reached the table, and then rows of it that a comparison leaves out."""
+    table, whole = result.plan.table, [each for each in result.plan.comparisons if each.subgroup is None]
+    compared = np.concatenate([each.randomised.rows for each in whole])
+    groups = [
+        ("The arm is blank, or is not in this analysis.", "all", np.setdiff1d(np.arange(len(table.frame)), compared))
+    ]
+    groups += [
+        (
+            "A value is missing, and only complete cases are analysed.",
+            str(result.plan.comparisons.index(each) + 1),
+            rows,
+        )
+        for each in whole
+        if len(rows := np.setdiff1d(each.randomised.rows, each.trial.rows))
+    ]
+    left_out = [
+        pd.DataFrame({"row": (rows + 1).astype(str), "comparison": which, "reason": why}) for why, which, rows in groups
+    ]
+    return pd.concat([table.excluded, *left_out], ignore_index=True)
+
+
+def _coded(trial: Trial) -> pd.DataFrame:
+    columns = {
+        "row": trial.rows + 1,
+        "arm": trial.arm,
+        "mediator": trial.mediator.values,
+        "outcome": trial.outcome.values,
+    }
+    for at, covariate in enumerate(trial.covariates, 1):
+        columns[f"{'category' if covariate.levels else 'number'}{at}"] = covariate.values
+    return pd.DataFrame(columns)
+
+
+def _data(result: Result) -> Files:
+    table = result.plan.table
+    yield "data/analysis_table.csv", _data_csv(table.frame)
+    yield "data/analysis_table.parquet", table.frame.to_parquet(index=True)
+    # Pairs, since JSON would turn numeric codes into text.
+    value_labels = {column: list(labels.items()) for column, labels in table.value_labels.items()}
+    about = {"name": table.name, "checksum": table.checksum, "labels": dict(table.labels), "value_labels": value_labels}
+    yield "data/about.json", _json(about | {"steps": [*table.steps, *result.plan.notes]})
+    yield "data/exclusions.csv", _data_csv(_exclusions(result))
+    for number, fit in enumerate(result.fits, 1):
+        yield f"data/coded_{number}.csv", _numbers_csv(_coded(fit.trial))
+
+
+def _targets(result: Result) -> pd.DataFrame:
+    """What check.R should come near. It is told nothing of withheld effects, so that it prints none."""
+    found = [
+        fit.effects(diagnostics=False, **HEADLINE)
+        .loc[list(CONTRASTS), ["mean", "sd"]]
+        .dropna()
+        .reset_index()
+        .assign(comparison=number, binary=int(fit.trial.binary))
+        for number, fit in enumerate(result.fits, 1)
+    ]
+    return pd.concat(found)
+
+
+def _means(fit: Fit) -> pd.DataFrame:
+    means = fit.means()
+    return means.assign(capped=means["capped"].mask(means["mean"].isna()))
+
+
+def _results(result: Result) -> Files:
+    whole = result.whole_fits
+    yield "results/effects.csv", effects_csv(result)
+    yield "results/means.csv", frame_csv(stacked(result, _means))
+    yield "results/convergence.csv", frame_csv(stacked(result, lambda fit: fit.convergence.table.rename_axis("effect")))
+    yield "results/sensitivity.csv", frame_csv(stacked(result, sensitivity.sensitivity_grid, whole))
+    yield "results/tipping_points.csv", frame_csv(stacked(result, sensitivity.tipping_points, whole))
+    if result.plan.binary:
+        yield "results/assumption5.csv", frame_csv(stacked(result, Fit.assumption5, whole))
+    yield "results/no_confounding.csv", _numbers_csv(_targets(result))
+    for number, fit in enumerate(result.fits, 1):
+        yield f"results/draws_{number}.csv", _numbers_csv(fit.draws().reset_index())
+
+
+def _read_me(result: Result) -> bytes:
+    def described(fit: Fit) -> str:
+        trial, subgroup = fit.trial, fit.comparison.subgroup
+        within = "" if subgroup is None else f"; {result.spec.subgroup} = {subgroup}"
+        covariates = ", ".join(f"{at} {covariate.name}" for at, covariate in enumerate(trial.covariates, 1))
+        return f"{arms_line([fit])}; mediator {trial.mediator.name}{within}; covariates: {covariates or 'none'}"
+
+    text = Template(_template("bundle.txt").decode()).substitute(
+        warnings="".join(f"{warning}\n\n" for warning in result.warnings),
+        data=result.plan.table.name,
+        checksum=result.checksum,
+        seed=result.spec.seed,
+        made=result.made,
+        versions=", ".join(f"{name} {version}" for name, version in result.versions.items()),
+        comparisons="\n".join(f"  {number}. {described(fit)}" for number, fit in enumerate(result.fits, 1)),
+    )
+    return printable(text).encode()
+
+
+def bundle(result: Result, progress: Report) -> bytes:
+    progress(0.0, "Gathering the data")
+    members = {
+        "README.txt": _read_me(result),
+        "spec.json": _json(result.spec.model_dump(mode="json")),
+        **dict(_data(result)),
+    }
+    progress(0.3, "Gathering the results")
+    members |= dict(_results(result))
+    members |= {"repeat.py": _template("repeat.py.txt"), "check.R": _template("check.R")}
+    sums = (f"{hashlib.sha256(contents).hexdigest()}  {name}\n" for name, contents in members.items())
+    members["SHA256SUMS"] = "".join(sums).encode()
+    progress(0.8, "Packing the bundle")
+    stream = io.BytesIO()
+    with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.comment = b"This QC bundle holds participant data."
+        for name, contents in members.items():
+            archive.writestr(name, contents)
+    progress(1.0, "Writing the bundle")
+    return stream.getvalue()
