@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from dpmed.version import __version__
 
@@ -58,13 +58,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--version", action="version", version=__version__)
     app, _window = launch(parser.parse_args(arguments).file)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    status = app.exec()
+    leave(app.exec())
 
+
+def leave(status: int) -> NoReturn:
+    """Files are written by now. Reading or compiling cannot be interrupted, and is not worth waiting for."""
     from dpmed_gui import kernel_cache, workers
 
     kernel_cache.stop_filling()
     workers.shut_down(EXIT_PATIENCE_MS)
-    # Files are written by now. Reading or compiling cannot be interrupted, and is not worth waiting for.
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     os._exit(status)

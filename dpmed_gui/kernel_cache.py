@@ -1,10 +1,10 @@
 """Filling numba's cache from a child process, since its compiler would hold this one's GIL for seconds."""
 
 import subprocess
-import sys
 from contextlib import suppress
 from threading import Event, Thread
 
+from dpmed_gui.children import start_python
 from dpmed_gui.workers import checkpoint
 
 # How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
@@ -20,13 +20,7 @@ class _Filler:
 def start_filling() -> None:
     """If the child cannot start or fails, each kernel is simply compiled when it is first called."""
     with suppress(OSError):
-        _Filler.child = child = subprocess.Popen(
-            [sys.executable, "-P", "-c", CHILD],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        _Filler.child = child = start_python(CHILD)
         _Filler.steps_done = 0
         Thread(target=_follow, args=(child,), daemon=True).start()
 

@@ -14,6 +14,7 @@ from PySide6.QtGui import QAction, QColor, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 SMALL, GAP, PAD, MARGIN = 4, 8, 14, 20
+ICON_SIDES = (16, 18, 64)
 ICONS = Path(str(files("dpmed_resources") / "icons"))
 
 

@@ -143,7 +143,7 @@ class Task(QObject):
         if waiting:
             self._job = _Job(self, *waiting)
             _running.add(self._job)
-            self._job.start()
+            self._job.start(QThread.Priority.LowPriority)
         self.busy_changed.emit(self.busy)
 
 

@@ -142,8 +142,9 @@ class TableCard(_SharedCard):
     def __init__(self, workspace: Workspace, build: Builder | None = None, *, live: Builder | bool = False) -> None:
         self.view = TableView()
         super().__init__(workspace, build, self.view, live)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         self.view.copy_wanted.connect(self.copy)
-        self.card.body.addStretch(1)
+        self.card.body.addStretch(0)
 
     def _fill(self, value: Table) -> str:
         self.view.set_table(value)

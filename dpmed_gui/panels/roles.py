@@ -165,5 +165,10 @@ class Roles(QWidget):
         }
         for name, wanted in applies.items():
             self.fields[name].setVisible(bool(wanted) or at_fault == name)
+        if plan := self.workspace.plan:  # 0/1 columns need no choice, and the one made for them is shown
+            trial = plan.comparisons[0].trial
+            implied = {"control": trial.arm_names[0], "event": (trial.outcome.levels or ("",))[-1]}
+        for name in SUGGESTIONS:
+            self.fields[name].editor.setPlaceholderText(implied[name] if plan else "Choose…")
         placed = at_fault in (*self.fields, "categorical", "numeric")
         self.other_problem.show_problem(problem if problem and not placed and step_of(problem) == "Data" else None)

@@ -1,6 +1,6 @@
 """The Run step: start, stop and continue sampling, and watch the chains."""
 
-from math import ceil, isfinite
+from math import ceil, isfinite, log2
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
@@ -43,6 +43,8 @@ def _final_snapshot(fit: Fit) -> Snapshot:
 
 def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.Figure:
     panels, roles = [], model.CHAIN_ROLES
+    # The axis grows in steps, so that the traces are seen to advance along it.
+    reach = snapshot.draws if snapshot.fraction == 1 else 500 * 2 ** max(ceil(log2(snapshot.draws / 500)), 0)
     for quantity, chains in snapshot.traces.items():
         x = np.linspace(1, snapshot.draws, chains.shape[1])
         lines = tuple(
@@ -51,7 +53,7 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
             )
             for chain, trace in enumerate(chains)
         )
-        panels.append(model.Panel(lines, title=EFFECTS.get(quantity, quantity)))
+        panels.append(model.Panel(lines, model.Axis(limits=(0, reach)), title=EFFECTS.get(quantity, quantity)))
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)

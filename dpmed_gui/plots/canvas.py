@@ -19,13 +19,38 @@ CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
+class _Axis(pg.AxisItem):
+    """Each setter makes pyqtgraph lay the axis out again, so only those whose values changed are called."""
+
+    def __init__(self, side: str, parent: pg.GraphicsWidget) -> None:
+        super().__init__(side, parent=parent, maxTickLength=TICK)
+        self._look: tuple[object, ...] = ()
+        self._scale: tuple[object, ...] = ()
+
+    def arrange(self, font: QFont, colour: str, box: QRectF, limits: tuple[float, float], ticks: model.Ticks) -> None:
+        if self._look != (font, colour, box):
+            self._look = font, colour, box
+            self.setStyle(tickFont=font, hideOverlappingLabels=False, autoExpandTextSpace=False)
+            self.setPen(theme.colours.faint)
+            self.setTextPen(colour)
+            if self.orientation == "bottom":
+                self.setHeight(box.height())
+            else:
+                self.setWidth(box.width())
+            self.setGeometry(box)
+        if self._scale != (limits, ticks):
+            self._scale = limits, ticks
+            self.setRange(*limits)
+            self.setTicks([list(ticks)])
+
+
 class _Plot(pg.GraphicsWidget):
     """One panel. Its captions are painted as plain text, since pyqtgraph's labels read markup."""
 
     def __init__(self) -> None:
         super().__init__()
         self.panel, self._area, self._limits = model.Panel(()), QRectF(), ((0.0, 1.0), (0.0, 1.0))
-        self._axes = [pg.AxisItem(side, parent=self, maxTickLength=TICK) for side in ("bottom", "left")]
+        self._axes = [_Axis(side, self) for side in ("bottom", "left")]
 
     def arrange(self, panel: model.Panel, cell: QRectF, font: QFont) -> None:
         self.panel, self._font, metrics = panel, font, QFontMetrics(font)
@@ -59,15 +84,7 @@ class _Plot(pg.GraphicsWidget):
         )
         for axis, limits, ticks, box in zip(self._axes, (x, y), (x_ticks, y_ticks), boxes, strict=True):
             axis.setVisible(not panel.bare and (axis.orientation == "bottom" or bool(ticks)))
-            axis.setStyle(
-                tickFont=font, hideOverlappingLabels=False, autoExpandTextSpace=False, tickTextWidth=int(left)
-            )
-            axis.setPen(theme.colours.faint)
-            axis.setTextPen(theme.colours.text if panel.right else theme.colours.muted)
-            axis.setHeight(bottom) if axis.orientation == "bottom" else axis.setWidth(left)
-            axis.setGeometry(box)
-            axis.setRange(*limits)
-            axis.setTicks([list(ticks)])
+            axis.arrange(font, theme.colours.text if panel.right else theme.colours.muted, box, limits, ticks)
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
@@ -169,7 +186,8 @@ class Canvas(pg.GraphicsView):
     def _arrange(self) -> None:
         if (figure := self.figure) is None:
             return
-        self.setBackground(theme.colours.card)
+        if self.backgroundBrush().color() != QColor(theme.colours.card):
+            self.setBackground(theme.colours.card)
         font = QFont(self.font())
         font.setPointSizeF(0.92 * font.pointSizeF())
         while len(self._plots) < len(figure.panels):

@@ -13,7 +13,7 @@ from dpmed_gui.theme import theme
 
 Limits = tuple[float, float]
 MARKER_RADIUS = 4.0
-NOISY_FROM = 100  # points in a thin line
+JAGGED_FROM = 8  # times the panel's height that a line travels up and down
 DASHES = {
     "solid": Qt.PenStyle.SolidLine,
     "dashed": Qt.PenStyle.DashLine,
@@ -76,9 +76,10 @@ class LayerPainter:
     @paint.register
     def _line(self, layer: model.Line) -> None:
         # Qt strokes a jagged path slowly unless it is a hairline.
-        width = 2.0 if not layer.thin else 0.0 if len(layer.x) > NOISY_FROM else 1.1
+        jagged = np.nansum(abs(np.diff(layer.y))) > JAGGED_FROM * (self._y[1] - self._y[0])
+        width = 2.0 if not layer.thin else 0.0 if jagged else 1.2
         pen = _pen(layer.role, width, layer.dash)
-        pen.setColor(colour_of(layer.role, 1.0 if width else 0.75))
+        pen.setColor(colour_of(layer.role, 1.0 if width else min(0.75 * self.painter.device().devicePixelRatioF(), 1)))
         self.painter.strokePath(self._path(layer.x, layer.y), pen)
 
     @paint.register

@@ -43,6 +43,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._screens)
         order_tab_stops(self.side_bar)
         self._warming = workers.Task(self)
+        self.ready = False  # whether `warm_up` has ended
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
         self.setMinimumSize(960, 600)
@@ -68,18 +69,24 @@ class MainWindow(QMainWindow):
         self._warming.start(warm_up.import_panels, lambda _: self._build_next_panel())
 
     def _build_next_panel(self) -> None:
-        if step := next((step for step in STEPS if step not in self._panels), None):
-            self.panel(step)
-            QTimer.singleShot(10, self, self._build_next_panel)
-        else:
-            self._warming.start(warm_up.load_kernels)
+        """Making a panel and placing it are separate turns, each too short to be felt."""
+        step = next((step for step in STEPS if step not in self._panels or not self._panels[step].parent()), None)
+        if step is None:
+            self._warming.start(warm_up.load_kernels, lambda _: setattr(self, "ready", True))
+            return
+        (self.panel if step in self._panels else self._made)(step)
+        QTimer.singleShot(10, self, self._build_next_panel)
 
-    def panel(self, step: str) -> Any:
+    def _made(self, step: str) -> Any:
         if step not in self._panels:
             self._panels[step] = STEPS[step].panel_class()(self.workspace)
-            self._pages.addWidget(self._panels[step])
-            order_tab_stops(self._panels[step])
         return self._panels[step]
+
+    def panel(self, step: str) -> Any:
+        if not (panel := self._made(step)).parent():
+            self._pages.addWidget(panel)
+            order_tab_stops(panel)
+        return panel
 
     @property
     def step(self) -> str:

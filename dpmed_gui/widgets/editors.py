@@ -132,7 +132,7 @@ class Ticks(QWidget):
         self._names: list[str] = []
         self._ticked: tuple[str, ...] = ()
         self._rows = rows
-        self.filter = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.filter = QLineEdit(placeholderText="Find a column")
         self.filter.setAccessibleName(f"Find among {name}")
         self.filter.textChanged.connect(self._narrow)
         self.list = _TickList(uniformItemSizes=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QWidget
 
 from dpmed_gui.widgets.basics import Fold
 
@@ -15,7 +15,7 @@ def _in_reading_order(part: QWidget | QLayout | None) -> Iterator[QWidget]:
             yield from _in_reading_order(item.widget() or item.layout())
     elif isinstance(part, QScrollArea):
         yield from _in_reading_order(part.widget())
-    elif part is not None:
+    elif part is not None and not isinstance(part, QLabel):
         takes_tab = part.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
         yield from [part] if takes_tab else _in_reading_order(part.layout())
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from dpmed.spec import label_of
@@ -93,12 +93,27 @@ class FrameModel(QAbstractTableModel):
         return self._alignments[section] if role == ALIGNMENT else plain_tip(self._labels.get(name) or name)
 
 
+class _Header(QHeaderView):
+    """It is told its size, where Qt's would ask the model about two hundred sections."""
+
+    hint = QSize()
+
+    def sizeHint(self) -> QSize:
+        return self.hint
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)  # see FrameView's
+
+
 class FrameView(QTableView):
     def __init__(self, name: str = "Data") -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.frame_model = FrameModel()
         self.frame_model.setParent(self)
+        self._names, self._numbers = _Header(Qt.Orientation.Horizontal, self), _Header(Qt.Orientation.Vertical, self)
+        self.setHorizontalHeader(self._names)
+        self.setVerticalHeader(self._numbers)
         self.setModel(self.frame_model)
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -109,20 +124,26 @@ class FrameView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):
-            header.setSectionsClickable(False)
-            header.setHighlightSections(False)
             header.setResizeContentsPrecision(0)
         self.horizontalHeader().setDefaultSectionSize(130)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
 
     def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
+        metrics, rows = self.fontMetrics(), [] if frame is None else [*frame.index[:BLOCK_ROWS], *frame.index[-1:]]
+        self._numbers.hint = QSize(max((metrics.horizontalAdvance(str(row)) for row in rows), default=0) + 24, 0)
+        self._names.hint = self._names.hint.expandedTo(QSize(0, metrics.height() + 14))
         self.frame_model.set_frame(frame, labels)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
             longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)
             self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 34, 280))
 
     def mark_columns(self, marks: Mapping[str, str]) -> None:
+        self._names.hint = QSize(0, (1 + bool(marks)) * self.fontMetrics().height() + 14)
         self.frame_model.mark_columns(marks)
         self.updateGeometries()
         self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Entered through Python, it takes the GIL once, and does not queue behind a worker for every cell."""
+        super().paintEvent(event)

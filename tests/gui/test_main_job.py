@@ -14,6 +14,8 @@ from PySide6.QtWidgets import QApplication
 
 import dpmed
 from dpmed.analysis.result import OUT_OF_DATE
+from dpmed.data.load import load_table
+from dpmed_gui.children import load_in_child
 from dpmed_gui.shell.steps import statuses
 
 CELLS = [("A", 0, 60, 12), ("A", 1, 40, 20), ("B", 0, 30, 9), ("B", 1, 70, 49)]
@@ -147,6 +149,15 @@ def test_a_table_copies_as_a_table(fitted, qtbot, settle):
     assert "<table" in copied.html()
     assert "Indirect effect (NIE)\t" in copied.text()
     QApplication.clipboard().clear()
+
+
+def test_a_large_file_is_read_by_a_child_process_to_the_same_table(trial_file):
+    steps = []
+    table = load_in_child(trial_file, dpmed.Spec(), lambda fraction, text: steps.append(fraction))
+    pd.testing.assert_frame_equal(table.frame, load_table(trial_file, dpmed.Spec()).frame)
+    assert steps
+    with pytest.raises(dpmed.InputError, match="There is no file"):
+        load_in_child(trial_file.with_name("absent.csv"), dpmed.Spec(), print)
 
 
 def test_a_dropped_file_opens(window, settle, trial_file):

@@ -1,0 +1,191 @@
+"""How the window feels: start-up, stalls of the UI thread, Stop, sliders, and memory over many analyses.
+
+python -m benchmarks.window [first-launch] [use] [many-analyses]
+
+Each session is a process that starts as `dpmed-gui` does. It needs a display (try xvfb-run) and Linux, for the
+empty cache folder and the counts of memory and threads. A stall is the longest gap between beats of a 1 ms timer.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import sin
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter, time
+
+LAUNCHES = 5
+BIG_ROWS = 1_000_000
+ANALYSES = 200
+DRAG_SECONDS = 3
+
+
+class Session:
+    def __init__(self, folder: Path, launched: float) -> None:
+        from dpmed_gui.app import launch
+
+        self.app, self.window = launch()
+        self.seconds_to_window = time() - launched
+        from PySide6.QtCore import Qt, QTimer
+
+        sys.excepthook = sys.__excepthook__
+        self.folder, self.workspace = folder, self.window.workspace
+        self.window.resize(1280, 720)
+        self._last_beat, self._longest = perf_counter(), 0.0
+        self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start()
+
+    def _beat(self) -> None:
+        now = perf_counter()
+        self._last_beat, self._longest = now, max(self._longest, now - self._last_beat)
+
+    def until(self, done: Callable[[], object], every_ms: int = 5) -> None:
+        from PySide6.QtCore import QEventLoop, QTimer
+
+        loop, timer = QEventLoop(), QTimer(interval=every_ms)
+        timer.timeout.connect(lambda: done() and loop.quit())
+        timer.start()
+        loop.exec()
+        timer.stop()
+
+    def settle(self) -> None:
+        from dpmed_gui import workers
+
+        quiet: list[bool] = []
+        self.until(lambda: quiet.append(workers.idle()) or quiet[-6:] == [True] * 6)
+
+    @contextmanager
+    def watching(self, what: str, settle: bool = True) -> Iterator[None]:
+        began = self._last_beat = perf_counter()
+        self._longest = 0.0
+        yield
+        if settle:
+            self.settle()
+        print(f"  {what}: {perf_counter() - began:.2f} s, longest stall {1000 * self._longest:.0f} ms", flush=True)
+
+    def run_example(self) -> None:
+        self.window.files.open_example()
+        self.until(lambda: self.workspace.table)
+        self.window.run()
+        self.until(lambda: self.workspace.result and self.window.panel("Effects").table.built_from)
+
+    def drag(self, step: str, field: object, output: object) -> None:
+        track, frames, began = field.slider.tracks[0], [output.value], perf_counter()
+
+        def move() -> bool:
+            track.setValue(round(track.maximum() * (0.55 + 0.3 * sin(3 * perf_counter()))))
+            if output.value is not frames[-1]:
+                frames.append(output.value)
+            return perf_counter() - began > DRAG_SECONDS
+
+        with self.watching(f"dragging {field.name} in {step}"):
+            track.setSliderDown(True)
+            self.until(move)
+            track.setSliderDown(False)
+        print(f"    {(len(frames) - 1) / DRAG_SECONDS:.0f} redraws a second")
+
+
+def start_up(session: Session) -> None:
+    print(session.seconds_to_window)
+
+
+def first_launch(session: Session) -> None:
+    with session.watching("from the window to the example's effects, with nothing compiled", settle=False):
+        session.run_example()
+    with session.watching("compiling the rest"):
+        session.until(lambda: session.window.ready)
+
+
+def use(session: Session) -> None:
+    from dpmed_gui.widgets import dialogs
+
+    window, workspace = session.window, session.workspace
+    with session.watching("getting ready"):
+        session.until(lambda: window.ready)
+    with session.watching("opening and running the example"):
+        session.run_example()
+    for step in ("Data", "Model", "Run", "Checks", "Assumption 5", "Sensitivity"):
+        with session.watching(f"showing {step}"):
+            window.show_step(step)
+    sensitivity, assumption5 = window.panel("Sensitivity"), window.panel("Assumption 5")
+    for name in ("chi", "epsilon", "rho"):
+        session.drag("Sensitivity", sensitivity.sliders[name], sensitivity.forest)
+    window.show_step("Assumption 5")
+    session.settle()
+    session.drag("Assumption 5", assumption5.theta, assumption5.table)
+    with session.watching("previewing the report"):
+        window.show_step("Report")
+    for kind in ("docx", "pdf", "xlsx"):
+        dialogs.choose_to_save = lambda *_, kind=kind: session.folder / f"report.{kind}"
+        with session.watching(f"exporting {kind}"):
+            window.panel("Report").export(kind)
+
+    workspace.edit(draws=100_000)
+    with session.watching("sampling 4,000 draws a chain", settle=False):
+        window.run()
+        session.until(lambda: workspace.snapshot and workspace.snapshot.draws > 4000)
+    with session.watching("from Stop to its result", settle=False):
+        workspace.stop_run()
+        session.until(lambda: not workspace.running, 1)
+    with session.watching("saving the project"):
+        window.files.save_to(session.folder / "trial.dpmed")
+    with session.watching(f"loading {BIG_ROWS:,} rows"):
+        window.files.open(session.folder / "big.csv")
+    with session.watching(f"analysing {BIG_ROWS:,} rows"):
+        workspace.edit(control="Newsletter", draws=500)
+        window.run()
+    assert workspace.result is not None
+    assert len(workspace.result.fit().trial) == BIG_ROWS
+
+
+def many_analyses(session: Session) -> None:
+    session.run_example()
+    steps = ("Effects", "Sensitivity", "Assumption 5", "Model")
+    for number in range(1, ANALYSES + 1):
+        session.workspace.edit(seed=number, draws=250, covariates=("age",) if number % 2 else ())
+        session.window.run()
+        session.settle()
+        session.window.show_step(steps[number // 2 % len(steps)])
+        session.settle()
+        if number % (ANALYSES // 5) == 0:
+            status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+            megabytes, threads = int(status["VmRSS"].split()[0]) // 1024, int(status["Threads"])
+            print(f"  after {number}: {megabytes} MB, {threads} threads, {len(session.app.allWidgets())} widgets")
+
+
+SESSIONS = {"start-up": start_up, "first-launch": first_launch, "use": use, "many-analyses": many_analyses}
+
+
+def in_new_process(name: str, folder: Path, **environment: str) -> str:
+    command = [sys.executable, "-m", "benchmarks.window", "--session", name, str(folder), str(time())]
+    environment = os.environ | {"DPMED_STATE": str(folder / name)} | environment
+    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def main(names: list[str]) -> None:
+    from dpmed.analysis.compile import compile_kernels
+    from dpmed.example import simulate_trial
+
+    compile_kernels()
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        seconds = median(float(in_new_process("start-up", folder)) for _ in range(LAUNCHES))
+        print(f"The window is up in {seconds:.2f} s (median of {LAUNCHES})", flush=True)
+        for name in names:
+            if name == "use":
+                simulate_trial(BIG_ROWS).to_csv(folder / "big.csv", index=False)
+            cache = {"XDG_CACHE_HOME": str(folder / "cache")} if name == "first-launch" else {}
+            print(f"{name}\n{in_new_process(name, folder, **cache)}", end="", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--session"]:
+        SESSIONS[sys.argv[2]](Session(Path(sys.argv[3]), float(sys.argv[4])))
+        from dpmed_gui.app import leave
+
+        leave(0)
+    main(sys.argv[1:] or list(SESSIONS)[1:])

@@ -1,0 +1,66 @@
+"""Child processes, for work that would hold this one's GIL for too long: compiling, and reading a large file."""
+
+from __future__ import annotations
+
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dpmed.errors import InputError
+
+if TYPE_CHECKING:
+    from dpmed.data.load import Progress
+    from dpmed.data.table import Table
+    from dpmed.spec import Spec
+
+
+def start_python(code: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", code],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def load_in_child(path: Path, spec: Spec, progress: Progress) -> Table | None:
+    """As `load_table`, with the checksum worked out. None if the child failed, so that it can be tried here."""
+    with (
+        suppress(OSError, EOFError, pickle.UnpicklingError),
+        start_python(f"import {__name__} as m; m._serve()") as child,
+    ):
+        assert child.stdin
+        assert child.stdout
+        try:
+            with child.stdin:
+                pickle.dump((path, dict(spec)), child.stdin)
+            while (message := pickle.load(child.stdout))[0] == "progress":
+                progress(*message[1:])
+        finally:
+            child.kill()
+        if message[0] == "refused":
+            raise InputError(message[1], field=message[2], fix=message[3])
+        return message[1]
+    return None
+
+
+def _serve() -> None:
+    from dpmed.data.load import load_table
+    from dpmed.spec import Spec
+
+    def send(*message: Any) -> None:
+        pickle.dump(message, sys.stdout.buffer, protocol=5)
+        sys.stdout.buffer.flush()
+
+    path, settings = pickle.load(sys.stdin.buffer)
+    try:
+        table = load_table(path, Spec.checked(settings), lambda *step: send("progress", *step))
+    except InputError as problem:
+        send("refused", problem.text, problem.field, problem.fix)
+    else:
+        _ = table.checksum
+        send("table", table)
