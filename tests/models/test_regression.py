@@ -50,10 +50,10 @@ def test_people_without_a_mediator_still_count():
     assert_near(effects(frame), {"total": 0.163, "nde": 0.060, "nie": 0.103})
 
 
-@pytest.mark.parametrize("labels", [(0, 1), ("a", "b")])
+@pytest.mark.parametrize("labels", [(0, 1, 0, 1), "abcd"])
 def test_a_missing_confounder_does_not_bring_the_confounding_back(labels):
     frame = pd.concat([trial_c()] * 5, ignore_index=True)
-    frame["c"] = frame.c.map(dict(enumerate(labels))).where(frame.index % 5 > 1)
+    frame["c"] = (frame.c + 2 * (frame.index // 400 % 2)).map(dict(enumerate(labels))).where(frame.index % 5 > 1)
     assert abs(effects(frame, covariates=["c"]).loc["nie", "mean"]) < 0.114 / 10
 
 

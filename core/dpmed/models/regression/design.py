@@ -141,7 +141,7 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
 
     gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
     gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
-    drawn = np.repeat([False, *~seen.all(axis=1)], list(map(len, columns)))
+    drawn = np.repeat(np.append(False, ~seen.all(axis=1)), list(map(len, columns)))
     outcome, mean, sd = _coded_outcome(trial)
     slack = BALANCE_SLACK * (len(ordered) - 1)
     design = Design(
