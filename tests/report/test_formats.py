@@ -164,3 +164,15 @@ def test_progress_rises_and_cancelling_keeps_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         result.export(path, progress=cancel, chi=2)
     assert path.read_bytes() == before
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "frame",
+    [scored_trial(12), trial_t(active_events=(0, 0)), scored_trial().assign(m=lambda frame: frame["arm"])],
+    ids=["twelve rows", "an arm with no events", "the mediator is the arm"],
+)
+def test_small_or_odd_data_still_give_a_report(frame, tmp_path):
+    analyze(frame, draws=20).export(path := tmp_path / "report.html", scale="odds_ratio")
+    assert "Unfit to report" in text_of(path)
+    assert "nan" not in text_of(path).split()

@@ -25,6 +25,7 @@ def test_halves_go_away_from_zero_and_zero_has_no_sign(value, decimals, text):
 def test_an_interval_gains_decimals_rather_than_hide_its_conclusion():
     assert numbers.with_interval(-0.0012, -0.0021, -0.0004, 2) == "−0.0012 (−0.0021 to −0.0004)"
     assert numbers.with_interval(1.2, 1.003, 1.5, 2, reference=1) == "1.200 (1.003 to 1.500)"
+    assert numbers.with_interval(0.012, 0.001, 0.08, 2, reference=1) == "0.012 (0.001 to 0.080)"
 
 
 @settings(derandomize=True, max_examples=200)

@@ -8,9 +8,11 @@ import lxml.etree
 import lxml.html
 import openpyxl
 import pytest
+from matplotlib.font_manager import fontManager
 
 from dpmed.report import tables
 from dpmed.report.export import table_html, table_text
+from dpmed.report.writers.drawing import WIDE_SCRIPT_FONTS
 from tests.report.readers import csv_rows, squeezed, text_of
 from tests.trials import analyze, scored_trial
 
@@ -22,6 +24,10 @@ NAMES = [*ARMS, MEDIATOR, OUTCOME, LEVELS[0], "*@a_b* `c`", JAPANESE]
 
 # A machine with no Japanese font draws boxes in pictures, and says so.
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")
+
+
+def has_japanese_font():
+    return any(font.name in WIDE_SCRIPT_FONTS for font in fontManager.ttflist)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +46,9 @@ def result():
 def test_names_are_intact_in_a_report(result, tmp_path, kind):
     result.export(path := tmp_path / f"report.{kind}")
     text = squeezed(text_of(path))
-    assert [name for name in NAMES if squeezed(name) not in text and (name, kind) != (JAPANESE, "pdf")] == []
+    # A PDF holds Japanese only if the machine has a font for it.
+    needed = [name for name in NAMES if (name, kind) != (JAPANESE, "pdf") or has_japanese_font()]
+    assert [name for name in needed if squeezed(name) not in text] == []
 
 
 @pytest.mark.parametrize("kind", ["rtf", "csv", "xlsx"])

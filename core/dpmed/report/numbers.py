@@ -6,6 +6,7 @@ from math import floor, isfinite, isnan, log10
 
 MISSING = "—"
 MOST_DECIMALS = 12
+SMALLEST_RATIO = 1e-6
 SCIENTIFIC_FROM = 1e12
 _HALVES_AWAY = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -41,10 +42,12 @@ def brief(value: float | tuple[float, float], digits: int = 3) -> str:
 
 
 def telling_decimals(values: Iterable[float], fewest: int, reference: float = 0.0) -> int:
-    """`fewest`, or as many more as keep each value on its own side of the reference."""
-    apart = [value for value in values if isfinite(value) and value != reference]
+    """`fewest`, or as many more as keep each value on its own side of the reference, and a ratio above zero."""
+    finite = [value for value in values if isfinite(value)]
+    pairs = [(value, reference) for value in finite if value != reference]
+    pairs += [(value, 0.0) for value in finite if value >= SMALLEST_RATIO]
     for decimals in range(fewest, MOST_DECIMALS):
-        if all(rounded(value, decimals) != rounded(reference, decimals) for value in apart):
+        if all(rounded(value, decimals) != rounded(other, decimals) for value, other in pairs):
             return decimals
     return MOST_DECIMALS
 

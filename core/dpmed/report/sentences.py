@@ -169,7 +169,8 @@ def _tipping_point(trial: Trial, row: pd.Series, effect: str) -> str:
 def tipping(fit: Fit, points: pd.DataFrame, *effects: str, **changes: Any) -> str:
     """Rows of `tipping_points` in words: by default, that of the indirect effect."""
     said = " ".join(_tipping_point(fit.trial, points.loc[effect], effect) for effect in effects or ["nie"])
-    return f"{said} This is with {copula_values(fit.trial, fit.settings(**changes))}." if "zero" in said else said
+    start, held = no_confounding(fit.trial), copula_values(fit.trial, fit.settings(**changes))
+    return f"From {start}, with {held}, t{said[1:]}" if said.startswith("The interval") else said
 
 
 def assumptions(trial: Trial) -> list[tuple[str, str]]:

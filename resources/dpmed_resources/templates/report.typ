@@ -15,8 +15,7 @@
 #show heading.where(level: 1): set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 2): set text(10.5pt)
 #show heading.where(level: 2): set block(above: 1.3em, below: 0.7em)
-// A very long name may break, rather than run into the next column.
-#show regex("[A-Za-z0-9_.]{25,}"): word => word.text.clusters().chunks(6).map(part => box(part.join())).join()
+// An equation such as χ = 1 stays on one line.
 #show regex("[χδερθN] = [−0-9.,]+"): box
 
 #let caption(words) = text(9.5pt, weight: "bold", words)
@@ -37,6 +36,8 @@
 #let report-table(item) = block(breakable: not item.whole, above: 1.5em, below: 1.5em, {
   block(sticky: true, below: 0.6em, par(leading: 0.5em)[#caption(item.caption) \ #text(8.5pt, grey, item.arms)])
   set text(8.5pt)
+  // A very long name may break, rather than run into the next column.
+  show regex("[A-Za-z0-9_.]{25,}"): word => word.text.clusters().chunks(6).map(part => box(part.join())).join()
   set par(leading: 0.45em)
   block(below: 0.7em, stroke: (bottom: 0.8pt), table(
     columns: item.shares.map(share => share * 1fr),

@@ -17,7 +17,8 @@ from dpmed.report.names import outcome_name
 from dpmed.version import __version__
 from dpmed.wording import listed
 
-NEEDING_REFITS = {"summary", "checks", "other_models"}
+# The methods say that the comparison fits were made, so they must have been.
+NEEDING_REFITS = {"summary", "checks", "other_models", "methods"}
 REFITTING = 0.7  # the share of the time that comparison fits take
 
 

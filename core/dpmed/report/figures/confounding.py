@@ -12,7 +12,7 @@ from dpmed.analysis.summary import interval
 from dpmed.data.trial import Trial
 from dpmed.effects.copula import joint_shares
 from dpmed.effects.counterfactuals import assumes_confounding, epsilon_of
-from dpmed.effects.estimands import contrast_draws
+from dpmed.effects.estimands import contrast_draws, no_effect
 from dpmed.report import sentences
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
@@ -114,7 +114,7 @@ def sensitivity_curve(
     note = f"Bands are {level_text(settings.level)} credible intervals"
     if along == "strength":
         tipping = sensitivity.tipping_points(fit, effects, **changes) if tipping is True else tipping
-        points = {
+        points: dict[str, list[float]] = {
             effect: [] if tipping is False else tipping.loc[effect, ["below", "above"]].dropna().tolist()
             for effect in effects
         }
@@ -172,7 +172,8 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     fine = np.array([np.interp(np.linspace(up[0], up[-1], 200), up, column) for column in fine.T]).T
     assert x.limits
     assert y.limits
-    layers: list[Layer] = [Image(0.3 * (fine >= 0), x.limits, y.limits, "muted", "Interval holds no effect")]
+    none = brief(no_effect(settings.scale))
+    layers: list[Layer] = [Image(0.3 * (fine >= 0), x.limits, y.limits, "muted", f"Interval holds {none}")]
     contours = contour_generator(across, up, centre)
     rough = max(np.ptp(centre), 1e-9) / 9
     step = next(
@@ -198,7 +199,7 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     held = f"ε = {brief(epsilon_of(settings, trial))}" if against == "rho" else f"ρ = {brief(settings.rho)}"
     note = (
         f"Lines join equal estimates of the {scale_name(trial, settings.scale).lower()}, with {held}. Shading marks "
-        f"where the {level_text(settings.level)} credible interval holds no effect. "
+        f"where the {level_text(settings.level)} credible interval holds {none}. "
         f"{sentences.shift_claim(trial, settings)}"
     )
     return figure_of([fit], "contour", title, [Panel(tuple(layers), x, y)], note=note.strip())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil, floor, log10
-from textwrap import fill
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,12 @@ def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel
 
 
 def wrapped(text: str, width: int, lines: int = 3) -> str:
-    return fill(text, width, max_lines=lines, placeholder="…")
+    """Text that is too long loses its middle, since names often differ only at their ends."""
+    shown, kept = text, width * lines // 2
+    while len(parts := wrap(shown, width)) > lines:
+        kept -= 1
+        shown = f"{text[:kept]}…{text[len(text) - kept :]}"
+    return "\n".join(parts)
 
 
 def padded(values: Any, margin: float = 0.06) -> tuple[float, float]:

@@ -46,6 +46,8 @@ def sensitivity(
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         grid = search.sensitivity_grid(fit, effects, **changes, **axes)
+        # The usual values coincide where the mediator or the outcome does not vary within an arm.
+        grid = grid.drop_duplicates(["effect", "epsilon", "rho", strength])
         for effect in effects:
             for epsilon, block in grid[grid["effect"] == effect].groupby("epsilon", sort=False):
                 yield heading(f"{EFFECTS[effect]}, ε = {brief(epsilon)}")

@@ -87,6 +87,12 @@ def _widest(ticks: Ticks | None) -> float:
     return max((_width(text) for _, text in ticks or ()), default=0.0)
 
 
+def _spaced(axis: Axis, width: float) -> Ticks:
+    """Every second or third tick, if their numbers would touch."""
+    ticks = axis.ticks or ()
+    return ticks[:: max(ceil(len(ticks) * (_widest(ticks) + GAP) / width), 1)]
+
+
 def _draw_panel(
     canvas: Canvas, panel: Panel, x: Axis, y: Axis, box: Sequence[float], label_offsets: Sequence[float]
 ) -> None:
@@ -110,7 +116,7 @@ def _draw_panel(
         assert axis.limits
         return (at - axis.limits[0]) / (axis.limits[1] - axis.limits[0])
 
-    for at, text in x.ticks or ():
+    for at, text in _spaced(x, width) if panel.x.ticks is None else x.ticks or ():
         across = left + width * along(x, at)
         marks += [(across, bottom), (across, bottom - 0.04), (np.nan, np.nan)]
         write(across, bottom - 0.06, text, ha="center", va="top")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,8 @@ from dpmed.report.document import Block, Document, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.writers.layout import FONTS, column_shares, fits_a_page, printable
 
-
-@cache
-def _fonts() -> Any:
-    """The system's, and DejaVu Sans from matplotlib for a system with none."""
-    return typst.Fonts(font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))])
+# Beside the system's fonts, matplotlib's DejaVu Sans serves a machine that has none.
+SHIPPED_FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 
 
 def _described(block: Block, svgs: Mapping[Figure, bytes]) -> dict[str, Any]:
@@ -63,7 +59,7 @@ def _compile(document: Document, svgs: Mapping[Figure, bytes], **options: Any) -
     report = {name: getattr(document, name) for name in ("title", "subtitle", "status", "footer")}
     inputs = {"report": json.dumps(_printable(report | {"sections": sections, "fonts": FONTS}))}
     template = (files("dpmed_resources") / "templates" / "report.typ").read_bytes()
-    return typst.compile(template, font_paths=_fonts(), sys_inputs=inputs, **options)
+    return typst.compile(template, font_paths=[str(SHIPPED_FONTS)], sys_inputs=inputs, **options)
 
 
 def document_pdf(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from math import isfinite
+from math import ceil, isfinite
 from typing import Any
 
 from dpmed.report.document import Cell, Document, Paragraph, Table
@@ -12,6 +12,7 @@ from dpmed.report.writers.layout import text_length
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 WIDEST_COLUMN = 60
+LINE_POINTS = 15
 LONGEST_SHEET_NAME = 31
 
 
@@ -71,7 +72,7 @@ class _Workbook:
         self._stream = io.BytesIO()
         self._book = xlsxwriter.Workbook(self._stream, {"in_memory": True})
         self._style = cache(lambda **options: self._book.add_format({"valign": "top", **options}))
-        self._warning = self._style(bold=True, font_color="#B3261E")
+        self._warning = self._style(bold=True, font_color="#B3261E", text_wrap=True)
 
     def _sheet(self, wanted: str) -> Any:
         taken, name, copy = {name.lower() for name in self._book.sheetnames}, wanted[:LONGEST_SHEET_NAME], 1
@@ -88,14 +89,22 @@ class _Workbook:
         sheet = self._sheet(f"{table.number} {name}" if table.number else name)
         sheet.write_string(0, 0, table.caption, self._style(bold=True, font_size=12))
         sheet.write_string(1, 0, table.arms)
+        widths = [
+            min(max(map(text_length, texts)) + 3, WIDEST_COLUMN) for texts in zip(flat.header, *flat.texts, strict=True)
+        ]
+
+        def write_across(line: int, text: str, style: Any) -> None:
+            sheet.merge_range(line, 0, line, len(widths) - 1, "", style)
+            sheet.write_string(line, 0, text, style)
+            sheet.set_row(line, LINE_POINTS * ceil(1.1 * len(text) / sum(widths)))
+
         for at, warning in enumerate(table.warnings, 2):
-            sheet.write_string(at, 0, warning, self._warning)
+            write_across(at, warning, self._warning)
         top = 3 + len(table.warnings)
         for at, column in enumerate(flat.columns):
             align = "right" if column.numeric else "left"
             sheet.write_string(top, at, column.title, self._style(bold=True, top=1, bottom=1, align=align))
-            texts = [column.title, *(row.cells[at].text for row in flat.rows)]
-            sheet.set_column(at, at, min(max(map(text_length, texts)) + 3, WIDEST_COLUMN))
+            sheet.set_column(at, at, widths[at])
             for line, row in enumerate(flat.rows, top + 1):
                 cell, bold = row.cells[at], row.kind == "strong"
                 if cell.value is not None:
@@ -103,7 +112,7 @@ class _Workbook:
                 elif cell.text:
                     sheet.write_string(line, at, cell.text, self._style(bold=bold, align=align, text_wrap=True))
         for line, footnote in enumerate(table.footnotes, top + len(flat.rows) + 2):
-            sheet.write_string(line, 0, footnote, self._style(font_color="#555555"))
+            write_across(line, footnote, self._style(font_color="#555555", text_wrap=True))
 
     def add_text(self, document: Document) -> None:
         sheet = self._sheet("Report")
