@@ -9,7 +9,7 @@ from string import Template
 from typing import cast
 
 import qtawesome
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -98,8 +98,17 @@ def _icon_font() -> qtawesome.IconicFont:
 
 def icon(name: str, colour: str = "muted") -> QIcon:
     """A Material Design icon, in a field of `Colours` or in white."""
-    shade = getattr(theme.colours, colour, colour)
-    return _icon_font().icon(f"mdi6.{name}", color=shade, color_disabled=theme.colours.faint)
+    return _drawn_icon(name, getattr(theme.colours, colour, colour), theme.colours.faint)
+
+
+@cache
+def _drawn_icon(name: str, shade: str, disabled_shade: str) -> QIcon:
+    """As pixmaps, since qtawesome's own icons call Python at every repaint."""
+    glyph, drawn = _icon_font().icon(f"mdi6.{name}", color=shade, color_disabled=disabled_shade), QIcon()
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected, QIcon.Mode.Disabled):
+        for side in ICON_SIDES:
+            drawn.addPixmap(glyph.pixmap(QSize(side, side), 1.0, mode), mode)
+    return drawn
 
 
 def set_icon(target: QAbstractButton | QAction, name: str, colour: str = "muted") -> None:

@@ -43,6 +43,7 @@ class EffectsPanel(ResultPage):
         self.table = TableCard(workspace, self._table)
         self.diagram = FigureCard(workspace, lambda result, fit: figures.diagram(fit, self._effects), notes=False)
         self.forest = FigureCard(workspace, self._forest, notes=False)
+        self.forest.shows_one_fit = False
         self.densities = FigureCard(workspace, lambda result, fit: figures.densities(fit, self._effects))
         curve = FigureCard(workspace, lambda result, fit: figures.outcome_curve(fit))
         self.subgroups = [

@@ -76,7 +76,6 @@ class ModelPanel(Page):
         self.picture, self.flow, self.types = FigureCard(workspace), TableCard(workspace), TableCard(workspace)
         self.add_side_column(26, choices, *self.priors.values())
         add(self.body, self.why, self.picture, self.flow, self.types)
-        self.body.addStretch(0)
         self._shown_plan: Plan | None = None
         workspace.plan_changed.connect(self._refresh)
 

@@ -13,6 +13,7 @@ from dpmed.analysis.result import Result
 from dpmed.errors import InputError
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
+from dpmed.report.names import fit_name
 from dpmed_gui.panels.sharing import Sharing
 from dpmed_gui.plots.canvas import Canvas
 from dpmed_gui.widgets.basics import Card, Label, add, column, show_if, tool_button
@@ -25,6 +26,8 @@ _made = count()
 
 class Output(QWidget):
     """`build` is called off the UI thread. It gives None where the output does not apply, which hides it."""
+
+    shows_one_fit = True
 
     def __init__(self, build: Builder | None, *, live: Builder | bool = False) -> None:
         """With `live` it follows a dragged slider, on few draws and by that builder if one is given."""
@@ -44,7 +47,11 @@ class Output(QWidget):
             value = build(result, fit) if build else None
         except InputError as reason:
             return reason
-        return replace(value, warnings=tuple(result.warnings)) if isinstance(value, Figure) else value
+        if not isinstance(value, Figure):
+            return value
+        # A figure is made from one fit, so it knows neither its name among the others nor that it is out of date.
+        name = fit_name(result, fit) if self.shows_one_fit else ""
+        return replace(value, title=f"{value.title}: {name}" if name else value.title, warnings=tuple(result.warnings))
 
     def present(self, value: Any, built_from: tuple[Result, Fit] | None = None) -> None:
         self.value, self.built_from = value, built_from
@@ -142,9 +149,9 @@ class TableCard(_SharedCard):
     def __init__(self, workspace: Workspace, build: Builder | None = None, *, live: Builder | bool = False) -> None:
         self.view = TableView()
         super().__init__(workspace, build, self.view, live)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
         self.view.copy_wanted.connect(self.copy)
-        self.card.body.addStretch(0)
+        self._notes.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.card.body.setStretchFactor(self._notes, 1)
 
     def _fill(self, value: Table) -> str:
         self.view.set_table(value)

@@ -57,7 +57,12 @@ class Roles(QWidget):
             "mediator", "Mediator", Combo("Mediator"), "Measured after randomisation, and before the outcome.",
             read=lambda spec: next(iter(spec.mediator), None), write=self._write_mediator,
         )  # fmt: skip
-        order = self._field("mediator_order", "Its levels, lowest first", Order("Order of the mediator"), "")
+        order = self._field(
+            "mediator_order",
+            "Its levels, lowest first",
+            Order("Order of the mediator"),
+            "Drag them, or use the arrows.",
+        )
         outcome = self._field("outcome", "Outcome", Combo("Outcome"), "Binary or numeric.", write=self._write_outcome)
         event = self._field("event", "Event", Combo("Event"), "The value that counts.")
         covariates = self._field("covariates", "Covariates", Ticks("Covariates", 5), write=self._write_covariates)

@@ -53,7 +53,7 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
             )
             for chain, trace in enumerate(chains)
         )
-        panels.append(model.Panel(lines, model.Axis(limits=(0, reach)), title=EFFECTS.get(quantity, quantity)))
+        panels.append(model.Panel(lines, model.Axis("Draw", (0, reach)), title=EFFECTS.get(quantity, quantity)))
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)

@@ -16,8 +16,9 @@ from dpmed_gui.shell.menus import Menus
 from dpmed_gui.shell.side_bar import SideBar
 from dpmed_gui.shell.start_page import StartPage
 from dpmed_gui.shell.steps import STEPS, step_of
+from dpmed_gui.shell.watcher import SourceWatcher
 from dpmed_gui.theme import theme
-from dpmed_gui.widgets.basics import boxed, row
+from dpmed_gui.widgets.basics import boxed, column, row
 from dpmed_gui.widgets.editors import finish_typing
 from dpmed_gui.widgets.focus import order_tab_stops
 from dpmed_gui.workspace import Workspace
@@ -39,7 +40,9 @@ class MainWindow(QMainWindow):
         self._panels: dict[str, Any] = {}
         self._pages, self._screens = QStackedWidget(), QStackedWidget()
         self._screens.addWidget(self.start_page)
-        self._screens.addWidget(boxed(row(self.side_bar, self._pages, gap=0, stretches=(0, 1))))
+        self.watcher = SourceWatcher(workspace)
+        pages = column(self.watcher, self._pages, gap=0)
+        self._screens.addWidget(boxed(row(self.side_bar, pages, gap=0, stretches=(0, 1))))
         self.setCentralWidget(self._screens)
         order_tab_stops(self.side_bar)
         self._warming = workers.Task(self)

@@ -103,11 +103,14 @@ def test_an_export_never_replaces_the_data(with_roles, answers, user, settle, tr
     assert "never changed" in answers.told[0]
 
 
-def test_a_changed_cell_puts_the_result_out_of_date_in_exports_too(with_roles, answers, user, settle, trial_file):
+def test_a_changed_cell_puts_the_result_out_of_date_in_exports_too(
+    with_roles, answers, user, qtbot, settle, trial_file
+):
     with_roles.run()
     settle()
     trial_file.write_text(trial_file.read_text().replace("A,0,up", "A,0,down", 1))
-    with_roles.menus.actions["Reload the data"].trigger()
+    qtbot.waitUntil(with_roles.watcher.isVisible)
+    user.click(with_roles.watcher.action_button)
     settle()
     effects = with_roles.panel("Effects")
     assert OUT_OF_DATE in effects.warnings.text()

@@ -1,0 +1,58 @@
+"""Takes the screenshots in this folder, of the simulated example.
+
+xvfb-run -s "-screen 0 1280x720x24" python docs/images/make.py
+"""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import ImageQt
+from PySide6.QtCore import QEventLoop, QTimer
+
+from dpmed_gui import kernel_cache, workers
+from dpmed_gui.app import launch
+from dpmed_gui.theme import theme
+
+QUIET_MS = 400
+
+
+def settle() -> None:
+    for _ in range(2):
+        while True:
+            loop = QEventLoop()
+            QTimer.singleShot(QUIET_MS, loop.quit)
+            loop.exec()
+            if workers.idle():
+                break
+
+
+def main() -> None:
+    _app, window = launch()
+    theme.apply("light")
+    window.resize(1280, 720)
+
+    def shoot(step: str) -> None:
+        window.show_step(step)
+        settle()
+        picture = ImageQt.fromqimage(window.grab().toImage()).convert("RGB").quantize(128, kmeans=1)
+        picture.save(Path(__file__).with_name(f"{step.lower().replace(' ', '')}.png"), optimize=True)
+
+    window.files.open_example()
+    settle()
+    window.workspace.edit(seed=1)
+    shoot("Data")
+    window.run()
+    settle()
+    shoot("Effects")
+    theme.apply("dark")
+    shoot("Assumption 5")
+    theme.apply("light")
+    window.workspace.edit(chi=1.15)
+    shoot("Sensitivity")
+    kernel_cache.stop_filling()
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as os.environ["DPMED_STATE"]:
+        main()
