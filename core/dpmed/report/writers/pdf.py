@@ -14,7 +14,7 @@ from dpmed.report.figures.model import Figure
 from dpmed.report.writers.layout import FONTS, column_shares, fits_a_page, printable
 
 # Beside the system's fonts, matplotlib's DejaVu Sans serves a machine that has none.
-SHIPPED_FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
+FONT_FOLDERS: Any = [str(Path(matplotlib.get_data_path(), "fonts", "ttf"))]
 
 
 def _described(block: Block, svgs: Mapping[Figure, bytes]) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def _compile(document: Document, svgs: Mapping[Figure, bytes], **options: Any) -
     report = {name: getattr(document, name) for name in ("title", "subtitle", "status", "footer")}
     inputs = {"report": json.dumps(_printable(report | {"sections": sections, "fonts": FONTS}))}
     template = (files("dpmed_resources") / "templates" / "report.typ").read_bytes()
-    return typst.compile(template, font_paths=[str(SHIPPED_FONTS)], sys_inputs=inputs, **options)
+    return typst.compile(template, font_paths=FONT_FOLDERS, sys_inputs=inputs, **options)
 
 
 def document_pdf(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:
