@@ -21,6 +21,13 @@ def test_a_sound_fit_passes_every_check():
     assert result.prior_sensitivity().index.unique("priors").tolist() == ["chosen", "narrower", "wider"]
 
 
+def test_a_conventional_analysis_that_tells_another_story_is_flagged():
+    frame = scored_trial(600).assign(amount=lambda t: t.amount - abs(t.m - 8) ** 2 + 30 * t.arm * (t.m > 17))
+    frame.loc[frame.arm == 0, "m"] = frame.m.clip(6, 10)
+    verdict = analyze(frame, outcome="amount").checks().loc["other_models"]
+    assert (verdict["status"], "Conventional" in verdict["finding"]) == ("warn", True)
+
+
 def test_only_models_that_apply_are_compared():
     models = analyze(scored_trial(), outcome="amount", covariates="age").other_models().index.unique("model")
     assert models.tolist() == ["regression", "conventional"]

@@ -19,6 +19,7 @@ MISFIT_P_VALUE = 0.005
 MISFIT_GAP = 0.04
 PRIOR_SHIFT_IN_SDS = 0.33
 MODEL_SHIFT_IN_SDS = 1.0
+CONVENTIONAL_SHIFT_IN_SDS = 2.0
 K_EDGE_SHARE = 0.1
 K_PRESSES_ABOVE = 0.4
 
@@ -39,10 +40,10 @@ class Verdict(NamedTuple):
 
 def convergence_verdict(fit: Fit) -> Verdict:
     rhat, ess = fit.convergence.worst_rhat, fit.convergence.least_ess
-    # Each figure is rounded towards failing, so that a near miss never reads as a pass.
+    decimals = 4 if HIGHEST_RHAT < rhat < HIGHEST_RHAT + 0.001 else 3  # a near miss must not read as a pass
     finding = (
-        f"The largest R-hat is {np.ceil(rhat * 1000) / 1000:.3f} (at most {HIGHEST_RHAT} is needed) and the smallest "
-        f"effective sample size is {np.floor(ess):,.0f} (at least {LOWEST_ESS:,})."
+        f"The largest R-hat is {rhat:.{decimals}f} (at most {HIGHEST_RHAT} is needed) and the smallest "
+        f"effective sample size is {min(ess, LOWEST_ESS - 1) if ess < LOWEST_ESS else ess:,.0f} (at least {LOWEST_ESS:,})."
         if np.isfinite(rhat + ess)
         else "There are too few draws to judge convergence."
     )
@@ -130,7 +131,10 @@ def other_models_verdict(plan: Plan, fit: Fit, progress: Report | None = None) -
     finding = f"Some effects differ from these by more than a posterior SD: {gaps}."
     if {"dp", "regression"} & set(apart.index) or own_model(plan) == "published":
         return Verdict("warn", finding, "Report both, and see in the predictive plots which follows the data.")
-    # A rigid model that parts from a flexible one is expected, and is no fault of this fit.
+    if shifts.get("conventional", 0) > CONVENTIONAL_SHIFT_IN_SDS:
+        advice = "The answer depends on the model. Look for outliers or a bend along the mediator, and report both."
+        return Verdict("warn", finding, advice)
+    # A rigid model that parts a little from a flexible one is expected, and is no fault of this fit.
     return Verdict("pass", f"{finding} Those assume a fixed shape, which this model does not.")
 
 

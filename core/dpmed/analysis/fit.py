@@ -149,11 +149,10 @@ class Fit:
         table = summarise(rows, settings.level, self.flags(rows, "nie"), chains).drop(columns="probability_above")
         return table.assign(tied_share=people.tied_share.mean())
 
-    def assumption5_in_practice(self, group_size: int | None = None, **changes: Any) -> pd.DataFrame:
+    def assumption5_in_practice(self, **changes: Any) -> pd.DataFrame:
         """Who gains and who loses the event, and the average indirect effect in a new group of people."""
-        if group_size is not None and not group_size >= 1:
-            raise InputError("The new group needs at least one person.", field="group_size")
-        settings, size = self.settings(**changes), group_size or len(self.trial)
+        settings = self.settings(**changes)
+        size = settings.group_size or len(self.trial)
         people = self.between_people([settings.theta], **changes)
         cases = people.in_practice()
         rows = {f"{kind}_{case}": cases[case][kind] for kind in ("gain", "loss") for case in cases}

@@ -37,7 +37,8 @@ class Result:
     """A fit for each active arm, mediator and subgroup.
 
     Tables take any field of `Sensitivity` as a keyword: `chi`, `epsilon`, `rho`, `tilt`, `delta`, `theta`, `scale`,
-    `level` and `missing_shift`. With several arms or mediators, a table gains the index levels `active` or `mediator`.
+    `level`, `group_size` and `missing_shift`. With several arms or mediators, a table gains the index levels `active`
+    or `mediator`.
     """
 
     plan: Plan
@@ -145,9 +146,9 @@ class Result:
         """The variance between people of the indirect effect, with and without Assumption 5, and its bounds."""
         return self._stacked(lambda fit: fit.assumption5(**settings))
 
-    def assumption5_in_practice(self, group_size: int | None = None, **settings: Any) -> pd.DataFrame:
+    def assumption5_in_practice(self, **settings: Any) -> pd.DataFrame:
         """Who gains and who loses the event, and the average indirect effect in a new group of people."""
-        return self._stacked(lambda fit: fit.assumption5_in_practice(group_size, **settings))
+        return self._stacked(lambda fit: fit.assumption5_in_practice(**settings))
 
     def sensitivity(self, **settings: Any) -> pd.DataFrame:
         """The effects over a grid. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""

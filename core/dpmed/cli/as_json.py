@@ -36,7 +36,7 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
     tables = {"effects": result.effects(), "means": result.means()}
     if result.plan.binary:
         tables["assumption5"] = result.assumption5()
-        tables["assumption5_in_practice"] = result.assumption5_in_practice(output.group_size)
+        tables["assumption5_in_practice"] = result.assumption5_in_practice()
     if result.has_subgroups:
         tables |= {"subgroups": result.subgroups(), "subgroup_differences": result.subgroup_differences()}
     tables |= {"flow": result.flow(), "column_types": result.column_types()}

@@ -35,7 +35,7 @@ def _tables(result: Result, output: Output, progress: Report) -> Iterator[Table]
         yield tables.subgroup_differences(result)
     if result.plan.binary:
         yield tables.assumption5(result)
-        yield tables.assumption5_in_practice(result, group_size=output.group_size)
+        yield tables.assumption5_in_practice(result)
     if output.shows("sensitivity"):
         yield tables.sensitivity(result, **output.grid)  # type: ignore[arg-type]
     if output.shows("tipping_points"):

@@ -19,9 +19,6 @@ class Output:
     grid_delta: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its δ, for a numeric outcome.")] = ()
     grid_epsilon: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its ε.")] = ()
     grid_rho: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its ρ.")] = ()
-    group_size: Annotated[int | None, Parameter(help="People in Assumption 5's new group; the trial's by default.")] = (
-        None
-    )
     export: Annotated[
         tuple[Path, ...], _SEVERAL, Parameter(help="Reports to write: .docx, .pdf, .html, .xlsx, .csv, or .zip for QC.")
     ] = ()

@@ -54,6 +54,8 @@ class Sensitivity(Settings):
     """Whether χ is a risk ratio or an odds ratio."""
     theta: Annotated[float, Field(ge=0, le=1)] = 0.5
     """The correlation between a person's two treated outcomes, should Assumption 5 fail."""
+    group_size: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    """People in the new group whose average indirect effect Assumption 5 predicts. By default, the trial's size."""
     missing_shift: tuple[float, float] = (0.0, 0.0)
     """How far missing outcomes lie from those seen, in the control and the active arm: log odds, or outcome units."""
     scale: Scale = "difference"

@@ -159,14 +159,12 @@ def assumption5(result: Result, fit: Fit | None = None, **changes: Any) -> Table
     return table_of(result, fits, "assumption5", title, columns, by_fit(result, fits, rows_of), notes)
 
 
-def assumption5_in_practice(
-    result: Result, fit: Fit | None = None, group_size: int | None = None, **changes: Any
-) -> Table:
+def assumption5_in_practice(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     fits = chosen(result, fit)
     cases, level = ("independent", "correlated"), level_text(fits[0].settings(**changes).level)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
-        found = fit.assumption5_in_practice(group_size, **changes)
+        found = fit.assumption5_in_practice(**changes)
         for kind, verb in (("gain", "Gain"), ("loss", "Lose")):
             shares = (cells.joint_cell(found.loc[f"{kind}_{case}"], 1, factor=100) for case in cases)
             yield row_of(f"{verb} the event through the mediator, %", *shares)
