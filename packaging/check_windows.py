@@ -1,6 +1,6 @@
 # /// script
 # requires-python = "==3.11.*"
-# dependencies = ["lief==1.0.0", "platformdirs"]
+# dependencies = ["lief==1.0.0", "platformdirs", "ziglang==0.17.1"]
 # ///
 """Install, use, upgrade and uninstall the real Setup.exe under Wine: `uv run packaging/check_windows.py`.
 
@@ -23,6 +23,8 @@ CLASSES = r"HKCU\Software\Classes"
 IN_USE = 3
 # Longer than NSIS's strings, and with a variable that must stay unexpanded.
 USER_PATH = ";".join([r"%USERPROFILE%\tools", *(rf"C:\Some other program\number {each}" for each in range(40))])
+READ_PATH = """import json, winreg
+print(json.dumps(winreg.QueryValueEx(winreg.OpenKey(winreg.HKEY_CURRENT_USER, 'Environment'), 'Path')[0]))"""
 # Wine has its own copy of Microsoft's C++ runtime, and so would hide its absence. A new Windows has none.
 NOT_IN_WINDOWS = ("msvcp1", "vcruntime", "vcomp", "concrt", "vccorlib")
 
@@ -60,13 +62,18 @@ def registry(wine: Wine, key: str) -> str:
     return exported.read_text("utf-16").replace("\\\\", "\\").replace('\\"', '"') if exported.exists() else ""
 
 
+def imported_libraries(path: Path) -> list[str]:
+    binary = lief.PE.parse(path.read_bytes())  # named, since its parts do not keep it alive
+    return [library.name.lower() for library in binary.imports]
+
+
 def missing_libraries(copy: Installation) -> set[str]:
     binaries = [path for path in files_in(copy.folder) if path.suffix in (".dll", ".pyd", ".exe")]
     system = {path.name.lower() for path in (copy.wine.drive / "windows" / "system32").iterdir()}
     present = {path.name.lower() for path in binaries} | {
         name for name in system if not name.startswith(NOT_IN_WINDOWS)
     }
-    needed = {library.name.lower() for path in binaries for library in lief.PE.parse(path).imports}
+    needed = {name for path in binaries for name in imported_libraries(path)}
     return {name for name in needed - present if not name.startswith("api-ms-win-")}
 
 
@@ -79,12 +86,14 @@ def check_installed(copy: Installation) -> None:
         and f'"{wine.windows_path(window)}" "%1"' in registry(wine, rf"{CLASSES}\dpmed.project"),
         "Projects open in the window",
     )
-    program = lief.PE.parse(window)
+    program = lief.PE.parse(window.read_bytes())
     expect(program.optional_header.subsystem.name == "WINDOWS_GUI", "The window's program opens no console")
     expect(program.resources_manager.has_icons, "It has the icon")
-    version = wine.run("cmd", "/c", "dpmed --version").strip()
-    expect(f'"DisplayVersion"="{version}"' in registry(wine, LISTING), f"dpmed is on the PATH, and listed as {version}")
-    expect(USER_PATH.split(";", 1)[1] in wine.run("cmd", "/c", "echo %PATH%"), "A long PATH is kept whole")
+    path = json.loads(wine.run(copy.python, "-c", READ_PATH))
+    expect(path == rf"{USER_PATH};{copy.windows_folder}\bin", "A long PATH is kept whole, and gains one folder")
+    # Wine 8 cuts a long PATH short when it starts a program, so it is handed the new entry alone.
+    version = wine.run("cmd", "/c", "dpmed --version", WINEPATH=path.split(";")[-1]).strip()
+    expect(f'"DisplayVersion"="{version}"' in registry(wine, LISTING), f"The command runs, and is listed as {version}")
 
 
 def check_use(copy: Installation, study: Path) -> None:

@@ -73,7 +73,7 @@ def drop_intel_code(path: Path) -> None:
 
 def _for_anyone(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     mode = 0o755 if entry.mode & stat.S_IXUSR else 0o644
-    return entry.replace(mode=mode, mtime=int(entry.mtime), uid=0, gid=0, uname="", gname="")
+    return entry.replace(mode=mode, mtime=int(entry.mtime), uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def build_macos(product: Product, laid_out: Path) -> Path:

@@ -1,12 +1,11 @@
 """dpmed itself, as it is committed: its wheel, version, icon and commands."""
 
 import shutil
-import sys
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from targets import CHECKOUT, RECIPE, WINDOWS, Target, run
+from targets import CHECKOUT, RECIPE, WINDOWS, Target, compile_c, run
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,7 @@ class Product:
         }
         definitions = [f'-D{name}={wide}"{text}"' for name, text in texts.items()]
         place.parent.mkdir(parents=True, exist_ok=True)
-        compiler = [sys.executable, "-m", "ziglang", "cc", "-target", target.zig_platform, "-Os", "-s", "-Wall"]
-        run(*compiler, *definitions, RECIPE / "launcher.c", *flags, "-o", place)
+        compile_c(target, *definitions, RECIPE / "launcher.c", *flags, "-o", place)
 
 
 def export_product(folder: Path) -> Product:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,10 @@ def micromamba_create(target: Target, *arguments: str) -> str:
     place = ["--no-rc", "--root-prefix", str(WORK / "conda"), "--name", target.name]
     source = ["--platform", target.conda_platform, "--override-channels", "--channel", "conda-forge"]
     return run("micromamba", "create", "--yes", "--quiet", *place, *source, *arguments)
+
+
+def compile_c(target: Target, *arguments: str | Path) -> None:
+    run(sys.executable, "-m", "ziglang", "cc", "-target", target.zig_platform, "-Os", "-s", "-Wall", *arguments)
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -21,7 +21,7 @@ EXTENSION_MODULES = (
 LIBRARIES = """
     bin share .lock
     **/tests **/*.lib **/*.a **/*.pyx **/*.pxd **/*.pxi fontTools/**/*.c
-    numpy/**/*.pyi numpy/_core/include numpy/distutils numpy/f2py numpy/random/_examples
+    numpy/**/*.pyi numpy/_core/include numpy/distutils numpy/random/_examples
     numba/np/ufunc/omppool* numba/np/ufunc/tbbpool* numba/pycc
     scipy/cluster scipy/datasets scipy/io scipy/odr
     pyarrow/include pyarrow/includes pyarrow/src pyarrow/*flight* pyarrow/_substrait* pyarrow/*substrait.dll

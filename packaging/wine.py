@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runtime import fetch_conda
-from targets import WINDOWS
+from targets import RECIPE, WINDOWS, compile_c
 
 # numpy needs more of the C runtime than Wine's own has. Real Windows comes with this one, so it is not bundled.
 C_RUNTIME = {"ucrt=10.0.26100.0=h57928b3_0": "3005729dce6f3d3f5ec91dfc49fc75a0095f9cd23bab49efb899657297ac91a5"}
@@ -46,15 +46,23 @@ class Wine:
         subprocess.run(["wineserver", *flags], env=self.environment, check=False)
 
 
+def _add_what_windows_has(system: Path) -> None:
+    shutil.copy(fetch_conda(WINDOWS, C_RUNTIME)[0] / "ucrtbase.dll", system)
+    if not (library := system / "bcryptprimitives.dll").exists():
+        compile_c(WINDOWS, "-shared", RECIPE / "windows" / "wine_random.c", "-o", library)
+
+
 @contextmanager
 def new_windows(prefix: Path) -> Iterator[Wine]:
-    shutil.rmtree(prefix, ignore_errors=True)
-    prefix.mkdir(parents=True)
     wine = Wine(prefix)
+    if prefix.exists():
+        wine.server("--kill")
+        shutil.rmtree(prefix)
+    prefix.mkdir(parents=True)
     try:
         subprocess.run(["wine", "winecfg", "-v", "win10"], env=wine.environment, check=True, stderr=subprocess.DEVNULL)
         wine.server("--wait")
-        shutil.copy(fetch_conda(WINDOWS, C_RUNTIME)[0] / "ucrtbase.dll", wine.drive / "windows" / "system32")
+        _add_what_windows_has(wine.drive / "windows" / "system32")
         # Or the first program would start Wine's services, which would hold its output open.
         wine.server("--persistent")
         subprocess.run(["wine", "wineboot"], env=wine.environment, check=True, stderr=subprocess.DEVNULL)
