@@ -18,19 +18,21 @@ WINDOW_PATIENCE_SECONDS = 900
 
 def open_window(project: Path) -> str:
     """In a process of its own, since the core knows nothing of Qt, and away from the user's preferences."""
-    child = subprocess.run(
-        [sys.executable, "-P", "-X", "utf8", "-m", "dpmed_gui.tour", project],
-        env=os.environ | {"DPMED_STATE": str(project.parent / "state")},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=WINDOW_PATIENCE_SECONDS,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    # Not a pipe, which any process that the window starts could hold open.
+    with (output := project.with_name("window.txt")).open("wb") as stream:
+        child = subprocess.run(
+            [sys.executable, "-P", "-X", "utf8", "-m", "dpmed_gui.tour", project],
+            env=os.environ | {"DPMED_STATE": str(project.parent / "state")},
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=stream,
+            timeout=WINDOW_PATIENCE_SECONDS,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    printed = output.read_text("utf-8", errors="replace").strip()
     if child.returncode:
-        raise Mismatch(f"The window ended with status {child.returncode}.\n{child.stderr.strip()}")
-    return child.stdout.strip()
+        raise Mismatch(f"The window ended with status {child.returncode}.\n{printed}")
+    return printed
 
 
 def all_checks(folder: Path) -> dict[str, Callable[[], str]]:
