@@ -2,8 +2,10 @@
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, Signal
@@ -14,83 +16,89 @@ from dpmed.errors import InputError
 Value = TypeVar("Value")
 
 _this_thread = threading.local()
-# Jobs outlive their Task, since Qt aborts if a running thread is destroyed.
-_running: set["_Job"] = set()
+# Threads are reused and never destroyed. Qt aborts if a running one is.
+_running: set["_Worker"] = set()
+_resting: list["_Worker"] = []
 
 
 class Cancelled(BaseException):
     """Unwinds work that no one waits for. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
+@dataclass(eq=False)
+class _Job:
+    task: "Task"
+    work: Callable[[], Any]
+    done: Callable[[Any], object] | None
+    failed: Callable[[InputError], object] | None
+    progress: Callable[..., object] | None
+    cancelled: bool = False
+    value: Any = None
+    error: Exception | None = None
+    news: deque[tuple[Any, ...]] = field(default_factory=deque)
+
+    @property
+    def wanted(self) -> bool:
+        return not self.cancelled and isValid(self.task)
+
+    def report(self) -> None:
+        if self.error is None:
+            if self.done:
+                self.done(self.value)
+        elif isinstance(self.error, InputError) and self.failed:
+            self.failed(self.error)
+        else:
+            self.task.crashed.emit()
+            sys.excepthook(type(self.error), self.error, self.error.__traceback__)
+
+
+class _Worker(QThread):
+    progressed = Signal()
+    job: _Job
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.progressed.connect(self._progress, Qt.ConnectionType.QueuedConnection)
+        self.finished.connect(self._end, Qt.ConnectionType.QueuedConnection)
+
+    def run(self) -> None:
+        _this_thread.worker = self
+        try:
+            with suppress(Cancelled):
+                self.job.value = self.job.work()
+        except Exception as error:
+            self.job.error = error
+
+    def _progress(self) -> None:
+        values = self.job.news.popleft()
+        if self.job.wanted and self.job.progress:
+            self.job.progress(*values)
+
+    def _end(self) -> None:
+        self.wait()
+        job = self.job
+        del self.job
+        _running.remove(self)
+        _resting.append(self)
+        if isValid(job.task):
+            job.task.take_next()
+        if job.wanted:
+            job.report()
+
+
 def checkpoint() -> None:
     """Called by work, to end early if its task was cancelled or replaced."""
-    job = getattr(_this_thread, "job", None)
-    if job and job.cancelled:
+    worker = getattr(_this_thread, "worker", None)
+    if worker and worker.job.cancelled:
         raise Cancelled
 
 
 def report_progress(*values: Any) -> None:
     """Called by work: a checkpoint that also hands `values` to the task's `progress` callback."""
     checkpoint()
-    if job := getattr(_this_thread, "job", None):
-        job.progressed.emit(_Parcel(values))
-
-
-class _Parcel:
-    """Keeps Qt from converting a tuple or a dict on its way through a signal."""
-
-    def __init__(self, values: tuple[Any, ...]) -> None:
-        self.values = values
-
-
-class _Job(QThread):
-    progressed = Signal(object)
-
-    def __init__(self, task: "Task", work: Callable[[], Any], callbacks: dict[str, Any]) -> None:
-        super().__init__()
-        self.task, self.work, self.callbacks = task, work, callbacks
-        self.cancelled = False
-        self.value: Any = None
-        self.error: Exception | None = None
-        self.progressed.connect(self._progress, Qt.ConnectionType.QueuedConnection)
-        self.finished.connect(self._end, Qt.ConnectionType.QueuedConnection)
-
-    def run(self) -> None:
-        _this_thread.job = self
-        try:
-            with suppress(Cancelled):
-                self.value = self.work()
-        except Exception as error:
-            self.error = error
-        finally:
-            _this_thread.job = None
-
-    @property
-    def _wanted(self) -> bool:
-        return not self.cancelled and isValid(self.task)
-
-    def _progress(self, parcel: _Parcel) -> None:
-        if self._wanted and self.callbacks["progress"]:
-            self.callbacks["progress"](*parcel.values)
-
-    def _end(self) -> None:
-        self.wait()
-        _running.discard(self)
-        self.deleteLater()
-        value, error, callbacks, wanted = self.value, self.error, self.callbacks, self._wanted
-        self.value, self.error, self.callbacks, self.work = None, None, {}, lambda: None
-        if isValid(self.task):
-            self.task.take_next()
-        if not wanted:
-            return
-        if error is None:
-            if callbacks["done"]:
-                callbacks["done"](value)
-        elif isinstance(error, InputError) and callbacks["failed"]:
-            callbacks["failed"](error)
-        else:
-            self.task.crashed.emit()
-            sys.excepthook(type(error), error, error.__traceback__)
+    if worker := getattr(_this_thread, "worker", None):
+        worker.job.news.append(values)
+        worker.progressed.emit()
 
 
 class Task(QObject):
@@ -104,7 +112,7 @@ class Task(QObject):
         super().__init__(parent)
         self.must_finish = must_finish
         self._job: _Job | None = None
-        self._next: tuple[Callable[[], Any], dict[str, Any]] | None = None
+        self._next: _Job | None = None
 
     @property
     def busy(self) -> bool:
@@ -126,7 +134,7 @@ class Task(QObject):
         """
         if self._job and replace:
             self._job.cancelled = True
-        self._next = (work, {"done": done, "failed": failed, "progress": progress})
+        self._next = _Job(self, work, done, failed, progress)
         if self._job is None:
             self.take_next()
         else:
@@ -139,11 +147,12 @@ class Task(QObject):
             self.busy_changed.emit(False)
 
     def take_next(self) -> None:
-        waiting, self._next, self._job = self._next, None, None
-        if waiting:
-            self._job = _Job(self, *waiting)
-            _running.add(self._job)
-            self._job.start(QThread.Priority.LowPriority)
+        self._job, self._next = self._next, None
+        if self._job:
+            worker = _resting.pop() if _resting else _Worker()
+            worker.job = self._job
+            _running.add(worker)
+            worker.start(QThread.Priority.LowPriority)
         self.busy_changed.emit(self.busy)
 
 
@@ -154,14 +163,14 @@ def idle() -> bool:
 
 def writing() -> bool:
     """Whether any work is under way that closing must wait for."""
-    return any(job.task.must_finish for job in _running)
+    return any(worker.job.task.must_finish for worker in _running)
 
 
 def shut_down(patience_ms: int = 10_000) -> bool:
     """Cancel all work, and say whether its threads ended in time."""
-    for job in _running:
+    for job in [worker.job for worker in _running]:
         job.cancelled = True
         if isValid(job.task):
             job.task.cancel()
     deadline = QDeadlineTimer(patience_ms)
-    return all(job.wait(deadline) for job in list(_running))
+    return all(worker.wait(deadline) for worker in list(_running))

@@ -52,8 +52,8 @@ class CompareDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(min(1060, parent.width() - 2 * MARGIN), 480)
         self.warnings, self.table = Notice(), TableCard(workspace)
-        content = scrolling(boxed(column(self.table, None)))
-        self.setLayout(column(self.warnings, content, row(None, button("Close", self.close)), gap=PAD, margin=MARGIN))
+        content = scrolling(boxed(column(self.warnings, self.table, None)))
+        self.setLayout(column(content, row(None, button("Close", self.close)), gap=PAD, margin=MARGIN))
         results = {analysis.name: analysis.shown() for analysis in workspace.analyses}
         Task(self).start(lambda: comparison_table(results), self._present)
 

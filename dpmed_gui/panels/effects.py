@@ -12,7 +12,7 @@ from dpmed.report.numbers import level_text
 from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.result_page import ResultPage
 from dpmed_gui.theme import PAD
-from dpmed_gui.widgets.basics import Card, Notice, add, boxed, column, row
+from dpmed_gui.widgets.basics import Card, Notice, add, boxed, row
 from dpmed_gui.widgets.editors import Combo
 from dpmed_gui.workspace import Workspace
 
@@ -60,9 +60,10 @@ class EffectsPanel(ResultPage):
             row(self.table, self.diagram, gap=PAD, stretches=(1, 1)),
             self.forest,
             *self.subgroups,
-            row(self.densities, curve, gap=PAD, stretches=(1, 1)),
-            column(means, histogram, gap=PAD),
         )
+        add(self.body, row(self.densities, curve, gap=PAD, stretches=(1, 1)), stretch=2)
+        add(self.body, means)
+        add(self.body, histogram, stretch=1)
         workspace.result_changed.connect(self._show_controls)
         self._show_controls()
 

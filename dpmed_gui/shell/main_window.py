@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
         self.ready = False  # whether `warm_up` has ended
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
-        self.setMinimumSize(960, 600)
+        self.setMinimumSize(1120, 620)
         self.statusBar().setSizeGripEnabled(False)
         geometry = preferences().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):

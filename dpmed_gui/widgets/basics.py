@@ -108,10 +108,19 @@ def add(layout: QBoxLayout, *parts: Part, stretch: int = 0) -> None:
             layout.addWidget(part, stretch)
 
 
+def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
+    """In order. Not by `itemAt`, whose wrappers outlive the items, since Qt deletes those without a word."""
+    owner = layout.parentWidget()
+    children = [*(owner.children() if owner else ()), *layout.children()]
+    places = {layout.indexOf(child): child for child in children if isinstance(child, QWidget | QLayout)}
+    return [places[place] for place in sorted(places) if place >= 0]
+
+
 def clear(layout: QLayout) -> None:
-    """Delete the widgets of a layout that holds nothing else."""
-    while (item := layout.takeAt(0)) is not None:
-        if widget := item.widget():
+    """Delete a layout's widgets."""
+    for widget in parts_of(layout):
+        if isinstance(widget, QWidget):
+            layout.removeWidget(widget)
             widget.hide()
             widget.deleteLater()
 

@@ -214,7 +214,9 @@ class Order(QWidget):
     def _move(self, by: int) -> None:
         place = self.list.currentRow()
         if place >= 0 and 0 <= place + by < self.list.count():
-            self.list.insertItem(place + by, self.list.takeItem(place))
+            names = list(self.value())
+            names.insert(place + by, names.pop(place))
+            self.set_value(tuple(names))
             self.list.setCurrentRow(place + by)
             self.edited.emit()
 

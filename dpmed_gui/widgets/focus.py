@@ -6,13 +6,13 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QWidget
 
-from dpmed_gui.widgets.basics import Fold
+from dpmed_gui.widgets.basics import Fold, parts_of
 
 
 def _in_reading_order(part: QWidget | QLayout | None) -> Iterator[QWidget]:
     if isinstance(part, QLayout):
-        for item in filter(None, map(part.itemAt, range(part.count()))):
-            yield from _in_reading_order(item.widget() or item.layout())
+        for each in parts_of(part):
+            yield from _in_reading_order(each)
     elif isinstance(part, QScrollArea):
         yield from _in_reading_order(part.widget())
     elif part is not None and not isinstance(part, QLabel):

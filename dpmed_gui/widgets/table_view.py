@@ -1,15 +1,18 @@
 """One of the report's tables, shown whole."""
 
+from textwrap import fill
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableWidget
 
 from dpmed.report.document import Table
 
 PADDING = 18
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-NARROWEST_WORDS = 130
+LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+NARROWEST_WORDS = 160
+LONGEST_TITLE = 22  # characters on a line
 
 
 class TableView(QTableWidget):
@@ -43,18 +46,24 @@ class TableView(QTableWidget):
         self.clearSpans()
         self.setRowCount(len(table.rows))
         self.setColumnCount(len(table.columns))
+        titles = [fill(column.title, LONGEST_TITLE, break_long_words=False) for column in table.columns]
         alignments = [RIGHT if column.numeric else LEFT for column in table.columns]
-        for place, column in enumerate(table.columns):
-            self.setHorizontalHeaderItem(place, _item(column.title, alignments[place]))
+        # Through the model, since replacing a QTableWidgetItem that Python made corrupts memory under PySide 6.12.
+        model, role = self.model(), Qt.ItemDataRole
+        self.setHorizontalHeaderLabels(titles)
+        for place, alignment in enumerate(alignments):
+            model.setHeaderData(place, Qt.Orientation.Horizontal, alignment, role.TextAlignmentRole)
         for number, row in enumerate(table.rows):
+            font = self.font() if row.kind == "plain" else bold
             for place, cell in enumerate(row.cells):
-                self.setItem(number, place, item := _item(cell.text, alignments[place]))
-                if row.kind != "plain":
-                    item.setFont(bold)
+                index = model.index(number, place)
+                model.setData(index, cell.text)
+                model.setData(index, alignments[place], role.TextAlignmentRole)
+                model.setData(index, font, role.FontRole)
             if row.kind == "heading" and len(table.columns) > 1:
                 self.setSpan(number, 0, 1, len(table.columns))
         lines = [
-            table.header,
+            [max(title.split("\n"), key=len) for title in titles],
             *(texts for texts, row in zip(table.texts, table.rows, strict=True) if row.kind != "heading"),
         ]
         metrics = QFontMetrics(bold)
@@ -98,9 +107,3 @@ class TableView(QTableWidget):
             self.copy()
         else:
             super().keyPressEvent(event)
-
-
-def _item(text: str, alignment: Qt.AlignmentFlag) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    item.setTextAlignment(alignment)
-    return item
