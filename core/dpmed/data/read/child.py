@@ -157,7 +157,7 @@ def serve() -> None:
         pickle.dump((kind, content), answers, protocol=pickle.HIGHEST_PROTOCOL)
         answers.flush()
 
-    job, arguments = pickle.load(os.fdopen(0, "rb"))
+    job, arguments = pickle.load(sys.stdin.buffer)  # left open: on Windows, importing pyreadstat aborts without it
     jobs: dict[str, Callable[..., None]] = {"workbook": workbook, "statistical": statistical}
     try:
         jobs[job](send, *arguments)
