@@ -153,6 +153,17 @@ FURTHER = {
         covariates=with_sites,
         categorical=("x2",),
     ),
+    "curved_confounder": Scenario(
+        lambda rng, z, x: rng.normal(0.6 * z + np.abs(x[:, 0]) + np.tanh(3 * x[:, 1]), 0.8),
+        lambda z, m, x: expit(-1.2 + 0.3 * z + 0.4 * m + np.abs(x[:, 0]) + 0.7 * np.tanh(3 * x[:, 1])),
+        adjusted=True,
+    ),
+    "product_confounder": Scenario(
+        lambda rng, z, x: rng.normal(0.6 * z + x[:, 0] * x[:, 3], 0.8),
+        lambda z, m, x: 0.3 * z + 0.4 * m + 0.3 * x[:, 0] + x[:, 0] * x[:, 3],
+        adjusted=True,
+        noise=normal_errors,
+    ),
     # Each of the rest loses about 30% of the columns named.
     "confounder_missing": CONFOUNDED._replace(blanks=("x1", lambda t: expit(-1.5 + 0.5 * t.m + 0.8 * t.y))),
     "dropout_on_covariates": LINEAR._replace(blanks=("m y", lambda t: expit(-1.3 + 0.5 * t.z + (0.5 + t.z) * t.x1))),

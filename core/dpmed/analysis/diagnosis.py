@@ -40,10 +40,12 @@ class Verdict(NamedTuple):
 
 def convergence_verdict(fit: Fit) -> Verdict:
     rhat, ess = fit.convergence.worst_rhat, fit.convergence.least_ess
-    decimals = 4 if HIGHEST_RHAT < rhat < HIGHEST_RHAT + 0.001 else 3  # a near miss must not read as a pass
+    # A near miss must not be rounded into a pass.
+    decimals = 4 if HIGHEST_RHAT < rhat < HIGHEST_RHAT + 0.001 else 3
+    ess = np.floor(ess) if ess < LOWEST_ESS else ess
     finding = (
         f"The largest R-hat is {rhat:.{decimals}f} (at most {HIGHEST_RHAT} is needed) and the smallest "
-        f"effective sample size is {min(ess, LOWEST_ESS - 1) if ess < LOWEST_ESS else ess:,.0f} (at least {LOWEST_ESS:,})."
+        f"effective sample size is {ess:,.0f} (at least {LOWEST_ESS:,})."
         if np.isfinite(rhat + ess)
         else "There are too few draws to judge convergence."
     )

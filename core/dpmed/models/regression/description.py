@@ -2,7 +2,12 @@
 
 from dpmed.data.trial import Trial
 from dpmed.models.regression.design import has_line
-from dpmed.models.regression.terms import ARM_WIDENING, COVARIATE_CURVE_SHARE, SLOPE_DEPARTURE_WIDENING
+from dpmed.models.regression.terms import (
+    ARM_WIDENING,
+    CONFOUNDER_WIDENING,
+    COVARIATE_CURVE_SHARE,
+    SLOPE_DEPARTURE_WIDENING,
+)
 from dpmed.spec import Spec
 
 
@@ -17,7 +22,8 @@ def _outcome_model(trial: Trial) -> str:
     if any(map(has_line, trial.covariates)):
         said.append(
             "Each numeric or two-level covariate had a line whose slope could differ between the arms and, with "
-            "more than two values, a penalised spline common to both."
+            "more than two values, a penalised spline common to both. A line or spline that predicted the mediator "
+            "(p < 0.01) had a wider prior, and the product of two fully observed covariates was added if it did."
         )
     if not all(map(has_line, trial.covariates)):
         said.append(
@@ -41,6 +47,10 @@ def _priors(trial: Trial, spec: Spec) -> str:
     if trial.covariates:
         means.append(f"{COVARIATE_CURVE_SHARE * spec.curve_scale:.3g} for a covariate's departure from a line")
         means.append(f"{spec.covariate_scale:.3g} for a covariate's slope or categories")
+        widened = CONFOUNDER_WIDENING * spec.covariate_scale
+        means.append(
+            f"{widened:.3g} for a slope and {spec.covariate_scale:.3g} for a curve or product that predicted the mediator"
+        )
     return (
         f"Priors were set on standardised columns, in {unit}. "
         f"The intercept and the arm's effect were normal with mean 0 and SD {ARM_WIDENING * spec.effect_scale:.3g}, "

@@ -10,7 +10,15 @@ from scipy.special import ndtri
 
 from dpmed.data.trial import Trial, Variable
 from dpmed.models.regression.basis import Basis, basis_of, standardised
-from dpmed.models.regression.terms import COVARIATE_CURVES, MEDIATOR_CURVES, Terms, columns_of, lay_out_terms
+from dpmed.models.regression.screening import predictive_products, predicts
+from dpmed.models.regression.terms import (
+    CONFOUNDER_CURVES,
+    COVARIATE_CURVES,
+    MEDIATOR_CURVES,
+    Terms,
+    columns_of,
+    lay_out_terms,
+)
 from dpmed.spec.regression_priors import RegressionPriors
 
 # Within an arm, people run: complete, outcome seen but something else missing, outcome missing.
@@ -127,8 +135,18 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
         score = standardised(ndtri(basis.percentile), counts / counts.sum()) if is_mediator else basis.line
         scores.append(score[index] * seen[len(scores)])
     levels, level_edges = np.empty((len(categorical), len(trial)), np.uint32), [0]
-    if categorical:
-        residuals = _unexplained(scores[0], np.array([columns[0][0], trial.arm[order], *scores[1:]]), seen[0])
+    predictors = np.array([columns[0][0], trial.arm[order], *scores[1:]])
+    within_arms, residuals = (_unexplained(scores[0], each, seen[0]) for each in (predictors[:2], predictors))
+    sloped = [at for at in range(1, len(ordered)) if predicts(scores[at][np.newaxis], within_arms)]
+    bent = []
+    for at in range(1, len(ordered)):
+        if predicts(columns[1 + at][1 + len(bases[at].tails) :], residuals * seen[at]):
+            values, counts, index = _coded(ordered[at], order)
+            bases[at] = basis_of(values, counts, CONFOUNDER_CURVES)
+            columns[1 + at] = columns_of(bases[at]).astype(np.float32).take(index, axis=1)
+            bent.append(at)
+    # A product could not follow a covariate that is drawn afresh, so only complete ones have any.
+    products = predictive_products(predictors[2:][seen[1 : len(ordered)].all(axis=1)], residuals)
     for row, covariate in enumerate(categorical):
         values, _, index = _coded(covariate, order)
         levels[row] = level_edges[-1] + index
@@ -137,11 +155,11 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
         columns.append(column[np.newaxis].astype(np.float32))
         scores.append(score)
     cells = np.maximum(trial.cell[order], 0).astype(np.uint32)
-    people = People(np.vstack(columns), levels, cells, np.array(scores, np.float32))
+    people = People(np.vstack([*columns, products], dtype=np.float32), levels, cells, np.array(scores, np.float32))
 
     gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
     gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
-    drawn = np.repeat(np.append(False, ~seen.all(axis=1)), list(map(len, columns)))
+    drawn = np.repeat([False, *~seen.all(axis=1), False], [*map(len, columns), len(products)])
     outcome, mean, sd = _coded_outcome(trial)
     slack = BALANCE_SLACK * (len(ordered) - 1)
     design = Design(
@@ -159,4 +177,4 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
         balance_slack=slack,
         balance_steps=_balance_steps(people.scores[1 : len(ordered)], spans, slack),
     )
-    return design, lay_out_terms(bases, len(categorical), priors), people
+    return design, lay_out_terms(bases, sloped, bent, len(categorical) + len(products), priors), people

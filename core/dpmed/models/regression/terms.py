@@ -8,8 +8,9 @@ from dpmed.models.regression.basis import Basis
 from dpmed.spec.regression_priors import RegressionPriors
 
 COMMON, DEPARTURE = (1.0, 1.0), (-0.5, 0.5)  # what a coefficient is multiplied by in each arm
-MEDIATOR_CURVES, COVARIATE_CURVES = 9, 3
+MEDIATOR_CURVES, CONFOUNDER_CURVES, COVARIATE_CURVES = 9, 6, 3
 ARM_WIDENING = 2.0
+CONFOUNDER_WIDENING = 4.0
 SLOPE_DEPARTURE_WIDENING = 2.0
 COVARIATE_CURVE_SHARE = 1 / 3
 FIXED_BLOCKS = 2  # the first blocks' scales are not learned
@@ -30,8 +31,13 @@ def columns_of(basis: Basis) -> np.ndarray:
     return np.vstack([basis.line, basis.tails, basis.curves])
 
 
-def lay_out_terms(bases: list[Basis], categorical: int, priors: RegressionPriors) -> Terms:
-    """Column 0 is the intercept, then come the `columns_of` each basis, and one for each categorical covariate."""
+def lay_out_terms(
+    bases: list[Basis], sloped: list[int], bent: list[int], singles: int, priors: RegressionPriors
+) -> Terms:
+    """Column 0 is the intercept, then come the `columns_of` each basis, and then `singles` more, each on its own.
+
+    `sloped` and `bent` list the bases whose lines and curves predict the mediator.
+    """
     lines, tails, curves, start = [], [], [], 1
     for basis in bases:
         first_curve = start + 1 + len(basis.tails)
@@ -54,13 +60,16 @@ def lay_out_terms(bases: list[Basis], categorical: int, priors: RegressionPriors
         (common(tails[0]), priors.curve_scale),
         (departures(tails[0]), priors.interaction_scale),
     ]
-    for line, tail, curve in zip(lines[1:], tails[1:], curves[1:], strict=True):
+    for at, (line, tail, curve) in enumerate(zip(lines[1:], tails[1:], curves[1:], strict=True), start=1):
         blocks += [
-            (common(line), priors.covariate_scale),
+            (common(line), (CONFOUNDER_WIDENING if at in sloped else 1) * priors.covariate_scale),
             (departures(line), priors.interaction_scale),
-            (common(tail + curve), COVARIATE_CURVE_SHARE * priors.curve_scale),
+            (
+                common(tail + curve),
+                priors.covariate_scale if at in bent else COVARIATE_CURVE_SHARE * priors.curve_scale,
+            ),
         ]
-    blocks += [(common([start + covariate]), priors.covariate_scale) for covariate in range(categorical)]
+    blocks += [(common([start + single]), priors.covariate_scale) for single in range(singles)]
     columns, loadings = zip(*(coefficient for block, _ in blocks for coefficient in block), strict=True)
     return Terms(
         np.array(columns, np.uint32),
