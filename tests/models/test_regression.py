@@ -178,7 +178,7 @@ def test_the_description_says_only_what_applies():
 @pytest.mark.parametrize("confounder", [lambda x: x[0] ** 2, lambda x: x[0] * x[1]], ids=["bend", "product"])
 def test_confounding_that_is_not_a_line_is_adjusted_for(confounder):
     rng = np.random.default_rng(0)
-    x, arm = rng.standard_normal((2, 2000)), np.arange(2000) % 2
+    x, arm = rng.standard_normal((2, 4000)), np.arange(4000) % 2
     mediator, outcome = rng.normal(arm + confounder(x)), rng.normal(confounder(x))
     frame = pd.DataFrame({"arm": arm, "m": mediator, "y": outcome, "a": x[0], "b": x[1]})
     adjusted, unadjusted = (effects(frame, covariates=names, draws=200).loc["nie"] for names in (["a", "b"], ["b"]))

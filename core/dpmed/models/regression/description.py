@@ -49,7 +49,7 @@ def _priors(trial: Trial, spec: Spec) -> str:
         means.append(f"{spec.covariate_scale:.3g} for a covariate's slope or categories")
         widened = CONFOUNDER_WIDENING * spec.covariate_scale
         means.append(
-            f"{widened:.3g} for a slope and {spec.covariate_scale:.3g} for a curve or product that predicted the mediator"
+            f"{widened:.3g} for a slope and {spec.covariate_scale:.3g} for another term that predicted the mediator"
         )
     return (
         f"Priors were set on standardised columns, in {unit}. "
