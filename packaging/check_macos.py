@@ -84,6 +84,7 @@ def is_binary(path: Path) -> bool:
 
 
 def main() -> None:
+    lief.logging.disable()  # it complains of the launchers' empty table of functions
     download, unpacked = newest_download("dpmed-*-macOS-arm64.tar.xz"), WORK.resolve() / "macos-check"
     shutil.rmtree(unpacked, ignore_errors=True)
     unpacked.mkdir(parents=True)

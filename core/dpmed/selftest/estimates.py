@@ -1,6 +1,6 @@
 """The example's estimates under both models, against stored values.
 
-Another processor rounds differently, so its chains part from the stored ones even with the same seed. The comparison is
+Another processor may round differently, and its chains then differ even with the same seed. The comparison is
 therefore to Monte Carlo error, measured as the spread of each number over many seeds.
 """
 
@@ -29,7 +29,7 @@ def estimates(result: Result) -> pd.Series:
     violated = {"chi": 1.3, "epsilon": 50, "rho": 0.3}
     tables = {
         "": result.effects().loc[["total", "nde", "nie"], ["mean", "sd", "lower", "upper"]],
-        ", with χ = 1.3": result.effects(**violated).loc[["nde", "nie"], ["mean"]],
+        ", with chi 1.3": result.effects(**violated).loc[["nde", "nie"], ["mean"]],
         ", under Assumption 5": result.assumption5(**violated)[["mean"]],
     }
     return pd.Series(
