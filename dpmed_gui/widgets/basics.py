@@ -109,7 +109,7 @@ def add(layout: QBoxLayout, *parts: Part, stretch: int = 0) -> None:
 
 
 def parts_of(layout: QLayout) -> list[QWidget | QLayout]:
-    """In order. Not by `itemAt`, whose wrappers outlive the items, since Qt deletes those without a word."""
+    """In order. Not by `itemAt`: its wrappers outlive their items, and PySide 6.12 can then crash."""
     owner = layout.parentWidget()
     children = [*(owner.children() if owner else ()), *layout.children()]
     places = {layout.indexOf(child): child for child in children if isinstance(child, QWidget | QLayout)}

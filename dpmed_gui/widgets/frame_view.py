@@ -21,6 +21,7 @@ ROOT = QModelIndex()
 BLOCK_ROWS = 64
 MOST_BLOCKS = 2000
 MEASURED_COLUMNS = 30
+LONGEST_NAME = 36
 MISSING = "·"
 # Plain integers, since Qt asks for every role of every cell and enums compare slowly.
 DISPLAY, ALIGNMENT, BACKGROUND, TOOL_TIP = (
@@ -89,7 +90,8 @@ class FrameModel(QAbstractTableModel):
             return None
         name = self._names[section]
         if role == DISPLAY:
-            return f"{name}\n{self._marks.get(name, '')}" if self._marks else name
+            short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 12]}…{name[-11:]}"
+            return f"{short}\n{self._marks.get(name, '')}" if self._marks else short
         return self._alignments[section] if role == ALIGNMENT else plain_tip(self._labels.get(name) or name)
 
 
@@ -125,7 +127,6 @@ class FrameView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setResizeContentsPrecision(0)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.horizontalHeader().setDefaultSectionSize(130)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)

@@ -48,7 +48,7 @@ class TableView(QTableWidget):
         self.setColumnCount(len(table.columns))
         titles = [fill(column.title, LONGEST_TITLE, break_long_words=False) for column in table.columns]
         alignments = [RIGHT if column.numeric else LEFT for column in table.columns]
-        # Through the model, since replacing a QTableWidgetItem that Python made corrupts memory under PySide 6.12.
+        # Through the model, which reuses Qt's items and makes no Python wrapper for any.
         model, role = self.model(), Qt.ItemDataRole
         self.setHorizontalHeaderLabels(titles)
         for place, alignment in enumerate(alignments):
