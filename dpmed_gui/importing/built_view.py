@@ -71,7 +71,7 @@ class BuiltView(QTabWidget):
         self.exclusions.setText("\n".join(reasons) or "No one is left out.")
         self.caption.setText(table.label(built.having("mediator")[0]) if built.histogram else "")
         first = dict.fromkeys([*table.excluded.columns.drop("reason"), *built.roles])
-        self.preview.set_frame(table.frame[[*first, *table.frame.columns.drop(list(first))]], table.labels)
+        self.preview.set_frame(table.frame[[*first, *table.frame.columns.drop(list(first))]], table)
         self.preview.mark_columns(built.roles)
         self.left_out.set_frame(table.excluded)
         self.steps.setText("\n\n".join(table.steps))

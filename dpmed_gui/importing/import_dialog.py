@@ -150,7 +150,7 @@ class ImportDialog(TableDialog):
         self.offer(table, f"{counted(rows, 'row')} and {counted(columns, 'column')}")
         self.notice.say("\n".join(table.warnings), "warning")
         self.assumed.setText("\n\n".join(table.steps) or "Nothing: the file states its own names and types.")
-        self.preview.set_frame(table.frame, table.labels)
+        self.preview.set_frame(table.frame, table)
         self.summary.set_frame(summary if table.labels else summary.drop(columns="Label"))
         self._mark(None)
         for name, value in table.assumed.items():

@@ -10,6 +10,8 @@ from dpmed_gui.panels.result_page import ResultPage
 from dpmed_gui.panels.sliders import SliderField, with_marker_at
 from dpmed_gui.theme import MARGIN, PAD
 from dpmed_gui.widgets.basics import Card, add, row
+from dpmed_gui.widgets.editors import Numbers
+from dpmed_gui.widgets.fields import Field
 from dpmed_gui.widgets.slider import Span
 from dpmed_gui.workspace import Workspace
 
@@ -33,10 +35,11 @@ class Assumption5Panel(ResultPage):
         self.plot = FigureCard(workspace, lambda result, fit: figures.assumption5(fit), live=self._moved_plot)
         gains = FigureCard(workspace, lambda result, fit: figures.gains_and_losses(fit), live=True)
         practice = TableCard(workspace, lambda result, fit: tables.assumption5_in_practice(result, fit))
+        size = Field(workspace, "group_size", "New group", Numbers("People in the new group", blank="the trial's size"))
         self.tabs = self.tabbed(
             {
                 "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
-                "Who gains and who loses": [gains, practice],
+                "Who gains and who loses": [gains, row(practice, Card("", size), gap=PAD, stretches=(3, 1))],
             }
         )
         add(self.body, Card("", row(self.theta, self.sentence, gap=2 * MARGIN, stretches=(1, 2))))

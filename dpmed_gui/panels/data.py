@@ -44,7 +44,7 @@ class DataPanel(Page):
             return
         self._card.set_title(table.name)
         self._size.setText(f"{counted(len(table.frame), 'row')}, {counted(len(table.frame.columns), 'column')}")
-        self.view.set_frame(table.frame, table.labels)
+        self.view.set_frame(table.frame, table)
         self.warnings.say("\n".join(table.warnings), "warning")
         self._mark_roles()
         self._show_notes()

@@ -5,12 +5,9 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 
 from dpmed.analysis.plan import Plan
-from dpmed.report.document import Column, Table
 from dpmed.report.figures.mediator import histogram_panels
 from dpmed.report.figures.model import Figure
-from dpmed.report.names import arm_name
-from dpmed.report.tables import cells
-from dpmed.report.tables.participants import FLOW, MISSING_VALUES
+from dpmed.report.tables.participants import planned_column_types, planned_flow
 from dpmed_gui.panels.outputs import FigureCard, TableCard
 from dpmed_gui.panels.priors import DpPriorsCard, RegressionPriorsCard, prior_figure
 from dpmed_gui.shell.steps import step_of
@@ -29,31 +26,6 @@ MISSING = [
 ]
 MODEL_HELP = "The Dirichlet process needs a binary outcome and no covariates. The regression takes any."
 MISSING_HELP = "After the run, Sensitivity shows how far the missing outcomes could change the result."
-
-
-def _flow(plan: Plan) -> Table:
-    """Of the first mediator."""
-    first = plan.comparisons[0].trial
-    whole = [each for each in plan.comparisons if each.subgroup is None and each.key[1] == first.mediator.name]
-    arms = [(whole[0], 0), *((each, 1) for each in whole)]
-    counts = [comparison.flow().iloc[:, arm] for comparison, arm in arms]
-    rows = tuple(
-        cells.row_of(
-            FLOW[name], *(cells.number(count[name]) for count in counts), strong=name in ("randomised", "analysed")
-        )
-        for name in counts[0].index
-        if name != "covariate_missing" or first.covariates
-    )
-    columns = (cells.words("People"), *(Column(arm_name(comparison.trial, arm)) for comparison, arm in arms))
-    title = f"Who is analysed{f' for {first.mediator.label}' if len(plan.spec.mediator) > 1 else ''}"
-    return Table("flow", title, columns, rows, footnotes=(MISSING_VALUES[plan.spec.missing],))
-
-
-def _types(plan: Plan) -> Table:
-    rows = tuple(cells.row_of(name, role.capitalize(), kind) for name, role, kind in plan.column_types().itertuples())
-    return Table(
-        "column_types", "How each column is read", tuple(map(cells.words, ("Column", "Role", "Read as"))), rows
-    )
 
 
 def _picture(plan: Plan) -> Figure:
@@ -95,7 +67,7 @@ class ModelPanel(Page):
         else:
             self.why.say("\n".join([plan.why, *plan.notes]))
             self._shown_plan = plan
-            self._task.start(lambda: [_picture(plan), _flow(plan), _types(plan)], self._present)
+            self._task.start(lambda: [_picture(plan), planned_flow(plan), planned_column_types(plan)], self._present)
 
     def _present(self, values: list[Any]) -> None:
         for card, value in zip((self.picture, self.flow, self.types), values, strict=True):

@@ -132,9 +132,9 @@ class Roles(QWidget):
         if (key := (table, spec.treatment, spec.outcome, spec.mediator[:1])) != self._looked_up:
             self._looked_up = key
             self._looking_up.start(lambda: _look_up(table, spec), self._take_levels)
-        columns = [(name, name) for name in table.frame.columns]
+        columns = [(table.name_and_label(name), name) for name in table.frame.columns]
         taken = {spec.treatment, spec.outcome, *spec.mediator[:1]}
-        free = [name for name, _ in columns if name not in taken]
+        free = [name for _, name in columns if name not in taken]
         levels = {name: [(level, level) for level in self._found[name]] for name in SUGGESTIONS}
         for name, options, value in (
             ("treatment", columns, spec.treatment),
@@ -143,12 +143,12 @@ class Roles(QWidget):
             ("mediator_order", self._found["mediator_order"], spec.mediator_order),
             ("outcome", columns, spec.outcome),
             ("event", levels["event"], spec.event),
-            ("covariates", free, spec.covariates),
-            ("subgroup", [("None", None), *((name, name) for name in free)], spec.subgroup),
+            ("subgroup", [("None", None), *((table.name_and_label(name), name) for name in free)], spec.subgroup),
             ("active", [arm for arm in self._found["control"] if arm != spec.control], spec.active),
-            ("further", free, spec.mediator[1:]),
         ):
             self.fields[name].editor.set_options(options, value)
+        for name, ticked in (("covariates", spec.covariates), ("further", spec.mediator[1:])):
+            self.fields[name].editor.set_options(free, ticked, table.name_and_label)
         if spec.subgroup or spec.active or spec.mediator[1:]:
             self.more.toggle.setChecked(True)
         self._show_what_applies()

@@ -48,7 +48,7 @@ def step_of(problem: InputError) -> str:
     if problem.field in ("model", "missing", *DpPriors.model_fields, *RegressionPriors.model_fields):
         return "Model"
     if problem.field in Sensitivity.model_fields:
-        return "Assumption 5" if problem.field == "theta" else "Sensitivity"
+        return "Assumption 5" if problem.field in ("theta", "group_size") else "Sensitivity"
     return "Run" if problem.field in Sampling.model_fields else "Data"
 
 

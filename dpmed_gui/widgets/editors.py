@@ -1,6 +1,6 @@
 """Controls that hold a value. `edited` is emitted for the user's changes alone, never for `set_value`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -130,6 +130,7 @@ class Ticks(QWidget):
     def __init__(self, name: str, rows: int = 6) -> None:
         super().__init__()
         self._names: list[str] = []
+        self._texts: list[str] = []
         self._ticked: tuple[str, ...] = ()
         self._rows = rows
         self.filter = QLineEdit(placeholderText="Find a column")
@@ -142,11 +143,13 @@ class Ticks(QWidget):
         self.setLayout(column(self.filter, self.list, gap=SMALL))
         self.setFocusProxy(self.list)
 
-    def set_options(self, names: Iterable[str], value: tuple[str, ...]) -> None:
-        if (names := list(dict.fromkeys([*names, *value]))) != self._names:
-            self._names, self._ticked = names, tuple(names)
+    def set_options(self, names: Iterable[str], value: tuple[str, ...], shown_as: Callable[[str], str] = str) -> None:
+        names = list(dict.fromkeys([*names, *value]))
+        texts = [shown_as(name) for name in names]
+        if (names, texts) != (self._names, self._texts):
+            self._names, self._texts, self._ticked = names, texts, tuple(names)
             self.list.clear()
-            self.list.addItems(names)
+            self.list.addItems(texts)
             for place in range(len(names)):
                 self.list.item(place).setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             self.filter.clear()
@@ -171,8 +174,8 @@ class Ticks(QWidget):
         self.edited.emit()
 
     def _narrow(self, text: str) -> None:
-        for place, name in enumerate(self._names):
-            self.list.setRowHidden(place, text.casefold() not in name.casefold())
+        for place, shown in enumerate(self._texts):
+            self.list.setRowHidden(place, text.casefold() not in shown.casefold())
 
 
 class _TickList(QListWidget):

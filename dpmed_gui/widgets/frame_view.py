@@ -16,6 +16,8 @@ from dpmed_gui.widgets.basics import plain_tip
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dpmed.data.table import Table
+
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 BLOCK_ROWS = 64
@@ -31,6 +33,11 @@ LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
 
+def _text(cell: Any, labels: Mapping[Any, str]) -> str:
+    text = label_of(cell).removesuffix(" 00:00:00")
+    return f"{text} ({labels[cell]})" if labels and cell in labels else text
+
+
 class FrameModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
@@ -39,12 +46,15 @@ class FrameModel(QAbstractTableModel):
         self._names: list[str] = []
         self._alignments: list[int] = []
         self._labels: Mapping[str, str] = {}
+        self._value_labels: Mapping[str, Mapping[Any, str]] = {}
         self._marks: Mapping[str, str] = {}
         self._blocks: dict[tuple[int, int], list[str]] = {}
 
-    def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
+    def set_frame(self, frame: pd.DataFrame | None, about: Table | None = None) -> None:
+        """`about` gives the labels of the columns and of their values."""
         self.beginResetModel()
-        self._frame, self._labels, self._blocks = frame, labels or {}, {}
+        self._frame, self._blocks = frame, {}
+        self._labels, self._value_labels = (about.labels, about.value_labels) if about else ({}, {})
         self._rows = 0 if frame is None else len(frame)
         self._names = [] if frame is None else [str(name) for name in frame.columns]
         self._alignments = [] if frame is None else [RIGHT if each.kind in "iuf" else LEFT for each in frame.dtypes]
@@ -68,7 +78,8 @@ class FrameModel(QAbstractTableModel):
                 self._blocks.clear()
             cells = self._frame.iloc[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS, column]
             pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
-            self._blocks[number, column] = [MISSING if absent else label_of(cell) for cell, absent in pairs]
+            labels = self._value_labels.get(self._names[column], {})
+            self._blocks[number, column] = [MISSING if absent else _text(cell, labels) for cell, absent in pairs]
         return self._blocks[number, column]
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
@@ -131,11 +142,11 @@ class FrameView(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
 
-    def set_frame(self, frame: pd.DataFrame | None, labels: Mapping[str, str] | None = None) -> None:
+    def set_frame(self, frame: pd.DataFrame | None, about: Table | None = None) -> None:
         metrics, rows = self.fontMetrics(), [] if frame is None else [*frame.index[:BLOCK_ROWS], *frame.index[-1:]]
         self._numbers.hint = QSize(max((metrics.horizontalAdvance(str(row)) for row in rows), default=0) + 24, 0)
         self._names.hint = self._names.hint.expandedTo(QSize(0, metrics.height() + 14))
-        self.frame_model.set_frame(frame, labels)
+        self.frame_model.set_frame(frame, about)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
             longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)
             self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 34, 280))

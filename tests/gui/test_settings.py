@@ -3,9 +3,11 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
+from dpmed.data.table import Table
 from dpmed.report import figures
 from dpmed_gui.shell.steps import STEPS, statuses
 from dpmed_gui.theme import theme
+from tests.trials import trial_t
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -44,7 +46,7 @@ def test_the_prior_plot_follows_the_priors(example, user, settle):
 def test_undo_and_redo_a_role_with_what_hung_on_it(example, user, settle):
     workspace, fields = example.workspace, example.panel("Data").roles.fields
     before = workspace.spec
-    user.choose(fields["outcome"].editor, "baseline_bmi")
+    user.choose(fields["outcome"].editor, "baseline_bmi (Baseline BMI)")
     settle()
     assert (workspace.spec.event, fields["event"].isVisible(), workspace.plan.binary) == (None, False, False)
     example.menus.actions["Undo"].trigger()
@@ -126,3 +128,13 @@ def test_tab_goes_through_the_roles_in_order(example, qtbot, settle):
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Space)
     assert example.workspace.spec.covariates == ("age",)
+
+
+def test_labels_are_shown_in_the_pickers_and_the_table(window, settle):
+    table = Table(trial_t().assign(age=range(200)), labels={"age": "Years"}, value_labels={"arm": {0.0: "Placebo"}})
+    window.workspace.set_data(table)
+    settle()
+    panel = window.panel("Data")
+    assert panel.roles.fields["mediator"].editor.findText("age (Years)") == 3
+    assert panel.roles.fields["covariates"].editor.list.item(3).text() == "age (Years)"
+    assert panel.view.frame_model.block(0, 0)[0] == "0 (Placebo)"

@@ -31,6 +31,9 @@ class Table:
     def label(self, column: str) -> str:
         return self.labels.get(column) or column
 
+    def name_and_label(self, column: str) -> str:
+        return column if self.label(column) == column else f"{column} ({self.label(column)})"
+
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the column names and cells, whatever file format they came in."""

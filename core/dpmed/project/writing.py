@@ -31,13 +31,19 @@ class _Writer:
         self.tables: dict[Table, TableRecord] = {}
 
     def _add(self, name: str, contents: pd.DataFrame | np.ndarray) -> None:
-        buffer = BytesIO()
+        """Draws go straight from their own memory, since a copy of them would hold the GIL."""
+        start, rest, digest = BytesIO(), memoryview(b""), hashlib.sha256()
         if isinstance(contents, pd.DataFrame):
-            contents.to_parquet(buffer, index=True)
+            contents.to_parquet(start, index=True)
         else:
-            np.save(buffer, contents, allow_pickle=False)
-        self.sha256[name] = hashlib.sha256(buffer.getbuffer()).hexdigest()
-        self.archive.writestr(name, buffer.getbuffer())
+            array = np.ascontiguousarray(contents)
+            np.lib.format.write_array_header_1_0(start, np.lib.format.header_data_from_array_1_0(array))
+            rest = array.data.cast("B")
+        with self.archive.open(name, "w", force_zip64=True) as member:
+            for part in (start.getbuffer(), rest):
+                digest.update(part)
+                member.write(part)
+        self.sha256[name] = digest.hexdigest()
 
     def table(self, table: Table) -> int:
         """Analyses of the same table share one copy."""

@@ -18,7 +18,7 @@ def _recipe_in_file(value: Any) -> Any:
     inline = isinstance(value, str) and value.startswith("{")
     path = Path("given" if inline else value)
     try:
-        return json.loads(value if inline else path.read_bytes())
+        return json.loads(str(value) if inline else path.read_bytes())
     except OSError as error:
         raise InputError(f"The recipe {path.name} could not be opened: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -159,7 +159,7 @@ def lay_out(trial: Trial, priors: RegressionPriors) -> tuple[Design, Terms, Peop
 
     gaps = [span[START] + np.flatnonzero(~row[span[START] : span[END]]) for span in spans for row in seen]
     gap_edges = np.cumsum([0, *map(len, gaps)], dtype=np.int64)
-    drawn = np.repeat([False, *~seen.all(axis=1), False], [*map(len, columns), len(products)])
+    drawn = np.repeat([False, *(not row.all() for row in seen), False], [*map(len, columns), len(products)])
     outcome, mean, sd = _coded_outcome(trial)
     slack = BALANCE_SLACK * (len(ordered) - 1)
     design = Design(

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.plan import Plan
 from dpmed.analysis.result import Result
+from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial, Variable
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import arm_name, outcome_name
@@ -29,47 +31,54 @@ MISSING_VALUES = {
     "complete_cases": "Only people with no missing value were analysed.",
     "no_event": "A missing outcome counted as no event. Other missing values were taken to be missing at random.",
 }
-Arms = list[tuple[Fit, int]]
+Arms = list[tuple[Comparison, int]]
 
 
-def _arms(fits: Sequence[Fit], mediator: str) -> Arms:
-    """The control and each active arm, as a fit of this mediator and the arm's place in it."""
-    own = [fit for fit in fits if fit.trial.mediator.name == mediator]
-    return [(own[0], 0), *((fit, 1) for fit in own)]
+def _arms(comparisons: Sequence[Comparison], mediator: str) -> Arms:
+    """The control and each active arm, as a comparison of this mediator and the arm's place in it."""
+    own = [each for each in comparisons if each.trial.mediator.name == mediator]
+    return [(own[0], 0), *((each, 1) for each in own)]
 
 
-def _by_mediator(fits: Sequence[Fit]) -> list[Arms]:
-    return [_arms(fits, name) for name in dict.fromkeys(fit.trial.mediator.name for fit in fits)]
+def _by_mediator(comparisons: Sequence[Comparison]) -> list[Arms]:
+    return [_arms(comparisons, name) for name in dict.fromkeys(each.trial.mediator.name for each in comparisons)]
 
 
-def flow(result: Result, fit: Fit | None = None) -> Table:
-    fits = chosen(result, fit)
-    groups, rows, trial = _by_mediator(fits), [], fits[0].comparison.randomised
+def planned_flow(plan: Plan, comparisons: Sequence[Comparison] = ()) -> Table:
+    """Needs no fit. By default, of every whole comparison."""
+    comparisons = comparisons or [each for each in plan.comparisons if each.subgroup is None]
+    groups, rows, trial = _by_mediator(comparisons), [], comparisons[0].randomised
     for arms in groups:
-        counts = [each.comparison.flow().iloc[:, arm] for each, arm in arms]
-        rows += [heading(arms[0][0].trial.mediator.label)] if len(groups) > 1 else []
+        counts = [each.flow().iloc[:, arm] for each, arm in arms]
+        rows += [Row((Cell(arms[0][0].trial.mediator.label), *[Cell()] * len(arms)), "heading")] * (len(groups) > 1)
         for name in counts[0].index:
             if name != "covariate_missing" or trial.covariates:
                 found = (cells.number(count[name]) for count in counts)
                 rows.append(row_of(FLOW[name], *found, strong=name in ("randomised", "analysed")))
-    columns = [words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0])]
-    notes = [MISSING_VALUES[result.spec.missing], f"The event is “{outcome_name(trial)}”." if trial.binary else ""]
-    return table_of(result, fits, "flow", "Participant flow and missing values", columns, rows, notes)
+    columns = (words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0]))
+    notes = (MISSING_VALUES[plan.spec.missing], *[f"The event is “{outcome_name(trial)}”."] * trial.binary)
+    return Table("flow", "Participant flow and missing values", columns, tuple(rows), footnotes=notes)
+
+
+def planned_column_types(plan: Plan) -> Table:
+    trial = plan.comparisons[0].trial
+    types = [(trial.treatment.name, "arm", f"the control is “{trial.arm_names[0]}”"), *plan.column_types().itertuples()]
+    types += [(plan.spec.subgroup, "subgroup", "categorical")] if plan.spec.subgroup else []
+    rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
+    return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
+
+
+def _of_result(result: Result, fits: Sequence[Fit], table: Table) -> Table:
+    return table_of(result, fits, table.name, table.title, table.columns, table.rows, table.footnotes)
+
+
+def flow(result: Result, fit: Fit | None = None) -> Table:
+    fits = chosen(result, fit)
+    return _of_result(result, fits, planned_flow(result.plan, [each.comparison for each in fits]))
 
 
 def column_types(result: Result, fit: Fit | None = None) -> Table:
-    table, trial = result.plan.table, result.fits[0].trial
-    types = [
-        (trial.treatment.name, "arm", f"the control is “{trial.arm_names[0]}”"),
-        *result.column_types().itertuples(),
-    ]
-    types += [(result.spec.subgroup, "subgroup", "categorical")] if result.spec.subgroup else []
-    rows = [
-        row_of(name if table.label(name) == name else f"{name} ({table.label(name)})", role.capitalize(), kind)
-        for name, role, kind in types
-    ]
-    columns = [words("Column"), words("Role"), words("Read as")]
-    return table_of(result, chosen(result, fit), "column_types", "How each column was read", columns, rows)
+    return _of_result(result, chosen(result, fit), planned_column_types(result.plan))
 
 
 def _count(count: int, among: int) -> Cell:
@@ -113,13 +122,13 @@ def _summary(variable: Variable, by_arm: list[np.ndarray], role: str = "") -> It
 def baseline(result: Result, fit: Fit | None = None) -> Table:
     """Covariates, mediators and the outcome by arm, among everyone randomised."""
     fits = chosen(result, fit)
-    groups, rows = _by_mediator(fits), list[Row]()
+    groups, rows = _by_mediator([each.comparison for each in fits]), list[Row]()
 
     def variables(trial: Trial) -> list[Variable]:
         return [*trial.covariates, trial.mediator, trial.outcome]
 
     def add(arms: Arms, at: int, role: str = "") -> None:
-        trials = [(each.comparison.randomised, arm) for each, arm in arms]
+        trials = [(each.randomised, arm) for each, arm in arms]
         by_arm = [variables(trial)[at].values[trial.arm == arm] for trial, arm in trials]
         rows.extend(_summary(variables(trials[0][0])[at], by_arm, role))
 
@@ -131,7 +140,7 @@ def baseline(result: Result, fit: Fit | None = None) -> Table:
     add(groups[0], -1, " (outcome)")
     columns = [words("Variable")]
     for each, arm in groups[0]:
-        name = f"{arm_name(each.trial, arm)} (N = {each.comparison.randomised.arm_sizes[arm]:,})"
+        name = f"{arm_name(each.trial, arm)} (N = {each.randomised.arm_sizes[arm]:,})"
         columns.append(Column(name, parts=(name, "In brackets, first", "In brackets, second")))
     title = f"{'Baseline and observed' if covariates else 'Observed'} values by arm"
     notes = ["Everyone randomised. Percentages are of those with a value."]
