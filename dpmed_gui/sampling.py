@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, Thread
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from dpmed.checks.convergence import Convergence
     from dpmed.data.comparisons import Comparison
     from dpmed.data.table import Table
+    from dpmed.models.driver import Chains
 
 SECONDS_BETWEEN_SNAPSHOTS = 0.12
 SHARE_OF_TIME_ON_DIAGNOSTICS = 0.1
 MOST_POINTS = 300
+FEWEST_DRAWS_TO_JUDGE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +49,39 @@ def thinned(traces: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {name: trace[:, :: -(-trace.shape[1] // MOST_POINTS)].copy() for name, trace in traces.items()}
 
 
+class LiveDiagnostics:
+    """R-hat and ESS so far, found on a thread of their own, since on a long run they would delay Stop."""
+
+    def __init__(self, chains: Chains) -> None:
+        self.chains, self._due = chains, 0.0
+        self._latest: Convergence | None = None
+
+    def latest(self) -> Convergence | None:
+        if self.chains.draws >= FEWEST_DRAWS_TO_JUDGE and perf_counter() >= self._due:
+            self._due = float("inf")
+            Thread(target=self._assess, args=(self.chains.means(),), daemon=True).start()
+        return self._latest
+
+    def _assess(self, means: np.ndarray) -> None:
+        from dpmed.checks.convergence import assess
+
+        began = perf_counter()
+        self._latest = assess(means)
+        self._due = began + (perf_counter() - began) / SHARE_OF_TIME_ON_DIAGNOSTICS
+
+
 def sample(run: Run, draws: int | None, stop: Event) -> Result | None:
     """Sample until the run ends or `stop` is set, and give what was drawn."""
-    next_snapshot = next_diagnostics = 0.0
-    convergence, comparison = None, None
+    next_snapshot, live = 0.0, None
     for progress in run.steps(draws):
         checkpoint()
         if stop.is_set():
             break
-        if (now := perf_counter()) < next_snapshot:
+        if perf_counter() < next_snapshot:
             continue
-        if progress.comparison is not comparison:
-            convergence, comparison, next_diagnostics = None, progress.comparison, 0.0
-        if now >= next_diagnostics:
-            convergence = progress.convergence()
-            next_diagnostics = now + (perf_counter() - now) / SHARE_OF_TIME_ON_DIAGNOSTICS
-        traces = thinned(progress.traces())
+        if live is None or live.chains is not progress.chains:
+            live = LiveDiagnostics(progress.chains)
+        traces, convergence = thinned(progress.traces()), live.latest()
         report_progress(
             Snapshot(progress.comparison, progress.draws, traces, convergence, progress.fraction, progress.seconds_left)
         )

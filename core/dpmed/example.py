@@ -15,6 +15,7 @@ from dpmed.data.load import load_table
 from dpmed.data.table import Table
 from dpmed.effects.estimands import contrast_draws
 from dpmed.spec import Spec
+from dpmed.spec.source import Source
 
 DAYS = 350
 ARMS = ("Newsletter", "Coaching")
@@ -84,5 +85,5 @@ def example_path() -> Path:
 
 
 def example_table() -> Table:
-    table = load_table(example_path(), EXAMPLE_SPEC)
+    table = load_table(example_path(), Source(encoding="utf-8"))
     return replace(table, name="Simulated weight-maintenance trial", labels=LABELS, steps=(SIMULATED,))

@@ -11,7 +11,7 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
 from dpmed.report.figures import model
 from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
-from dpmed.report.numbers import MISSING, fixed
+from dpmed.report.numbers import MISSING, fixed, telling_decimals
 from dpmed_gui import kernel_cache
 from dpmed_gui.panels.outputs import FigureCard
 from dpmed_gui.panels.warnings import WarningBar
@@ -21,6 +21,7 @@ from dpmed_gui.theme import PAD
 from dpmed_gui.widgets.basics import Card, Fold, Label, Notice, Page, add, button, column, row
 from dpmed_gui.widgets.editors import Numbers
 from dpmed_gui.widgets.fields import Field
+from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 
 SETTINGS = {
@@ -38,7 +39,12 @@ READINGS = (
 
 
 def _final_snapshot(fit: Fit) -> Snapshot:
-    return Snapshot(fit.comparison, fit.posterior.draws_per_chain, thinned(quantities(fit)), fit.convergence)
+    return Snapshot(
+        fit.comparison,
+        fit.posterior.draws_per_chain,
+        thinned(quantities(fit)),
+        fit.convergence if fit.assessed else None,
+    )
 
 
 def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.Figure:
@@ -91,6 +97,7 @@ class RunPanel(Page):
         add(self.body, self.traces, stretch=1)
         self.body.addStretch(0)
         self._drawn: object = ()
+        self._assessing = Task(self)
         for signal in (workspace.run_changed, workspace.plan_changed, workspace.result_changed):
             signal.connect(self._refresh)
 
@@ -108,6 +115,9 @@ class RunPanel(Page):
         if (source := (workspace.snapshot, None) if workspace.running else (None, workspace.fit)) != self._drawn:
             self._drawn = live, fit = source
             self._draw(_final_snapshot(fit) if fit else live)
+            self._assessing.cancel()
+            if fit and not fit.assessed:
+                self._assessing.start(lambda: fit.convergence, lambda _: self._draw(_final_snapshot(fit)))
 
     def _status(self) -> str:
         workspace, snapshot, result = self.workspace, self.workspace.snapshot, self.workspace.result
@@ -129,9 +139,7 @@ class RunPanel(Page):
             texts[0] = f"{snapshot.draws:,}"
             texts[3] = _duration(snapshot.seconds_left) if workspace.running else MISSING
             if found := snapshot.convergence:
-                rhat = fixed(
-                    np.ceil(found.worst_rhat * 1000) / 1000, 3
-                )  # up, so that a near miss never reads as a pass
+                rhat = fixed(found.worst_rhat, telling_decimals([found.worst_rhat], 3, HIGHEST_RHAT))
                 texts[1:3] = rhat, fixed(found.least_ess // 1, 0)
         for reading, text in zip(self.readings, texts, strict=True):
             reading.setText(text)

@@ -25,5 +25,6 @@ def load_kernels() -> None:
     """Called by work."""
     from dpmed.analysis.compile import compile_kernels
 
+    import_module("arviz_stats.base")  # slow, and the first run needs it
     kernel_cache.wait_for_kernels("all")
     compile_kernels(checkpoint)

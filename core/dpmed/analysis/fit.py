@@ -38,9 +38,20 @@ class Fit:
         assert spec.seed is not None
         self.comparison, self.trial, self.spec = comparison, comparison.trial, spec
         self.posterior, self.complete = posterior, complete
-        self.convergence = convergence or assess(posterior.means.reshape(posterior.chains, -1, 2, 2))
+        self._assessed = [convergence] if convergence else []  # shared with this fit's twins
         self.worlds = Counterfactuals(self.trial, posterior, spec.seed)
         self.refits: dict[str, Any] = {}  # comparison fits, kept once they have been asked for
+
+    @property
+    def assessed(self) -> bool:
+        return bool(self._assessed)
+
+    @property
+    def convergence(self) -> Convergence:
+        """Found on first use, so that stopping a long run need not wait for it."""
+        if not self._assessed:
+            self._assessed.append(assess(self.posterior.means.reshape(self.posterior.chains, -1, 2, 2)))
+        return self._assessed[0]
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -69,7 +80,7 @@ class Fit:
         said = []
         if not self.complete:
             said.append("Unfit to report: sampling was stopped, and this result is incomplete.")
-        if not self.convergence.reached:
+        elif not self.convergence.reached:
             said.append(
                 f"Unfit to report: {self.posterior.draws_per_chain:,} draws a chain have not reached an R-hat of "
                 f"{HIGHEST_RHAT} or less with {LOWEST_ESS:,} effective draws. Sample for longer."

@@ -40,9 +40,6 @@ class Progress:
         effects = contrast_draws(self.chains.means())
         return {name: effects[name] for name in LIVE_EFFECTS} | self.chains.traces()
 
-    def convergence(self) -> Convergence | None:
-        return assess(self.chains.means()) if self.draws >= FEWEST_DRAWS else None
-
 
 class Run:
     """Leave `steps` to stop, and call it again to go on. Going on gives the same draws as one longer run."""
@@ -98,7 +95,13 @@ class Run:
     def result(self) -> Result | None:
         """What has been drawn, or None if sampling was stopped before any draws were kept."""
         fits = tuple(
-            Fit(comparison, self.plan.spec, chains.posterior(), self._complete, self._convergence(comparison))
+            Fit(
+                comparison,
+                self.plan.spec,
+                chains.posterior(),
+                self._complete,
+                self._assessed.get((comparison, chains.draws)),
+            )
             for comparison, chains in self._chains.items()
             if chains.draws >= FEWEST_DRAWS
         )
