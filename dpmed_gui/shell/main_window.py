@@ -69,12 +69,15 @@ class MainWindow(QMainWindow):
 
     def warm_up(self) -> None:
         """Import and build the panels, then load the kernels, while the user chooses a file."""
+        warm_up.panels_built.clear()
+        self._warming.crashed.connect(warm_up.panels_built.set)
         self._warming.start(warm_up.import_panels, lambda _: self._build_next_panel())
 
     def _build_next_panel(self) -> None:
         """Making a panel and placing it are separate turns, each too short to be felt."""
         step = next((step for step in STEPS if step not in self._panels or not self._panels[step].parent()), None)
         if step is None:
+            warm_up.panels_built.set()
             self._warming.start(warm_up.load_kernels, lambda _: setattr(self, "ready", True))
             return
         (self.panel if step in self._panels else self._made)(step)

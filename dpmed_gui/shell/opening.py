@@ -11,7 +11,7 @@ from dpmed.spec.source import Source
 from dpmed_gui.analysis import Analysis, Inputs
 from dpmed_gui.children import load_in_child
 from dpmed_gui.sampling import warmed
-from dpmed_gui.shell.warm_up import import_panels
+from dpmed_gui.shell.warm_up import wait_for_panels
 from dpmed_gui.workers import report_progress
 from dpmed_gui.workspace import Workspace
 
@@ -34,7 +34,7 @@ def checksummed(table: Table) -> Table:
 
 
 def read_table(path: Path, spec: Spec) -> Table:
-    import_panels()
+    wait_for_panels()
     from dpmed.data.load import load_table, source_files
     from dpmed.example import example_path, example_table
 
@@ -57,14 +57,14 @@ def read_data(path: Path) -> Opened:
 
 
 def read_example() -> Opened:
-    import_panels()
+    wait_for_panels()
     from dpmed.example import EXAMPLE_SPEC, example_path
 
     return first_analysis(read_table(example_path(), EXAMPLE_SPEC), example_path(), dict(EXAMPLE_SPEC))
 
 
 def read_project(path: Path) -> Opened:
-    import_panels()
+    wait_for_panels()
     from dpmed.project import open_project
 
     project = open_project(path)

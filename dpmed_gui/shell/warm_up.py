@@ -1,7 +1,7 @@
 """The slow imports, made on a worker's thread so that the UI thread never waits for one."""
 
 from importlib import import_module
-from threading import Lock
+from threading import Event, Lock
 
 from dpmed_gui import kernel_cache
 from dpmed_gui.shell.steps import STEPS
@@ -9,16 +9,25 @@ from dpmed_gui.workers import checkpoint
 
 # Two threads that import the same tangle of modules from different ends can each be handed one that is half made.
 _importing = Lock()
+panels_built = Event()
+panels_built.set()  # a window that never warms up builds each panel when it is asked for
 
 
 def import_panels() -> None:
-    """Called by work. Whatever puts data in the workspace calls it first."""
+    """Called by work."""
     with _importing:
         for name in ("dpmed.example", "dpmed.project", "dpmed.data.suggest", "dpmed.analysis.run"):
             import_module(name)
         for step in STEPS.values():
             step.panel_class()
         import_module("dpmed_gui.importing")
+
+
+def wait_for_panels() -> None:
+    """Called by work before it puts data in the workspace, since building a panel as it is shown would be felt."""
+    import_panels()
+    while not panels_built.wait(0.02):
+        checkpoint()
 
 
 def load_kernels() -> None:
