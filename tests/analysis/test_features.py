@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit, logit
 
 from dpmed import InputError
+from dpmed.report.sentences import shift_claim
 from tests.trials import analyze, errors_apart, from_counts, scored_trial, trial_t
 
 
@@ -57,6 +58,11 @@ def test_an_interval_ends_at_zero_at_its_tipping_point():
     dropouts = analyze(with_dropouts(scale=2))
     shift = dropouts.missing_tipping_points().loc[("1", "total"), "below"]
     assert dropouts.effects(missing_shift=(0, shift)).loc["total", "lower"] == pytest.approx(0, abs=5e-4)
+
+
+def test_a_shift_with_nothing_to_shift_is_not_claimed():
+    fit = analyze(with_dropouts(scale=2), missing="complete_cases", missing_shift=(0, -3), draws=20).fit()
+    assert "has none to shift" in shift_claim(fit.trial, fit.spec)
 
 
 def test_the_grid_agrees_with_single_values():

@@ -58,6 +58,28 @@ def test_priors_that_decide_the_answer_are_caught():
     assert "pressed" in verdict.finding
 
 
+@pytest.mark.parametrize(
+    "spoil", [lambda m: m.mask(m.index == 5, 9999), lambda m: np.exp(m / 3)], ids=["outlier", "skew"]
+)
+def test_a_long_tail_cannot_hide_arms_that_do_not_overlap(spoil):
+    frame = scored_trial().assign(m=lambda t: spoil(t.m + 30 * t.arm))
+    assert analyze(frame, draws=20).effects().loc["nie", "flag"] == "withheld"
+
+
+def test_a_covariate_that_the_treatment_moved_is_warned_of():
+    frame = scored_trial().assign(later=lambda t: t.age + 15 * t.arm)
+    assert "“later” by more than randomisation" in analyze(frame, covariates=["later", "sex"]).warnings[0]
+    assert analyze(frame, covariates=["age", "sex"]).warnings == []
+
+
+def test_every_mediator_of_several_gets_its_comparison_fits():
+    frame = scored_trial().assign(
+        t=lambda t: np.array(["lo", "mid", "hi"])[t.m // 7], u=lambda t: np.where(t.other > 0, "Yes", "No")
+    )
+    result = analyze(frame, mediator=["t", "u"], mediator_order=["lo", "mid", "hi"], draws=20)
+    assert result.other_models().groupby("mediator").size().tolist() == [12, 12]
+
+
 def test_chains_that_disagree_have_not_converged():
     means = np.random.default_rng(0).normal(0.5, 0.01, (4, 1000, 2, 2))
     assert assess(means).reached

@@ -34,8 +34,8 @@ def estimates(printed):
 
 
 def test_command_line_saved_spec_and_api_give_identical_numbers(run):
-    expected = analyze(trial_t(), chi=1.3, rho=(0, 0.7)).effects()["estimate"].to_dict()
-    flags = [*ROLES, "--chi", "1.3", "--rho", "0:0.7", "--json"]
+    expected = analyze(trial_t(), chi=1.3, rho=(-0.2, 0.7)).effects()["estimate"].to_dict()
+    flags = [*ROLES, "--chi", "1.3", "--rho", "-0.2:0.7", "--json"]
     assert estimates(run("analyze", "t.csv", *flags, "--save", "spec.json")) == expected
     assert estimates(run("rerun", "spec.json", "--json")) == expected
 
@@ -68,6 +68,8 @@ def test_json_holds_the_grid_and_nulls_what_is_withheld(run):
         (["analyze", "t.csv", *ROLES, "--export", "t.csv"], "never changed"),
         (["analyze", "t.csv", *ROLES, "--save", "absent/p.dpmed"], "no folder"),
         (["analyze", "t.csv", *ROLES, "--export", "report.doc"], "End the name in"),
+        (["analyze", "t.csv", *ROLES, "--threads", "-1"], "1 or more"),
+        (["analyze", "t.csv", *ROLES, "--grid-rho", "2"], "--grid-rho"),
         (["rerun", "t.csv"], "not a dpmed project"),
     ],
 )

@@ -48,6 +48,11 @@ REFUSED = [
     (TRIAL.assign(SITEID=TRIAL.index % 5), {"covariates": "SITEID"}, "categorical", "named like a code"),
     (TRIAL.assign(who=[f"P{row}" for row in TRIAL.index]), {"covariates": "who"}, "covariates", "240 categories"),
     (TRIAL.assign(USUBJID=np.maximum(TRIAL.index, 1)), {}, "build", "239 values.*rows 1 and 2"),
+    (TRIAL.assign(c=np.where(TRIAL.age > 50, "Y", None)), {"covariates": "c"}, "covariates", "only “Y”, and"),
+    (TRIAL.assign(c=TRIAL.arm.map({0: "a", 1: "b"})), {"covariates": "c"}, "covariates", "tells the arms apart"),
+    (TRIAL.assign(y=TRIAL.amount + 1e8), {}, "outcome", "Subtract a constant"),
+    (TRIAL.assign(y=TRIAL.amount.where(TRIAL.sex == "F", 0)), {"subgroup": "sex"}, "subgroup", "0 for everyone"),
+    (TRIAL, {"mediator": ["m", "other"], "mediator_order": ["lo", "hi"]}, "mediator_order", "No mediator has"),
     (TRIAL, {"subgroup": "age"}, "subgroup", "levels"),
     (TRIAL.assign(sex=TRIAL.arm), {"subgroup": "sex"}, "subgroup", "0 people"),
     (TRIAL, {"k_range": (5, 2)}, "k_range", "empty"),
@@ -88,7 +93,7 @@ def test_what_a_numeric_outcome_cannot_have_is_said_before_fitting():
 
 
 def test_column_types_are_listed():
-    frame = TRIAL.assign(site=TRIAL.index % 4, zone=np.resize(["01", "001", "02"], len(TRIAL)), score=TRIAL.m % 4)
+    frame = TRIAL.assign(site=TRIAL.index // 2 % 4, zone=np.resize(["01", "001", "02"], len(TRIAL)), score=TRIAL.m % 4)
     made = plan(
         frame, outcome="score", outcome_type="numeric", covariates=["age", "sex", "site", "zone"], categorical="site"
     )
@@ -116,6 +121,11 @@ def test_a_text_mediator_follows_its_stated_order():
     frame = TRIAL.assign(m=np.resize(["Often", "Never", "always"], len(TRIAL)))
     trial = plan(frame, mediator_order=["Never", "Rarely", "Often", "Always"]).comparisons[0].trial
     assert trial.mediator.values[:3].tolist() == [2, 0, 3]
+
+
+def test_an_ordered_column_of_digits_keeps_its_own_order():
+    frame = TRIAL.assign(m=pd.Categorical(np.resize(["4", "2", "3"], len(TRIAL)), ["4", "3", "2"], ordered=True))
+    assert plan(frame).comparisons[0].trial.mediator.values[:3].tolist() == [0, 2, 1]
 
 
 def test_a_long_lattice_keeps_ties_whole_and_piles_apart():

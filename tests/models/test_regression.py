@@ -151,7 +151,10 @@ AWKWARD = {
 
 @pytest.mark.parametrize("outcome", ["y", "amount"])
 @pytest.mark.parametrize("case", AWKWARD)
-def test_awkward_trials_give_proper_draws(case, outcome):
+def test_awkward_trials_give_proper_draws(case, outcome, monkeypatch):
+    """Some of these are refused before sampling, but the sampler must not depend on that."""
+    for refusal in ("vet_fit", "vet_covariates"):
+        monkeypatch.setattr(f"dpmed.data.comparisons.{refusal}", lambda *_: None)
     frame = AWKWARD[case](gappy_trial().assign(group=np.arange(240) // 120))
     subgroup = "group" if "subgroup" in case else None
     draws = chain_for(frame, outcome=outcome, covariates=COVARIATES, subgroup=subgroup).sample(1500)

@@ -59,7 +59,7 @@ def overlap_verdict(fit: Fit) -> Verdict:
     overlap, (control, active) = fit.overlap, fit.trial.arm_names
     finding = (
         f"{overlap.unmatched[0]:.0%} of arm “{control}” and {overlap.unmatched[1]:.0%} of arm “{active}” have no one "
-        f"in the other arm within {overlap.reach:.3g} of their mediator value."
+        f"in the other arm near their mediator value: within {overlap.reach:.3g}, and close in rank."
     )
     if overlap.withheld:
         advice = "Report the total effect. To split it, take a mediator on which the arms overlap."
@@ -112,8 +112,6 @@ def _shifts(table: pd.DataFrame) -> pd.Series:
 
 def prior_verdict(plan: Plan, fit: Fit, progress: Report | None = None) -> Verdict:
     shifts = _shifts(prior_sensitivity(plan, fit, progress, scale="difference"))
-    if shifts.empty:
-        return Verdict("warn", "These priors cannot be made wider or narrower.", "Compare with the default priors.")
     finding = f"Wider and narrower priors move the effects by at most {shifts.max():.2f} posterior SDs."
     if pressing := pressing_concentrations(plan, fit):
         finding += f" The range of K is pressed by {listed(pressing)}; the wider priors extend it."

@@ -14,12 +14,14 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, asse
 from dpmed.checks.overlap import FLAG_ABOVE, WITHHOLD_ABOVE, Overlap, measure_overlap
 from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
+from dpmed.data.vetting import unbalanced_covariates
 from dpmed.effects.assumption5 import BetweenPeople, between_people
 from dpmed.effects.counterfactuals import Counterfactuals
 from dpmed.effects.estimands import CONTRASTS, PROPORTION, effect_draws, mean_draws, no_effect
 from dpmed.errors import InputError
 from dpmed.models.posterior import Posterior
 from dpmed.spec import Sensitivity, Spec
+from dpmed.wording import quoted
 
 PREVIEW_DRAWS = 400
 
@@ -94,7 +96,16 @@ class Fit:
                     f"Poor overlap: {share:.0%} of arm “{own}” have no one in arm “{other}” with a similar value of "
                     f"“{self.trial.mediator.label}”. {effects} {consequence}."
                 )
+        if self.comparison.subgroup is None and self._unbalanced:
+            said.append(
+                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain. A covariate "
+                "that was measured after randomisation must be left out."
+            )
         return said
+
+    @cached_property
+    def _unbalanced(self) -> list[str]:
+        return unbalanced_covariates(self.comparison.randomised)
 
     def with_spec(self, spec: Spec) -> "Fit":
         """The same draws and memos under other sensitivity settings."""

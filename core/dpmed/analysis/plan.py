@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dpmed.data.comparisons import Comparison, code_comparisons
+from dpmed.data.comparisons import Comparison, code_comparisons, on_lattice
 from dpmed.data.identifiers import refuse_long_data
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
@@ -62,14 +62,14 @@ def _type_of(role: str, variable: Variable) -> str:
     return f"categorical: {listed(variable.levels, 6)}"
 
 
-def _dp_obstacle(trial: Trial) -> str | None:
+def dp_obstacle(trial: Trial) -> str | None:
     if not trial.binary:
         return "the outcome is numeric"
     return "there are covariates" if trial.covariates else None
 
 
 def _choose_model(spec: Spec, trial: Trial) -> tuple[Model, str]:
-    obstacle = _dp_obstacle(trial)
+    obstacle = dp_obstacle(trial)
     if spec.model == "dp" and obstacle:
         raise InputError(
             f"The Dirichlet-process model needs a binary outcome and no covariates, but {obstacle}.",
@@ -106,10 +106,10 @@ def make_plan(table: Table, spec: Spec) -> Plan:
     refuse_long_data(table)
     if spec.seed is None:
         spec = spec.replace(seed=secrets.randbelow(10**9))
-    comparisons, notes = code_comparisons(table, spec, every_integer=False)
+    comparisons, notes = code_comparisons(table, spec)
     model, why = _choose_model(spec, comparisons[0].randomised)
     if model == "dp" and spec.dp_prior().kernel == "poisson":
-        comparisons, notes = code_comparisons(table, spec, every_integer=True)
+        comparisons = list(on_lattice(table, comparisons, spec.bounds, every_integer=True))
     check_applies(spec, comparisons[0].trial)
     if len(comparisons) > MOST_FITS:
         raise InputError(

@@ -6,16 +6,18 @@ from typing import Any
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.plan import Plan, make_plan
+from dpmed.analysis.plan import Plan, dp_obstacle
 from dpmed.analysis.result import Report
 from dpmed.analysis.run import Run
 from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.checks.conventional import conventional_means
+from dpmed.data.comparisons import on_lattice
 from dpmed.effects.estimands import contrast_draws
 from dpmed.errors import InputError
+from dpmed.models.driver import Model
 from dpmed.spec import Spec
 from dpmed.spec.dp_priors import LARGEST_K, SHAPE_RANGE, DpPriors
-from dpmed.spec.regression_priors import RegressionPriors
+from dpmed.spec.regression_priors import SCALE_RANGE, RegressionPriors
 
 EFFECTS = ["total", "nde", "nie"]
 COLUMNS = ["estimate", "sd", "lower", "upper", "flag"]
@@ -40,21 +42,27 @@ def own_model(plan: Plan) -> str:
     return "published" if plan.spec.preset == "published" else plan.model
 
 
+def _other_plan(plan: Plan, fit: Fit, changes: dict[str, Any]) -> Plan | None:
+    """The same people under another model or other priors, or None where that model does not apply."""
+    spec = plan.spec.replace(draws=None, **changes)
+    model: Model = changes.get("model", plan.model)
+    if model == "dp" and dp_obstacle(fit.comparison.randomised):
+        return None
+    family = [each for each in plan.comparisons if each.key[:2] == fit.comparison.key[:2]]
+    try:
+        moved = on_lattice(plan.table, family, spec.bounds, model == "dp" and spec.dp_prior().kernel == "poisson")
+    except InputError:  # the mediator is not a count
+        return None
+    same = tuple(each for each in moved if each.key == fit.comparison.key)
+    return replace(plan, spec=spec, model=model, comparisons=same)
+
+
 def _refit(plan: Plan, fit: Fit, name: str, changes: dict[str, Any], progress: Report | None) -> Fit | None:
-    """None where the changed model does not apply to these data."""
     if name not in fit.refits:
-        trial = fit.trial
-        alone: dict[str, Any] = {"active": trial.arm_names[1], "mediator": trial.mediator.name, "draws": None}
-        alone["mediator_order"] = plan.spec.mediator_order if trial.mediator.levels else ()
-        try:
-            other = make_plan(plan.table, plan.spec.replace(**alone, **changes))
-        except InputError:
-            fit.refits[name] = None
-            return None
-        same = tuple(each for each in other.comparisons if each.subgroup == fit.comparison.subgroup)
+        other = _other_plan(plan, fit, changes)
         doing = f"Fitting for comparison: {MODEL_LABELS.get(name, f'{name} priors')}"
-        run = Run(replace(other, comparisons=same), give_up_at=GIVE_UP_AT)
-        fit.refits[name] = run.finish(lambda step: progress and progress(step.fraction, doing)).fits[0]
+        run = other and Run(other, give_up_at=GIVE_UP_AT)
+        fit.refits[name] = run and run.finish(lambda step: progress and progress(step.fraction, doing)).fits[0]
     return fit.refits[name]
 
 
@@ -97,7 +105,10 @@ def other_models(plan: Plan, fit: Fit, progress: Report | None = None, **changes
 
 def _scaled_priors(spec: Spec, model: str, factor: float) -> tuple[dict[str, Any], str]:
     if model == "regression":
-        scales = {name: getattr(spec, name) * factor for name in RegressionPriors.model_fields}
+        scales = {
+            name: min(max(getattr(spec, name) * factor, SCALE_RANGE[0]), SCALE_RANGE[1])
+            for name in RegressionPriors.model_fields
+        }
         return scales, f"Every prior scale times {factor:g}."
     prior = spec.dp_prior()
     ranges = [

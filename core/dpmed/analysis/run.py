@@ -12,6 +12,7 @@ from dpmed.analysis.result import Result
 from dpmed.checks.convergence import CHECKPOINTS, Convergence, assess
 from dpmed.data.comparisons import Comparison
 from dpmed.effects.estimands import contrast_draws
+from dpmed.errors import InputError
 from dpmed.models.driver import Chains
 
 FEWEST_DRAWS = 4
@@ -45,6 +46,8 @@ class Run:
     """Leave `steps` to stop, and call it again to go on. Going on gives the same draws as one longer run."""
 
     def __init__(self, plan: Plan, threads: int | None = None, give_up_at: int = CHECKPOINTS[-1]) -> None:
+        if threads is not None and threads < 1:
+            raise InputError(f"The number of threads must be 1 or more, not {threads}.", field="threads")
         self.plan, self._threads, self._most_draws = plan, threads, min(give_up_at, plan.most_draws)
         self._chains: dict[Comparison, Chains] = {}
         self._assessed: dict[tuple[Comparison, int], Convergence] = {}

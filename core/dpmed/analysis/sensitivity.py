@@ -12,9 +12,10 @@ import pandas as pd
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.summary import WITHHELD, interval, side_of_zero
 from dpmed.data.trial import Trial
-from dpmed.effects.estimands import contrast_draws
+from dpmed.effects.estimands import CONTRASTS, contrast_draws
 from dpmed.effects.tipping import tipping_point
 from dpmed.errors import InputError
+from dpmed.wording import quoted
 
 CHI_GRID = (1 / 2, 1 / 1.3, 1 / 1.15, 1.0, 1.15, 1.3, 2.0)
 DELTA_GRID_IN_SDS = (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)
@@ -30,8 +31,19 @@ def strength_name(trial: Trial) -> str:
     return "chi" if trial.binary else "delta"
 
 
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str)
+
+
+def _effect_names(given: Sequence[str]) -> list[str]:
+    for name in (names := _values(given, ())):
+        if name not in CONTRASTS:
+            raise InputError(f"“{name}” is not one of {quoted(CONTRASTS)}.", field="effects")
+    return names
+
+
 def _values(given: Any, default: Iterable[float]) -> list[Any]:
-    return list(default) if given is None else list(given) if np.ndim(given) else [given]
+    return list(default) if given is None else list(given) if _is_list(given) else [given]
 
 
 def sensitivity_grid(fit: Fit, effects: Sequence[str] = ("nie", "nde"), **changes: Any) -> pd.DataFrame:
@@ -43,6 +55,7 @@ def sensitivity_grid(fit: Fit, effects: Sequence[str] = ("nie", "nde"), **change
         "rho": _values(changes.pop("rho", None), RHO_GRID),
         strength: _values(changes.pop(strength, None), usual),
     }
+    effects = _effect_names(effects)
     flags, rows = fit.flags(effects), []
     for combination in product(*axes.values()):
         point = dict(zip(axes, combination, strict=True))
@@ -67,6 +80,8 @@ def _tipping_table(
     shown: Callable[[float], float] = float,
 ) -> pd.DataFrame:
     """`departed` gives the settings at a signed distance from the assumption, and `shown` that distance's value."""
+
+    effects = _effect_names(effects)
 
     @cache
     def verdicts(distance: float) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from cyclopts import Group, Parameter
 
-from dpmed.spec import Settings
+from dpmed.spec import Sensitivity, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -29,7 +29,11 @@ def _flag(name: str, field: Any, group: Group) -> inspect.Parameter:
     kind, default = _flag_type(field.annotation), field.default
     shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
     text = " ".join((field.description or "").split()) + ("" if shown in (None, "") else f" Default: {shown}.")
-    flag = Parameter(help=text, group=group, consume_multiple=kind == list[str], show_default=False)
+    # A range such as -0.5:0.5 would otherwise be taken for a flag.
+    is_range = kind is str and name in Sensitivity.model_fields
+    flag = Parameter(
+        help=text, group=group, consume_multiple=kind == list[str], allow_leading_hyphen=is_range, show_default=False
+    )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, flag]
     )

@@ -19,7 +19,7 @@ from dpmed.data.table import Table
 from dpmed.data.write import refuse_overwriting
 from dpmed.errors import InputError
 from dpmed.report.choices import check_export
-from dpmed.spec import Spec
+from dpmed.spec import Sensitivity, Spec
 
 
 @contextmanager
@@ -49,6 +49,12 @@ class Session:
             refuse_overwriting(target, [*self._inputs, *table.files])
             if not target.resolve().parent.is_dir():
                 raise InputError(f"{target.name} cannot be written, since there is no folder {target.parent}.")
+        for name, values in output.grid.items():
+            for value in values:
+                try:
+                    Sensitivity.checked({name: value})
+                except InputError as problem:
+                    raise InputError(problem.text, field=f"grid_{name}") from None
         for target in output.export:
             check_export(target, **output.part)
         if output.part and not output.export:

@@ -1,5 +1,6 @@
 """From a table and its roles to the trials that are fitted: one for each active arm, mediator and subgroup."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from dpmed.data.lattice import Lattice, integer_lattice, observed_lattice
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable, pooled_sd
 from dpmed.data.variables import code_covariate, code_mediator, code_outcome
+from dpmed.data.vetting import vet_covariates, vet_fit
 from dpmed.errors import InputError
 from dpmed.spec.roles import Roles
 from dpmed.wording import counted, people, quoted
@@ -18,7 +20,6 @@ MOST_ARMS = 12
 MOST_SUBGROUPS = 12
 MOST_COVARIATES = 100
 MOST_INTEGER_CELLS = 2001
-FEWEST_COMPLETE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +96,15 @@ def _choose_arms(arms: Levels, roles: Roles) -> tuple[int, list[int]]:
     return control, active or [arm for arm in range(len(arms.names)) if arm != control]
 
 
-def _integer_lattice(table: Table, mediator: Variable, bounds: tuple[float, float] | None) -> Lattice:
+def _integer_lattice(table: Table, trial: Trial, bounds: tuple[float, float] | None) -> Lattice:
+    mediator = trial.mediator
     seen = mediator.values[mediator.seen]
     low, high = bounds or (0, seen.max())
     other_kernel = "or choose the percentile kernel."
     if (wrong := mediator.seen & ((mediator.values % 1 != 0) | (mediator.values < low))).any():
         raise InputError(
             f"The Poisson kernel needs whole numbers from {low:g} up, but “{mediator.name}” is "
-            f"{mediator.values[wrong][0]:g} in {rows_named(table, wrong)}.",
+            f"{mediator.values[wrong][0]:g} in {rows_named(table, trial.rows[wrong])}.",
             field="kernel",
             fix=f"Use a count, {other_kernel}",
         )
@@ -115,6 +117,21 @@ def _integer_lattice(table: Table, mediator: Variable, bounds: tuple[float, floa
     return integer_lattice(seen, int(low), int(high))
 
 
+def on_lattice(
+    table: Table, comparisons: Sequence[Comparison], bounds: tuple[float, float] | None, every_integer: bool
+) -> tuple[Comparison, ...]:
+    """With a cell for every integer (the Poisson kernel's) or for each value seen. Subgroups follow their trial."""
+    moved = []
+    for each in comparisons:
+        if each.subgroup is None:
+            whole = each.randomised
+            seen = whole.mediator.values[whole.mediator.seen]
+            lattice = _integer_lattice(table, whole, bounds) if every_integer else observed_lattice(seen)
+        trial, randomised = (replace(part, lattice=lattice) for part in (each.trial, each.randomised))
+        moved.append(replace(each, trial=trial, randomised=randomised))
+    return tuple(moved)
+
+
 def _comparison(table: Table, randomised: Trial, roles: Roles, subgroup: str | None, stream: int) -> Comparison:
     """Apply the choice about missing values, and check that enough people remain."""
     trial = randomised
@@ -122,16 +139,7 @@ def _comparison(table: Table, randomised: Trial, roles: Roles, subgroup: str | N
         trial = trial.take(trial.complete)
     elif roles.missing == "no_event":
         trial = replace(trial, outcome=replace(trial.outcome, values=np.nan_to_num(trial.outcome.values)))
-    complete = np.bincount(trial.arm[trial.mediator.seen & trial.outcome.seen], minlength=2)
-    for arm, name in enumerate(trial.arm_names):
-        if complete[arm] < FEWEST_COMPLETE:
-            rows = randomised.rows[randomised.arm == arm]
-            raise InputError(
-                f"Arm “{name}” has {people(complete[arm])} with both “{trial.mediator.name}” and "
-                f"“{trial.outcome.name}”{f' in subgroup “{subgroup}”' if subgroup else ''}, and needs "
-                f"{FEWEST_COMPLETE} or more.{f' See {rows_named(table, rows)}.' if len(rows) else ''}",
-                field="subgroup" if subgroup else "treatment",
-            )
+    vet_fit(table, trial, randomised, subgroup)
     varying = tuple(each for each in trial.covariates if len(pd.unique(each.values[each.seen])) > 1)
     return Comparison(replace(trial, covariates=varying), randomised, subgroup, stream)
 
@@ -147,7 +155,7 @@ def _subgroups(table: Table, column: str) -> Levels:
     return levels
 
 
-def code_comparisons(table: Table, roles: Roles, every_integer: bool) -> tuple[list[Comparison], list[str]]:
+def code_comparisons(table: Table, roles: Roles) -> tuple[list[Comparison], list[str]]:
     """The comparisons, and a sentence for each row left out or cell recoded on the way."""
     roles = _spelled_as_in(table, roles)
     arms = levels_of(table, str(roles.treatment))
@@ -157,6 +165,8 @@ def code_comparisons(table: Table, roles: Roles, every_integer: bool) -> tuple[l
     stated = dict.fromkeys(roles.categorical, "categorical") | dict.fromkeys(roles.numeric, "numeric")
     outcome = code_outcome(study, str(roles.outcome), roles)
     mediators = [code_mediator(study, column, roles) for column in roles.mediator]
+    if roles.mediator_order and all(each.levels != roles.mediator_order for each in mediators):
+        raise InputError(f"No mediator has the levels {quoted(roles.mediator_order)}.", field="mediator_order")
     covariates = [code_covariate(study, column, stated.get(column)) for column in roles.covariates]
     subgroups = _subgroups(study, roles.subgroup) if roles.subgroup else None
     if roles.missing == "no_event" and outcome.levels is None:
@@ -171,14 +181,12 @@ def code_comparisons(table: Table, roles: Roles, every_integer: bool) -> tuple[l
         for mediator in (each.take(pair) for each in mediators):
             if not mediator.seen.any():
                 raise InputError(f"“{mediator.name}” is empty in arms {quoted(names)}.", field="mediator")
-            if every_integer:
-                lattice = _integer_lattice(replace(table, frame=table.frame.iloc[rows, :0]), mediator, roles.bounds)
-            else:
-                lattice = observed_lattice(mediator.values[mediator.seen])
+            lattice = observed_lattice(mediator.values[mediator.seen])
             baseline = tuple(each.take(pair) for each in covariates)
             spread = pooled_sd(mediator.values, treatment.values)
             trial = Trial(treatment, mediator, outcome.take(pair), baseline, lattice, spread, rows)
             comparisons.append(_comparison(table, trial, roles, None, 0))
+            vet_covariates(trial)
             for level, name in enumerate(subgroups.names if subgroups else ()):
                 assert subgroups
                 members = trial.take(subgroups.codes[pair] == level)
@@ -205,5 +213,5 @@ def _disclosures(
         used = {covariate.name for covariate in comparison.trial.covariates} | {subgroups and subgroups.column}
         if constant := [each.name for each in comparison.randomised.covariates if each.name not in used]:
             where = f" in subgroup “{comparison.subgroup}”" if comparison.subgroup else ""
-            notes.append(f"Not adjusted for, since everyone{where} has the same value: {quoted(constant)}.")
+            notes.append(f"Not adjusted for, since no two people{where} are seen to differ in it: {quoted(constant)}.")
     return list(dict.fromkeys(notes))

@@ -109,14 +109,12 @@ def _mediator_order(table: Table, levels: Levels, roles: Roles) -> Variable:
 
 def code_mediator(table: Table, column: str, roles: Roles) -> Variable:
     _refuse_empty_or_dates(table, column, "mediator")
-    ordered_here = len(roles.mediator) == 1 and roles.mediator_order
-    if holds_numbers(table, column) and not ordered_here:
-        mediator = Variable(column, table.label(column), numbers_of(table, column, "mediator"))
-    else:
-        levels = levels_of(table, column)
-        if ordered_here and all(levels.match(label) is None for label in roles.mediator_order):
-            levels.find(roles.mediator_order[0], "mediator_order")
+    as_numbers = holds_numbers(table, column) and not getattr(table.frame[column].dtype, "ordered", False)
+    levels = levels_of(table, column) if roles.mediator_order or not as_numbers else None
+    if levels and (not as_numbers or any(levels.match(label) is not None for label in roles.mediator_order)):
         mediator = _mediator_order(table, levels, roles)
+    else:
+        mediator = Variable(column, table.label(column), numbers_of(table, column, "mediator"))
     if roles.bounds:
         low, high = roles.bounds
         if low >= high:
@@ -141,9 +139,21 @@ def _plainly_categorical(table: Table, column: str) -> bool:
     return bool(padded_codes) or not holds_numbers(table, column)
 
 
+def _refuse_flag(levels: Levels) -> None:
+    """A Y-or-blank column would be adjusted for in name only, were its blanks taken as missing."""
+    if len(levels.names) == 1 and (blanks := int((levels.codes < 0).sum())):
+        raise InputError(
+            f"The covariate “{levels.column}” holds only “{levels.names[0]}”, and {counted(blanks, 'blank')}.",
+            field="covariates",
+            fix="If a blank means no, write that in. Otherwise leave the covariate out.",
+        )
+
+
 def code_covariate(table: Table, column: str, stated: str | None) -> Variable:
     """`stated` is "categorical", "numeric" or None."""
     _refuse_empty_or_dates(table, column, "covariates")
+    if table.frame[column].nunique() < FEWEST_PLAINLY_NUMERIC:
+        _refuse_flag(levels_of(table, column))
     if stated == "categorical" or (stated is None and _plainly_categorical(table, column)):
         levels = levels_of(table, column)
         seen = int(levels.counts.sum())

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from dpmed.spec.base import Settings
 
-PriorScale = Annotated[float, Field(ge=0.001, le=100)]
+SCALE_RANGE = (0.001, 100.0)
+PriorScale = Annotated[float, Field(ge=SCALE_RANGE[0], le=SCALE_RANGE[1])]
 
 
 class RegressionPriors(Settings):
