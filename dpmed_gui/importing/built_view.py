@@ -65,7 +65,7 @@ class BuiltView(QTabWidget):
                 label.setText("")
             return
         table = built.table
-        self.counts.frame_model.set_frame(built.counts)
+        self.counts.set_frame(built.counts)
         self.counts.updateGeometry()
         reasons = [f"Left out, {people(count)}. {reason}." for reason, count in exclusions(table).items()]
         self.exclusions.setText("\n".join(reasons) or "No one is left out.")

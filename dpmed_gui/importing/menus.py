@@ -115,7 +115,7 @@ def form(rows: Mapping[str, QWidget]) -> QFormLayout:
 
 
 def columns_of(table: Table) -> dict[Any, str]:
-    return {name: f"{name} · {table.labels[name]}" if name in table.labels else name for name in table.frame.columns}
+    return {name: table.name_and_label(name) for name in table.frame.columns}
 
 
 def has_few_values(table: Table, column: str | None) -> bool:

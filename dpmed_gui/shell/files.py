@@ -188,7 +188,7 @@ class Files(QObject):
                 self._read(source.name, lambda: opening.first_analysis(table, source, changes), self._show)
             else:
                 keep = partial(self._workspace.set_data, path=source, changes=changes)
-                self._read(source.name, lambda: opening.checksummed(table), keep)
+                self._read(source.name, lambda: opening.checksummed(opening.as_example(table, source)), keep)
 
         dialog.accepted.connect(accept)
         dialog.finished.connect(dialog.deleteLater)

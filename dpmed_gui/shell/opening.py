@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,6 +34,17 @@ def checksummed(table: Table) -> Table:
     return table
 
 
+def as_example(table: Table, path: Path) -> Table:
+    """However the example's file is read, it keeps its name and labels, and says that it is simulated."""
+    from dpmed.example import example_path, example_table
+
+    if path != example_path():
+        return table
+    example = example_table()
+    labels = {**example.labels, **table.labels}
+    return replace(table, name=example.name, labels=labels, steps=(*example.steps, *table.steps))
+
+
 def read_table(path: Path, spec: Spec) -> Table:
     wait_for_panels()
     from dpmed.data.load import load_table, source_files
@@ -42,7 +54,7 @@ def read_table(path: Path, spec: Spec) -> Table:
         return checksummed(example_table())
     large = any(file.is_file() and file.stat().st_size > LARGE_BYTES for file in source_files(path, spec))
     table = load_in_child(path, spec, report_progress) if large else None
-    return table or checksummed(load_table(path, spec, report_progress))
+    return table or checksummed(as_example(load_table(path, spec, report_progress), path))
 
 
 def first_analysis(table: Table, path: Path, changes: Mapping[str, Any]) -> Opened:

@@ -145,7 +145,8 @@ class FrameView(QTableView):
     def set_frame(self, frame: pd.DataFrame | None, about: Table | None = None) -> None:
         metrics, rows = self.fontMetrics(), [] if frame is None else [*frame.index[:BLOCK_ROWS], *frame.index[-1:]]
         self._numbers.hint = QSize(max((metrics.horizontalAdvance(str(row)) for row in rows), default=0) + 24, 0)
-        self._names.hint = self._names.hint.expandedTo(QSize(0, metrics.height() + 14))
+        lines = 1 + any("\n" in str(name) for name in ([] if frame is None else frame.columns))
+        self._names.hint = self._names.hint.expandedTo(QSize(0, lines * metrics.height() + 14))
         self.frame_model.set_frame(frame, about)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
             longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)

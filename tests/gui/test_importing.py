@@ -184,3 +184,28 @@ def test_closing_while_reading(qtbot, settle, tmp_path):
     dialog.reject()
     settle()
     assert dialog.table is None
+
+
+def test_the_counts_by_arm_show_their_headings(opened, tmp_path):
+    adsl().to_csv(path := tmp_path / "adsl.csv", index=False)
+    counts = opened(BuildDialog, path).results.counts
+    arm = counts.model().headerData(0, Qt.Orientation.Vertical)
+    assert counts.verticalHeader().width() > counts.fontMetrics().horizontalAdvance(arm)
+    assert counts.horizontalHeader().height() > counts.fontMetrics().height()
+
+
+@pytest.mark.parametrize("codes", ["", "-99"])
+def test_the_example_is_still_labelled_and_simulated_after_import_options(example, user, qtbot, settle, codes):
+    before = example.workspace.table
+    example.files.import_options()
+    dialog = example.findChild(ImportDialog)
+    qtbot.keyClicks(dialog.codes, codes)
+    qtbot.waitUntil(dialog.accept_button.isEnabled)
+    user.click(dialog.accept_button)
+    for then in (example.files.reload, lambda: None):
+        settle()
+        table = example.workspace.table
+        assert table is not before
+        assert (table.name, table.labels) == (before.name, before.labels)
+        assert example.panel("Data").notes.text().count("These data are simulated") == 1
+        then()
