@@ -31,6 +31,7 @@ class Analysis:
     fitted: Result | None = None  # as it was sampled
     run: Run | None = None  # the live chains behind `fitted`, unless it came from a file
     worst_check: str | None = None  # pass, warn or fail, once the checks of `fitted` have been made
+    exported: Spec | None = None  # the settings under which a report of `fitted` was last written
     earlier: list[Inputs] = field(default_factory=list)
     later: list[Inputs] = field(default_factory=list)
     _last_edit: tuple[frozenset[str], float] = (frozenset(), 0.0)

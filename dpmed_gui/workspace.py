@@ -36,7 +36,7 @@ class Workspace(QObject):
     run_changed = Signal()  # it started, moved on, or ended
     run_finished = Signal()  # by itself, with a result
     run_refused = Signal(object)  # with the InputError
-    checked = Signal()
+    status_changed = Signal()  # the checks were made, or a report was written
     analyses_changed = Signal()
     modified = Signal()
     message = Signal(str)  # for the status bar
@@ -108,7 +108,14 @@ class Workspace(QObject):
 
     def set_worst_check(self, status: str) -> None:
         self.current.worst_check = status
-        self.checked.emit()
+        self.status_changed.emit()
+
+    def mark_exported(self, result: Result) -> None:
+        """Another run, or another analysis, may be on show by the time that a report has been written."""
+        for analysis in self.analyses:
+            if analysis.fitted and analysis.fitted.fits[0].posterior is result.fits[0].posterior:
+                analysis.exported = None if result.out_of_date else result.spec
+        self.status_changed.emit()
 
     def edit(self, **changes: Any) -> None:
         """Change fields of the spec, undoably. Raises InputError, and changes nothing, if they are not valid."""
@@ -248,7 +255,7 @@ class Workspace(QObject):
             self.message.emit("Stopped before any new draws were kept.")
             self.run_changed.emit()
             return
-        analysis.fitted, analysis.run, analysis.worst_check = result, run, None
+        analysis.fitted, analysis.run, analysis.worst_check, analysis.exported = result, run, None, None
         changes = neutral_settings(result.plan.binary)
         if asked.draws and self.spec.draws == asked.draws:
             changes["draws"] = result.spec.draws

@@ -158,9 +158,10 @@ class ReportPanel(ResultPage):
 
         self.notice.say("")
         self._previewing.cancel()
-        self._start(self._exporting, write, lambda _: self._exported(path))
+        self._start(self._exporting, write, lambda _: self._exported(result, path))
 
-    def _exported(self, path: Path) -> None:
+    def _exported(self, result: Result, path: Path) -> None:
+        self.workspace.mark_exported(result)
         self.workspace.message.emit(f"Exported {path.name}.")
         opening = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
         self.notice.say(f"Exported {path.name}.", "good", ("Open", opening))

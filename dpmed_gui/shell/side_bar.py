@@ -56,8 +56,9 @@ class SideBar(QFrame):
         parts = row(self.chooser, more, gap=2), self.steps, summary, self.progress, self.run_button
         self.setLayout(column(*parts, margin=PAD - 4, stretches=(0, 1)))
         self._statuses: dict[str, str] = {}
-        for signal in (workspace.plan_changed, workspace.result_changed, workspace.run_changed, workspace.checked):
+        for signal in (workspace.plan_changed, workspace.result_changed, workspace.run_changed):
             signal.connect(self._show_statuses)
+        workspace.status_changed.connect(self._show_statuses)
         theme.changed.connect(self._repaint_statuses)
         workspace.spec_changed.connect(self._show_roles)
         workspace.plan_changed.connect(self._show_roles)

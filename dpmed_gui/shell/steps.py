@@ -62,7 +62,7 @@ def statuses(workspace: Workspace) -> dict[str, Status]:
             checks: dict[str | None, Status] = {None: "ready", "pass": "done", "warn": "needs attention"}
             found["Checks"] = "problem" if unfit else checks.get(workspace.current.worst_check, "problem")
             if not unfit:
-                found["Report"] = "ready"
+                found["Report"] = "done" if workspace.current.exported == result.spec else "ready"
     elif workspace.plan and not problem:
         found["Run"] = "ready"
     found["Data"] = "done" if workspace.table else "ready"

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from dpmed.data.load import load_table
 from dpmed_gui.reporting import ReportPanel
+from dpmed_gui.shell.steps import statuses
 from dpmed_gui.widgets import dialogs
 from tests.report.readers import text_of
 from tests.trials import ROLES, trial_t
@@ -89,3 +90,20 @@ def test_a_cancelled_export_writes_nothing(panel, export, settle, tmp_path):
     settle()
     assert not path.exists()
     assert panel.buttons["docx"].isEnabled()
+
+
+def test_the_step_is_done_while_the_exported_result_is_on_show(workspace, export, settle, tmp_path):
+    def status():
+        settle()
+        return statuses(workspace)["Report"]
+
+    export("csv", tmp_path / "absent" / "a.csv")
+    assert status() == "ready"
+    export("csv", tmp_path / "a.csv")
+    assert status() == "done"
+    workspace.edit(chi=1.5)
+    assert status() == "ready"
+    workspace.undo()
+    assert status() == "done"
+    workspace.start_run()
+    assert status() == "ready"
