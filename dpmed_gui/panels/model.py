@@ -1,5 +1,6 @@
 """The Model step: which model and why, its priors, and who is analysed."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
@@ -8,6 +9,7 @@ from dpmed.analysis.plan import Plan
 from dpmed.report.figures.mediator import histogram_panels
 from dpmed.report.figures.model import Figure
 from dpmed.report.tables.participants import planned_column_types, planned_flow
+from dpmed.wording import listed
 from dpmed_gui.panels.outputs import FigureCard, TableCard
 from dpmed_gui.panels.priors import DpPriorsCard, RegressionPriorsCard, prior_figure
 from dpmed_gui.shell.steps import step_of
@@ -24,15 +26,21 @@ MISSING = [
     ("Complete cases only", "complete_cases"),
     ("A missing outcome is no event", "no_event"),
 ]
+FURTHER_ROW_INCHES = 1.7
 MODEL_HELP = "The Dirichlet process needs a binary outcome and no covariates. The regression takes any."
 MISSING_HELP = "After the run, Sensitivity shows how far the missing outcomes could change the result."
 
 
 def _picture(plan: Plan) -> Figure:
+    """A row for each active arm and mediator."""
+    trials = [each.trial for each in plan.comparisons if each.subgroup is None]
     if plan.model == "dp":
-        return prior_figure(plan)
-    trial = plan.comparisons[0].trial
-    return Figure("histogram", f"{trial.mediator.label} by arm", tuple(histogram_panels(trial)), columns=2, height=2.3)
+        figure = prior_figure(plan.spec, trials)
+    else:
+        title = f"{listed(dict.fromkeys(trial.mediator.label for trial in trials))} by arm"
+        panels = tuple(panel for trial in trials for panel in histogram_panels(trial))
+        figure = Figure("histogram", title, panels, columns=2, height=2.3)
+    return replace(figure, height=figure.height + FURTHER_ROW_INCHES * (len(trials) - 1))
 
 
 class ModelPanel(Page):

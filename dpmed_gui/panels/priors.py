@@ -1,13 +1,16 @@
 """The priors of each model, and the picture of the Dirichlet-process prior over the data."""
 
+from itertools import product
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from dpmed.analysis.plan import Plan
+from dpmed.data.trial import Trial
 from dpmed.models.dp.prior_picture import prior_picture
 from dpmed.report.figures import model
 from dpmed.report.figures.parts import mediator_axis, wrapped
 from dpmed.report.names import arm_name
+from dpmed.spec import Spec
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed_gui.analysis import defaults_of
 from dpmed_gui.theme import GAP, SMALL
@@ -74,10 +77,10 @@ class RegressionPriorsCard(_Priors):
         self.body.addWidget(self.fold)
 
 
-def prior_figure(plan: Plan) -> model.Figure:
-    trial, panels = plan.comparisons[0].trial, []
-    for arm in (0, 1):
-        picture = prior_picture(trial, plan.spec.dp_prior(), arm)
+def prior_figure(spec: Spec, trials: list[Trial]) -> model.Figure:
+    panels = []
+    for trial, arm in product(trials, (0, 1)):
+        picture = prior_picture(trial, spec.dp_prior(), arm)
         x = np.repeat(picture.values, 2)[1:]
         lower, upper, mean, observed, *examples = (
             np.repeat(each, 2)[:-1]

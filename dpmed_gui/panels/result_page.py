@@ -9,13 +9,12 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.result import Result
 from dpmed.errors import InputError
-from dpmed.report.names import fit_name
 from dpmed_gui.kernel_cache import wait_for_kernels
+from dpmed_gui.panels.fit_chooser import FitChooser
 from dpmed_gui.panels.outputs import Output
 from dpmed_gui.panels.warnings import WarningBar
 from dpmed_gui.theme import PAD
 from dpmed_gui.widgets.basics import Label, Page, Part, add, boxed, button, column, row
-from dpmed_gui.widgets.editors import Combo
 from dpmed_gui.widgets.tabs import Tabs
 from dpmed_gui.workers import Task, report_progress
 from dpmed_gui.workspace import Workspace
@@ -27,9 +26,7 @@ class ResultPage(Page):
     def __init__(self, workspace: Workspace, title: str, purpose: str = "") -> None:
         super().__init__(title, purpose)
         self.workspace = workspace
-        self.fit_chooser = Combo("Comparison on show", fit_options=True)
-        self.fit_chooser.setMaximumWidth(300)
-        self.fit_chooser.edited.connect(lambda: workspace.show_fit(self.fit_chooser.value()))
+        self.fit_chooser = FitChooser(workspace)
         self.warnings = WarningBar(workspace)
         add(self.header, self.fit_chooser)
         add(self.top, self.warnings)
@@ -69,12 +66,11 @@ class ResultPage(Page):
         self._run_button.setVisible(result is None)
         self._empty.setVisible(bool(obstacle))
         self.content.setVisible(not obstacle)
-        self.fit_chooser.setVisible(not obstacle and result is not None and len(result.fits) > 1)
+        self.fit_chooser.refresh(wanted=not obstacle)
         self._rough.cancel()
         if obstacle or result is None or fit is None:
             self._exact.cancel()
             return
-        self.fit_chooser.set_options([(fit_name(result, each) or "Everyone", each) for each in result.fits], fit)
         self.prepare(result, fit)
         other_draws, self._draws_on_show = self._draws_on_show is not fit.posterior, fit.posterior
         for output in self.findChildren(Output):

@@ -13,6 +13,7 @@ from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
 from dpmed.report.numbers import MISSING, fixed, telling_decimals
 from dpmed_gui import kernel_cache
+from dpmed_gui.panels.fit_chooser import FitChooser
 from dpmed_gui.panels.outputs import FigureCard
 from dpmed_gui.panels.warnings import WarningBar
 from dpmed_gui.sampling import Snapshot, thinned
@@ -80,7 +81,8 @@ class RunPanel(Page):
         self.stop_button = button("Stop", workspace.stop_run, "stop")
         self.continue_button = button("Continue sampling", workspace.continue_run, "fast-forward")
         self.continue_button.setToolTip("Finish a run that was stopped, or double the draws of one that ended")
-        add(self.header, self.continue_button, self.stop_button, self.run_button)
+        self.fit_chooser = FitChooser(workspace)
+        add(self.header, self.fit_chooser, self.continue_button, self.stop_button, self.run_button)
         self.problem, self.status = Notice(), Label(kind="strong")
         add(self.top, WarningBar(workspace), self.problem)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -105,6 +107,7 @@ class RunPanel(Page):
         if not self.isVisible():
             return
         workspace, problem = self.workspace, self.workspace.problem
+        self.fit_chooser.refresh(wanted=not workspace.running)
         self.stop_button.setEnabled(workspace.running and not workspace.stopping)
         self.continue_button.setEnabled(workspace.can_continue)
         if problem and (step := step_of(problem)) != "Run":
@@ -130,6 +133,8 @@ class RunPanel(Page):
         if result is None:
             return "Not run yet."
         ending = "Stopped early" if not result.complete else "Converged" if result.converged else "Not converged"
+        if result.complete and not result.converged and len(result.fits) > 1:
+            ending += f" in {sum(not fit.fit_to_report for fit in result.fits)} of {len(result.fits)} comparisons"
         return f"{ending}. The seed was {result.spec.seed}."
 
     def _draw(self, snapshot: Snapshot | None) -> None:
@@ -140,7 +145,8 @@ class RunPanel(Page):
             texts[3] = _duration(snapshot.seconds_left) if workspace.running else MISSING
             if found := snapshot.convergence:
                 rhat = fixed(found.worst_rhat, telling_decimals([found.worst_rhat], 3, HIGHEST_RHAT))
-                texts[1:3] = rhat, fixed(found.least_ess // 1, 0)
+                ess = found.least_ess
+                texts[1:3] = rhat, fixed(ess // 1 if ess < LOWEST_ESS else ess, 0)  # a near miss is not rounded up
         for reading, text in zip(self.readings, texts, strict=True):
             reading.setText(text)
         if snapshot is None or not snapshot.traces:

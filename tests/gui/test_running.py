@@ -86,3 +86,17 @@ def test_opening_other_data_in_mid_run_drops_the_run(in_mid_run, answers, settle
     in_mid_run.files.open_example()
     settle()
     assert (in_mid_run.workspace.running, in_mid_run.workspace.result) == (False, None)
+
+
+def test_each_comparison_has_its_picture_and_its_traces(example, user, settle):
+    example.workspace.edit(mediator=("days_monitored", "age"), bounds=None, draws=50)
+    settle()
+    picture = user.go(example, "Model").picture
+    settle()
+    assert [each.x.label for each in picture.value.panels][::2] == ["Days of self-monitoring", "Age (years)"]
+    example.run()
+    settle()
+    panel = user.go(example, "Run")
+    assert "Not converged in 2 of 2 comparisons" in panel.status.text()
+    user.choose(panel.fit_chooser, "Through Age (years)")
+    assert panel.traces.value.title.endswith("age")
