@@ -9,7 +9,7 @@ from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.result_page import ResultPage
 from dpmed_gui.panels.sliders import SliderField, with_marker_at
 from dpmed_gui.theme import MARGIN, PAD
-from dpmed_gui.widgets.basics import Card, add, row
+from dpmed_gui.widgets.basics import Card, add, column, row
 from dpmed_gui.widgets.editors import Numbers
 from dpmed_gui.widgets.fields import Field
 from dpmed_gui.widgets.slider import Span
@@ -17,6 +17,8 @@ from dpmed_gui.workspace import Workspace
 
 PURPOSE = "Are a person's two treated outcomes independent? It changes no average effect."
 THETA_HELP = "How alike a person's two treated outcomes are, should Assumption 5 fail. At 0 it holds."
+GROUP = "People in a new group"
+GROUP_HELP = "The table's last row predicts the average indirect effect among this many new people."
 
 
 def _in_words(result: Result, fit: Fit) -> str:
@@ -35,11 +37,12 @@ class Assumption5Panel(ResultPage):
         self.plot = FigureCard(workspace, lambda result, fit: figures.assumption5(fit), live=self._moved_plot)
         gains = FigureCard(workspace, lambda result, fit: figures.gains_and_losses(fit), live=True)
         practice = TableCard(workspace, lambda result, fit: tables.assumption5_in_practice(result, fit))
-        size = Field(workspace, "group_size", "New group", Numbers("People in the new group", blank="the trial's size"))
+        self.group_size = Field(workspace, "group_size", GROUP, Numbers(GROUP, blank="as in the trial"), GROUP_HELP)
+        beside = row(practice, column(Card("", self.group_size), None), gap=PAD, stretches=(3, 1))
         self.tabs = self.tabbed(
             {
                 "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
-                "Who gains and who loses": [gains, row(practice, Card("", size), gap=PAD, stretches=(3, 1))],
+                "Who gains and who loses": [gains, beside, None],
             }
         )
         add(self.body, Card("", row(self.theta, self.sentence, gap=2 * MARGIN, stretches=(1, 2))))

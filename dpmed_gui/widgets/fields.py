@@ -1,5 +1,6 @@
 """A setting of the spec on a form: its name, its control, its line of help, and its problem with the fix."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -53,7 +54,9 @@ class Field(QWidget):
         try:
             self.workspace.edit(**self._write(self.editor.value()))
         except InputError as problem:
-            self.workspace.set_mistyped(self.name, problem)
+            # The spec knows a setting only by its name in scripts.
+            text = re.sub(rf"^{self.name}\S*(?= cannot be)", lambda _: f"“{self.title.text()}”", problem.text)
+            self.workspace.set_mistyped(self.name, InputError(text, fix=problem.fix))
         else:
             self.workspace.set_mistyped(self.name, None)
             self._show_value()

@@ -53,7 +53,7 @@ def test_undo_and_redo_a_role_with_what_hung_on_it(example, user, settle):
     settle()
     assert (workspace.spec, fields["event"].editor.currentText()) == (before, "Yes")
     example.menus.actions["Redo"].trigger()
-    assert fields["outcome"].editor.currentText() == "baseline_bmi"
+    assert fields["outcome"].editor.currentText() == "baseline_bmi (Baseline BMI)"
 
 
 def test_a_dragged_slider_is_rough_until_it_is_let_go(fitted, user, qtbot, settle):
@@ -138,3 +138,13 @@ def test_labels_are_shown_in_the_pickers_and_the_table(window, settle):
     assert panel.roles.fields["mediator"].editor.findText("age (Years)") == 3
     assert panel.roles.fields["covariates"].editor.list.item(3).text() == "age (Years)"
     assert panel.view.frame_model.block(0, 0)[0] == "0 (Placebo)"
+
+
+def test_a_refused_value_is_named_as_on_screen(fitted, user, settle):
+    panel = user.go(fitted, "Assumption 5")
+    panel.tabs.choose("Who gains and who loses")
+    user.write(panel.group_size.editor.boxes[0], "0")
+    assert panel.group_size.problem.text().startswith("“People in a new group” cannot be 0.")
+    user.write(panel.group_size.editor.boxes[0], "50")
+    settle()
+    assert (fitted.workspace.problem, fitted.workspace.result.spec.group_size) == (None, 50)
