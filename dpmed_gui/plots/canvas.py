@@ -15,6 +15,7 @@ from dpmed_gui.theme import GAP, theme
 LINES_PER_INCH = 5.6
 TICK, SWATCH = 4, 24
 NARROWEST_DRAWING, WIDEST_DRAWING = 2.0, 3.6  # times its height
+TALLEST_PANEL = 1.4  # times its width
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -206,9 +207,10 @@ class Canvas(pg.GraphicsView):
                 plot.arrange(figure.panels[number], cell, font)
 
     def _columns(self, figure: model.Figure, metrics: QFontMetrics, height: float) -> int:
-        """Panels are stacked where their captions would not fit side by side, if there is the height for it."""
+        """Panels are stacked where side by side they would be slender or cut their captions, if there is height."""
         captions = [text for panel in figure.panels for text in (panel.title, panel.x.label)]
         needed = max((metrics.size(0, text).width() for text in captions), default=0) + 5 * metrics.height()
+        needed = max(needed, round(height * figure.columns / max(len(figure.panels), 1) / TALLEST_PANEL))
         stack = needed * figure.columns > self.width() and height > 8 * metrics.height() * len(figure.panels)
         return 1 if stack else figure.columns
 

@@ -1,10 +1,17 @@
 """Tabs that, unlike QTabWidget's, are only as tall as the one on show."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
 
 from dpmed_gui.theme import GAP, PAD, SMALL
 from dpmed_gui.widgets.basics import Part, add, boxed, column
+
+
+def _grows(part: Part) -> bool:
+    """Spare height goes to the figures, since a table has no use for it."""
+    if isinstance(part, QWidget):
+        return part.sizePolicy().verticalPolicy() == QSizePolicy.Policy.Expanding
+    return part is None
 
 
 class Tabs(QWidget):
@@ -15,7 +22,7 @@ class Tabs(QWidget):
         self.titles = list(pages)
         self.bar = QTabBar(expanding=False)
         self.bar.setAccessibleName("Views")
-        self._pages = [boxed(column(*parts, gap=PAD)) for parts in pages.values()]
+        self._pages = [boxed(column(*parts, gap=PAD, stretches=tuple(map(_grows, parts)))) for parts in pages.values()]
         self.setLayout(layout := column(self.bar, gap=GAP + SMALL))
         add(layout, *self._pages, stretch=1)
         for title in pages:
