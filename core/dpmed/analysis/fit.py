@@ -98,8 +98,8 @@ class Fit:
                 )
         if self.comparison.subgroup is None and self._unbalanced:
             said.append(
-                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain. A covariate "
-                "that was measured after randomisation must be left out."
+                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain, unless "
+                "allocation depended on it. Leave out any covariate that was measured after randomisation."
             )
         return said
 
