@@ -5,6 +5,7 @@ from dpmed.analysis.result import Result
 from dpmed.report import figures, sentences, tables
 from dpmed.report.figures.between_people import NEEDS_BINARY
 from dpmed.report.figures.model import Figure
+from dpmed.report.names import fit_name
 from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.result_page import ResultPage
 from dpmed_gui.panels.sliders import SliderField, with_marker_at
@@ -22,7 +23,8 @@ GROUP_HELP = "The table's last row predicts the average indirect effect among th
 
 
 def _in_words(result: Result, fit: Fit) -> str:
-    return sentences.gains_and_losses(fit, fit.assumption5_in_practice(), fit.spec.theta)
+    said = sentences.gains_and_losses(fit, fit.assumption5_in_practice(), fit.spec.theta)
+    return ". ".join(filter(None, [fit_name(result, fit), said]))
 
 
 class Assumption5Panel(ResultPage):

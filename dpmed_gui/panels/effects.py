@@ -7,7 +7,7 @@ from dpmed.effects.estimands import PROPORTION
 from dpmed.report import figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
-from dpmed.report.names import OTHER_EFFECTS, USUAL_EFFECTS
+from dpmed.report.names import OTHER_EFFECTS, USUAL_EFFECTS, subgroup_name
 from dpmed.report.numbers import level_text
 from dpmed_gui.panels.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.result_page import ResultPage
@@ -19,6 +19,12 @@ from dpmed_gui.workspace import Workspace
 SCALES = [("Difference", "difference"), ("Risk ratio", "risk_ratio"), ("Odds ratio", "odds_ratio")]
 DECOMPOSITIONS = [("NDE + NIE", USUAL_EFFECTS), ("Total direct + pure indirect", OTHER_EFFECTS)]
 LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
+
+
+def _answer(result: Result, fit: Fit) -> str:
+    """A subgroup's answer must not be read as the trial's."""
+    among = "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result, fit)}. "
+    return among + sentences.answer(fit)
 
 
 class EffectsPanel(ResultPage):
@@ -39,7 +45,7 @@ class EffectsPanel(ResultPage):
         add(self.header, self._controls)
         add(self.top, self.assumed)
 
-        self.answer = Sentence(lambda result, fit: sentences.answer(fit), "lead")
+        self.answer = Sentence(_answer, "lead")
         self.table = TableCard(workspace, self._table)
         self.diagram = FigureCard(workspace, lambda result, fit: figures.diagram(fit, self._effects), notes=False)
         self.forest = FigureCard(workspace, self._forest, notes=False)

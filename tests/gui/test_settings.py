@@ -148,3 +148,18 @@ def test_a_refused_value_is_named_as_on_screen(fitted, user, settle):
     user.write(panel.group_size.editor.boxes[0], "50")
     settle()
     assert (fitted.workspace.problem, fitted.workspace.result.spec.group_size) == (None, 50)
+
+
+def test_a_subgroups_sentences_name_it(example, user, settle):
+    example.workspace.edit(subgroup="sex", draws=50)
+    example.run()
+    settle()
+    effects = user.go(example, "Effects")
+    settle()
+    assert effects.answer.label.text().startswith("Compared with")
+    user.choose(effects.fit_chooser, "Sex = Male")
+    settle()
+    assert effects.answer.label.text().startswith("Subgroup Sex = Male.")
+    sentence = user.go(example, "Assumption 5").sentence
+    settle()
+    assert sentence.label.text().startswith("Sex = Male.")
