@@ -50,7 +50,7 @@ class CompareDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Compare analyses")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(min(1060, parent.width() - 2 * MARGIN), 480)
+        self.resize(min(1060, parent.width() - 2 * MARGIN), min(720, parent.height() - 3 * MARGIN))
         self.warnings, self.table = Notice(), TableCard(workspace)
         content = scrolling(boxed(column(self.warnings, self.table, None)))
         self.setLayout(column(content, row(None, button("Close", self.close)), gap=PAD, margin=MARGIN))

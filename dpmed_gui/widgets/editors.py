@@ -95,7 +95,8 @@ class Combo(QComboBox):
         if option.currentText == self.currentText():
             super().paintEvent(event)
             return
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(box, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

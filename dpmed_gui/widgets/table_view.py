@@ -89,10 +89,15 @@ class TableView(QTableWidget):
         for place, width in enumerate(widths):
             self.setColumnWidth(place, width)
         line = self.fontMetrics().height() + 10
-        for number in range(len(table.rows)):
-            self.setRowHeight(number, max(line, self.sizeHintForRow(number) + 6) if short > 0 else line)
+        for number, (row, texts) in enumerate(zip(table.rows, table.texts, strict=True)):
+            wraps = short > 0 and row.kind != "heading"
+            self.setRowHeight(number, max(line, *map(self._wrapped_height, texts, widths)) if wraps else line)
         bar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > room else 0
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + bar + 2)
+
+    def _wrapped_height(self, text: str, width: int) -> int:
+        """Qt's own hint overlooks the style sheet's padding, and so cuts off a last line."""
+        return self.fontMetrics().boundingRect(0, 0, width - PADDING, 0, Qt.TextFlag.TextWordWrap, text).height() + 10
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
