@@ -31,6 +31,7 @@ def _isolated(qapp, tmp_path, monkeypatch):
     assert workers.shut_down(PATIENCE_MS), "a worker thread did not end"
     qapp.processEvents()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    qapp.clipboard().clear()  # a table left on the offscreen clipboard is freed after Python has ended, and crashes
     gc.enable()
     gc.collect(0)
     assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]

@@ -151,7 +151,6 @@ def test_a_table_copies_as_a_table(fitted, qtbot, settle):
     copied = QApplication.clipboard().mimeData()
     assert "<table" in copied.html()
     assert "Indirect effect (NIE)\t" in copied.text()
-    QApplication.clipboard().clear()
 
 
 def test_a_large_file_is_read_by_a_child_process_to_the_same_table(trial_file):
