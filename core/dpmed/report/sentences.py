@@ -98,7 +98,12 @@ def copula_values(trial: Trial, settings: Sensitivity, several: bool = False) ->
 def shift_claim(trial: Trial, settings: Sensitivity) -> str:
     unit = " in log odds" if trial.binary else ""
     by_arm = zip(("control", "active"), settings.missing_shift, strict=True)
-    shifts = [f"{brief(by)}{unit} in the {arm} arm" for arm, by in by_arm if by]
+    shifts = [
+        f"{brief(by)}{unit} in the {name} arm"
+        + ("" if (~trial.outcome.seen[trial.arm == arm]).any() else f" (but {arm_name(trial, arm)} has none to shift)")
+        for arm, (name, by) in enumerate(by_arm)
+        if by
+    ]
     return f"Missing outcomes are shifted by {listed(shifts)}." if shifts else ""
 
 

@@ -34,7 +34,7 @@ def likewise(result: Result) -> str:
 
 def _data(result: Result) -> Iterator[str]:
     plan, fits = result.plan, result.whole_fits
-    trial = fits[0].comparison.randomised
+    trial = fits[0].trial
     mediators = list(dict.fromkeys(fit.trial.mediator.label for fit in fits))
     said = [
         f"The analysis compared {arms_line(fits)}{', one active arm at a time' * (len(fits) > len(mediators))}.",
@@ -144,9 +144,10 @@ def _sensitivity(result: Result) -> Iterator[str]:
 
 def _checks(result: Result) -> Iterator[str]:
     yield (
-        f"Overlap was measured as the share of each arm with no one in the other within {REACH_IN_SDS} SD on the "
-        "mediator. Fit was judged by posterior predictive checks of the mediator's distribution and of the outcome "
-        "along the mediator. The effects were estimated again under narrower and wider priors, under each of dpmed's "
+        f"Overlap was measured as the share of each arm with no one in the other near in rank and within "
+        f"{REACH_IN_SDS} SD on the mediator. Fit was judged by posterior predictive checks of the mediator's "
+        "distribution and of the outcome along the mediator. "
+        "The effects were estimated again under narrower and wider priors, under each of dpmed's "
         "other models that applied, and by conventional linear or logistic regressions with an arm-by-mediator "
         "interaction on the complete cases (Imai et al., 2010). These checks are dpmed's own. "
         f"The analysis used dpmed {result.versions['dpmed']}."

@@ -120,5 +120,7 @@ def overlap(fit: Fit) -> Figure:
     ticks = tuple((float(at * step), str(abs(at * step))) for at in range(-2, 3))
     panel = Panel(layers, mediator_axis(trial), Axis("% of arm", (-1.08 * reach, 1.08 * reach), ticks))
     unmatched = " and ".join(f"{percent(fit.overlap.unmatched[arm], 1)} of {arm_name(trial, arm)}" for arm in (0, 1))
-    note = f"{unmatched} have no one in the other arm within {brief(fit.overlap.reach)} of their value."
+    note = (
+        f"{unmatched} have no one in the other arm near in rank and within {brief(fit.overlap.reach)} of their value."
+    )
     return figure_of([fit], "overlap", f"Overlap of the arms in {trial.mediator.label}", [panel], note=note, height=2.3)

@@ -52,8 +52,9 @@ def overlap(result: Result, fit: Fit | None = None) -> Table:
 
     columns = [words("Arm"), Column("Reach"), Column("Unmatched, %"), Column("Consequence")]
     notes = [
-        f"A person is unmatched when no one in the other arm has a mediator value within reach ({REACH_IN_SDS} SD) and "
-        f"an outcome. Effects are flagged above {percent(FLAG_ABOVE)}, and withheld above {percent(WITHHOLD_ABOVE)}."
+        f"A person is unmatched when no one in the other arm has a mediator value near in rank and within reach "
+        f"({REACH_IN_SDS} SD), and an outcome. "
+        f"Effects are flagged above {percent(FLAG_ABOVE)}, and withheld above {percent(WITHHOLD_ABOVE)}."
     ]
     title = "Overlap of the arms in the mediator"
     return table_of(result, fits, "overlap", title, columns, by_fit(result, fits, rows_of), notes)

@@ -1,0 +1,79 @@
+"""Refusing a coded trial that would give a plausible number with no meaning, and noting one that looks wrong."""
+
+import numpy as np
+import pandas as pd
+
+from dpmed.data.columns import rows_named
+from dpmed.data.table import Table
+from dpmed.data.trial import Trial, Variable, pooled_sd
+from dpmed.errors import InputError
+from dpmed.wording import people, quoted
+
+FEWEST_COMPLETE = 2
+# Draws are stored in single precision, which keeps about seven digits.
+FARTHEST_MEAN_IN_SDS = 10_000
+FEWEST_TO_JUDGE_BALANCE = 8
+IMPLAUSIBLE_IMBALANCE = 5.0  # standard errors
+
+
+def vet_fit(table: Table, trial: Trial, randomised: Trial, subgroup: str | None) -> None:
+    where = f" in subgroup “{subgroup}”" if subgroup else ""
+    complete = np.bincount(trial.arm[trial.mediator.seen & trial.outcome.seen], minlength=2)
+    for arm, name in enumerate(trial.arm_names):
+        if complete[arm] < FEWEST_COMPLETE:
+            rows = randomised.rows[randomised.arm == arm]
+            raise InputError(
+                f"Arm “{name}” has {people(complete[arm])} with both “{trial.mediator.name}” and "
+                f"“{trial.outcome.name}”{where}, and needs {FEWEST_COMPLETE} or more."
+                f"{f' See {rows_named(table, rows)}.' if len(rows) else ''}",
+                field="subgroup" if subgroup else "treatment",
+            )
+    if trial.binary:
+        return
+    outcome, arms = trial.outcome.values[trial.outcome.seen], quoted(trial.arm_names)
+    if outcome.min() == outcome.max():
+        raise InputError(
+            f"The outcome “{trial.outcome.name}” is {outcome[0]:g} for everyone in arms {arms}{where}.",
+            field="subgroup" if subgroup else "outcome",
+        )
+    if abs(outcome.mean()) > FARTHEST_MEAN_IN_SDS * outcome.std():
+        raise InputError(
+            f"The outcome “{trial.outcome.name}” varies by too little beside its size{where}, so digits would be lost.",
+            field="outcome",
+            fix=f"Subtract a constant, such as {outcome.mean():.0f}. That changes no effect.",
+        )
+
+
+def _by_arm(covariate: Variable, trial: Trial) -> list[np.ndarray]:
+    """Empty where an arm has too few values to compare."""
+    values = [covariate.values[covariate.seen & (trial.arm == arm)] for arm in (0, 1)]
+    return values if min(map(len, values)) >= FEWEST_TO_JUDGE_BALANCE else []
+
+
+def vet_covariates(trial: Trial) -> None:
+    for covariate in trial.covariates:
+        if not (values := _by_arm(covariate, trial)):
+            continue
+        control, active = values
+        if covariate.levels:
+            apart = not set(pd.unique(control)) & set(pd.unique(active))
+        else:
+            apart = control.max() < active.min() or active.max() < control.min()
+        if apart:
+            raise InputError(
+                f"The covariate “{covariate.name}” tells the arms apart, so its effect cannot be told from the "
+                "treatment's.",
+                field="covariates",
+                fix="Leave it out. dpmed does not handle trials in which whole sites were randomised.",
+            )
+
+
+def unbalanced_covariates(trial: Trial) -> list[str]:
+    """Those that differ between the arms by more than randomisation could explain."""
+    found = []
+    for covariate in trial.covariates:
+        if len(covariate.levels or ()) <= 2 and (values := _by_arm(covariate, trial)):
+            error = pooled_sd(covariate.values, trial.arm) * np.sqrt(1 / len(values[0]) + 1 / len(values[1]))
+            if abs(values[0].mean() - values[1].mean()) > IMPLAUSIBLE_IMBALANCE * error > 0:
+                found.append(covariate.name)
+    return found
