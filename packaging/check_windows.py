@@ -11,6 +11,7 @@ Python instead.
 import json
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
 import lief
@@ -154,9 +155,11 @@ def check_uninstall(copy: Installation, study: Path, environment: str) -> None:
 def run_tests(copy: Installation, arguments: list[str]) -> int:
     """The last commit's tests, against the installed dpmed."""
     wine = copy.wine
-    tools = ["hypothesis", "openpyxl", "pytest", "pytest-qt"]
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    tools = project["optional-dependencies"]["test"]
     install_wheels(WINDOWS, copy.folder / "runtime" / WINDOWS.site_packages, "-c", WINDOWS.wheel_pins, *tools)
-    run("git", "archive", "--output", wine.drive / "tests.tar", "HEAD", "tests", "pyproject.toml", cwd=CHECKOUT)
+    needed = "tests", "pyproject.toml", "README.md", "docs"
+    run("git", "archive", "--output", wine.drive / "tests.tar", "HEAD", *needed, cwd=CHECKOUT)
     shutil.unpack_archive(wine.drive / "tests.tar", wine.drive)
     tests = wine.start(copy.python, "-u", "-m", "pytest", "--ignore", "tests/packaging", *arguments)
     for line in tests.stdout:

@@ -121,7 +121,17 @@ def prior_verdict(plan: Plan, fit: Fit, progress: Report | None = None) -> Verdi
 
 
 def other_models_verdict(plan: Plan, fit: Fit, progress: Report | None = None) -> Verdict:
-    shifts = _shifts(other_models(plan, fit, progress, scale="difference"))
+    table = other_models(plan, fit, progress, scale="difference")
+    verdict = _judge_distance(plan, _shifts(table))
+    nie = table.xs("nie", level="effect").dropna(subset="estimate")
+    sides = (nie["lower"] > 0).astype(int) - (nie["upper"] < 0)
+    if differing := [MODEL_LABELS[name] for name in sides.index if sides[name] != sides.iloc[0]]:
+        added = f" The indirect effect's interval leads to another conclusion under: {'; '.join(differing)}."
+        return verdict._replace(finding=verdict.finding + added)
+    return verdict
+
+
+def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:
     if shifts.empty:
         return Verdict("pass", "No other model could be fitted to these data.")
     apart = shifts[shifts > MODEL_SHIFT_IN_SDS]

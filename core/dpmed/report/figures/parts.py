@@ -88,6 +88,10 @@ def equal_edges(trial: Trial, most: int) -> np.ndarray:
     if len(values) == 1:
         return values[0] + np.array([-0.5, 0.5])
     step, reach = np.diff(values).min(), values[-1] - values[0]
+    # A score may be whole but for a few prorated values. Bins narrower than 1 would then leave false gaps.
+    if np.mean(trial.mediator.values[trial.mediator.seen] % 1 == 0) > 0.8 and step < 1 < reach:
+        values = np.unique(np.floor(values + 0.5))
+        step, reach = 1.0, values[-1] - values[0]
     steps = (values - values[0]) / step
     if not np.allclose(steps, steps.round(), rtol=0, atol=1e-6):
         return np.linspace(values[0], values[-1], most + 1)
