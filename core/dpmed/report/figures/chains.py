@@ -77,7 +77,7 @@ def ranks(fit: Fit, names: Sequence[str] = WATCHED) -> Figure:
             *_by_chain(steps, np.repeat(shares, 2, axis=1)),
         ]
 
-    note = f"Each chain's draws, ranked among all. Chains that have converged stay near the even share, {100 / RANK_BINS:.3g}%."
+    note = f"Each chain's draws, ranked among all. Chains that have converged stay near {100 / RANK_BINS:.3g}%."
     return _figure(
         fit,
         names,
