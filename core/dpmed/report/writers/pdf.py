@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,12 @@ from dpmed.report.document import Block, Document, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.writers.layout import FONTS, column_shares, fits_a_page, printable
 
-# Beside the system's fonts, matplotlib's DejaVu Sans serves a machine that has none.
-FONT_FOLDERS: Any = [str(Path(matplotlib.get_data_path(), "fonts", "ttf"))]
+
+@cache
+def _fonts() -> typst.Fonts:
+    """Found once, since the search holds the GIL. matplotlib's DejaVu Sans serves a machine that has no fonts."""
+    folders: Any = [str(Path(matplotlib.get_data_path(), "fonts", "ttf"))]
+    return typst.Fonts(font_paths=folders)
 
 
 def _described(block: Block, svgs: Mapping[Figure, bytes]) -> dict[str, Any]:
@@ -59,7 +64,7 @@ def _compile(document: Document, svgs: Mapping[Figure, bytes], **options: Any) -
     report = {name: getattr(document, name) for name in ("title", "subtitle", "status", "footer")}
     inputs = {"report": json.dumps(_printable(report | {"sections": sections, "fonts": FONTS}))}
     template = (files("dpmed_resources") / "templates" / "report.typ").read_bytes()
-    return typst.compile(template, font_paths=FONT_FOLDERS, sys_inputs=inputs, **options)
+    return typst.compile(template, font_paths=_fonts(), sys_inputs=inputs, **options)
 
 
 def document_pdf(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:
