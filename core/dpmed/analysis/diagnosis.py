@@ -9,6 +9,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.plan import Plan
 from dpmed.analysis.refits import MODEL_LABELS, other_models, own_model, prior_sensitivity
 from dpmed.analysis.result import Report
+from dpmed.analysis.summary import side_of_row
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
 from dpmed.checks.predictive import Predictive
 from dpmed.models.dp.chain import concentration_traces
@@ -124,8 +125,8 @@ def other_models_verdict(plan: Plan, fit: Fit, progress: Report | None = None) -
     table = other_models(plan, fit, progress, scale="difference")
     verdict = _judge_distance(plan, _shifts(table))
     nie = table.xs("nie", level="effect").dropna(subset="estimate")
-    sides = (nie["lower"] > 0).astype(int) - (nie["upper"] < 0)
-    if differing := [MODEL_LABELS[name] for name in sides.index if sides[name] != sides.iloc[0]]:
+    sides = [side_of_row(row) for _, row in nie.iterrows()]
+    if differing := [MODEL_LABELS[name] for name, side in zip(nie.index, sides, strict=True) if side != sides[0]]:
         added = f" The indirect effect's interval leads to another conclusion under: {'; '.join(differing)}."
         return verdict._replace(finding=verdict.finding + added)
     return verdict

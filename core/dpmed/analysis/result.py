@@ -124,12 +124,16 @@ class Result:
         keys = [tuple(fit.comparison.key[at] for at in varying.values()) for fit in fits]
         return pd.concat([table_of(fit) for fit in fits], keys=keys, names=list(varying))
 
-    def _stacked_levels(self, table_of: Callable[[list[Fit]], pd.DataFrame]) -> pd.DataFrame:
+    def subgroup_fits(self, whole: Fit) -> list[Fit]:
+        """The subgroups, refused unless there are some and all were fitted."""
         if not self.spec.subgroup:
             raise InputError("This analysis has no subgroups.", field="subgroup")
         if not self.has_subgroups:
             raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
-        return self._stacked(lambda whole: table_of(self.levels_of(whole)))
+        return [fit for fit in self.levels_of(whole) if fit.comparison.subgroup is not None]
+
+    def _stacked_levels(self, table_of: Callable[[list[Fit]], pd.DataFrame]) -> pd.DataFrame:
+        return self._stacked(lambda whole: table_of(self.subgroup_fits(whole)))
 
     def effects(self, **settings: Any) -> pd.DataFrame:
         """The total, direct and indirect effects, and the proportion mediated."""

@@ -15,10 +15,14 @@ def interval(draws: np.ndarray, level: float) -> np.ndarray:
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
 
 
+def side_of_row(row: Mapping[str, float] | pd.Series) -> int:
+    """+1 or −1 when the row's interval lies on that side of zero, and 0 when it holds zero."""
+    return int(row["lower"] > 0) - int(row["upper"] < 0)
+
+
 def side_of_zero(draws: np.ndarray, level: float) -> int:
-    """+1 or −1 when the interval lies on that side of zero, and 0 when it holds zero."""
     lower, upper = interval(draws, level)
-    return int(lower > 0) - int(upper < 0)
+    return side_of_row({"lower": lower, "upper": upper})
 
 
 def summarise(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.result import OUT_OF_DATE, Result
-from dpmed.analysis.summary import WITHHELD
+from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
 from dpmed.effects.counterfactuals import DEFAULT_EPSILON_IN_SDS, assumes_confounding, epsilon_of
 from dpmed.report.names import arm_name, effect_decimals, effect_in_words, outcome_name, strength_symbol
@@ -29,10 +29,6 @@ def question(result: Result) -> str:
     )
 
 
-def _side(row: pd.Series) -> int:
-    return int(row["lower"] > 0) - int(row["upper"] < 0)
-
-
 def _amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: str = "") -> str:
     """With `sign` −1, a fall is told as its size."""
     factor, fewest = (100 * sign, 1) if trial.binary else (sign, effect_decimals(trial))
@@ -47,7 +43,7 @@ def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str
     trial, level = fit.trial, fit.settings(**changes).level
     effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"}) if effects is None else effects
     total, direct, indirect = (effects.loc[name] for name in ("total", "nde", "nie"))
-    active, mediator, side = arm_name(trial, 1), f"“{trial.mediator.label}”", _side(total)
+    active, mediator, side = arm_name(trial, 1), f"“{trial.mediator.label}”", side_of_row(total)
     size = _amount(trial, total, side or 1, " percentage points", f"{level_text(level)} credible interval ")
     said = f"Compared with {arm_name(trial, 0)}, {active} "
     if side:
@@ -62,9 +58,9 @@ def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str
     else:
         through, other = _amount(trial, indirect, 1, " points"), _amount(trial, direct, 1, " points")
         said += f" The change through {mediator} was {through}, and that by other routes {other}."
-    if _side(direct) * _side(indirect) < 0:
+    if side_of_row(direct) * side_of_row(indirect) < 0:
         return f"{said} The two work in opposite directions."
-    unclear = [name for name, row in (("indirect", indirect), ("direct", direct)) if not _side(row)]
+    unclear = [name for name, row in (("indirect", indirect), ("direct", direct)) if not side_of_row(row)]
     if len(unclear) == 2:
         return f"{said} Either part could be zero."
     return f"{said} The {unclear[0]} part could be zero." if unclear else said

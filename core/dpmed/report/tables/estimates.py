@@ -11,7 +11,6 @@ from dpmed.analysis.result import Result
 from dpmed.analysis.subgroups import subgroup_differences as differences_of
 from dpmed.analysis.summary import NOT_INTERPRETABLE, side_of_zero
 from dpmed.effects.estimands import CONTRASTS, MEANS, PROPORTION, contrast_draws, no_effect
-from dpmed.errors import InputError
 from dpmed.report import names
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, USUAL_EFFECTS, arm_name, effect_decimals, outcome_name, scale_name
@@ -129,15 +128,6 @@ def means(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     return table_of(result, fits, "means", title, columns, by_fit(result, fits, rows_of), notes)
 
 
-def levels_of(result: Result, whole: Fit) -> list[Fit]:
-    """The subgroups, refused unless there are some and all were fitted."""
-    if not result.spec.subgroup:
-        raise InputError("This analysis has no subgroups.", field="subgroup")
-    if not result.has_subgroups:
-        raise InputError("Sampling was stopped before every subgroup was fitted.", field="subgroup")
-    return [fit for fit in result.levels_of(whole) if fit.comparison.subgroup is not None]
-
-
 def usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Cell]:
     decimals, reference = effect_decimals(fit.trial, settings.scale), no_effect(settings.scale)
     return [cells.joint_cell(found.loc[name], decimals, reference) for name in USUAL_EFFECTS]
@@ -148,7 +138,7 @@ def subgroups(result: Result, fit: Fit | None = None, **changes: Any) -> Table:
     trial, settings = fits[0].trial, fits[0].settings(**changes)
 
     def rows_of(whole: Fit) -> Iterator[Row]:
-        for level in levels_of(result, whole):
+        for level in result.subgroup_fits(whole):
             control, active = level.trial.arm_sizes
             found = usual_cells(whole, level.effects(diagnostics=False, **changes), settings)
             yield row_of(str(level.comparison.subgroup), Cell(f"{active:,} / {control:,}", (active, control)), *found)
@@ -167,7 +157,7 @@ def subgroup_differences(result: Result, fit: Fit | None = None, **changes: Any)
     kind, sign = ("Differences", "−") if settings.scale == "difference" else ("Ratios", "/")
 
     def rows_of(whole: Fit) -> Iterator[Row]:
-        found = differences_of(levels_of(result, whole), **changes)
+        found = differences_of(result.subgroup_fits(whole), **changes)
         for (later, earlier), rows in found.groupby(level=[0, 1], sort=False):
             yield row_of(f"{later} {sign} {earlier}", *usual_cells(whole, rows.droplevel([0, 1]), settings))
 
