@@ -8,6 +8,7 @@ from dpmed.data.trial import Variable
 from dpmed.data.variables import refuse_empty_or_dates
 from dpmed.errors import InputError, Offer
 from dpmed.outcomes import FAMILIES, Family
+from dpmed.outcomes.ordinal import IN_ORDER
 from dpmed.spec import Spec
 from dpmed.wording import quoted
 
@@ -37,16 +38,31 @@ def _refuse_grades(table: Table, column: str, roles: Spec) -> None:
         raise InputError(
             f"The outcome “{column}” has {len(levels.names)} categories: {quoted(levels.names)}.",
             field="outcome",
-            fix="dpmed cannot yet analyse an ordinal or unordered outcome. Use a column that splits it in two, or one "
-            "that scores the grades with numbers.",
-            offers=_scores_for(table, levels, roles),
+            fix="If they are ordered grades, list them from lowest to highest. dpmed cannot analyse unordered ones: "
+            "use a column that splits them in two.",
+            offers=[IN_ORDER, *_scores_for(table, levels, roles)],
         )
+
+
+def _stated_family(roles: Spec) -> Family | None:
+    """By `outcome_type`, or by a setting that only one kind of outcome has."""
+    stated = FAMILIES.get(roles.outcome_type or "")
+    for family in FAMILIES.values():
+        for field in (field for field in family.roles if getattr(roles, field) not in (None, ())):
+            stated = stated or family
+            if stated is not family:
+                raise InputError(
+                    f"{field} is for {family.noun}, and this is {stated.noun}.",
+                    field=field,
+                    fix=f"Leave {field} out, or change the type of the outcome.",
+                )
+    return stated
 
 
 def code_outcome(table: Table, column: str, roles: Spec) -> tuple[Family, Variable]:
     refuse_empty_or_dates(table, column, "outcome")
-    if not holds_numbers(table, column):
-        _refuse_grades(table, column, roles)
-    stated = FAMILIES.get(roles.outcome_type or "")
+    stated = _stated_family(roles)
     family = stated or next(each for each in FAMILIES.values() if each.is_plain_in(table, column, roles))
+    if not (family.roles or holds_numbers(table, column)):
+        _refuse_grades(table, column, roles)
     return family, family.code(table, column, roles)

@@ -10,6 +10,9 @@ from dpmed.wording import counted, quoted
 
 MOST_SUBGROUPS = 12
 MOST_COVARIATES = 100
+COLUMN_FIELDS = (
+    "treatment", "outcome", "time", "exposure", "mediator", "covariates", "subgroup", "categorical", "numeric",
+)  # fmt: skip
 
 
 def spelled_as_in(table: Table, roles: Spec) -> Spec:
@@ -19,7 +22,7 @@ def spelled_as_in(table: Table, roles: Spec) -> Spec:
             raise InputError(f"No column is chosen as the {what}.", field=field)
     found: dict[str, object] = {}
     role_of: dict[str, str] = {}
-    for field in ("treatment", "outcome", "mediator", "covariates", "subgroup", "categorical", "numeric"):
+    for field in COLUMN_FIELDS:
         given = getattr(roles, field)
         names = [given] if isinstance(given, str) else given or []
         columns = tuple(find_column(table, name, field) for name in names)

@@ -38,6 +38,7 @@ def code_table(table: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
     treatment = categorical(table, arms, [control, *actives]).take(in_study)
     subgroup = categorical(table, subgroups) if subgroups else None
     coded = CodedTable(np.flatnonzero(in_study), treatment, family, outcome, mediators, covariates, subgroup)
+    coded, prepared = family.prepare(study, coded, roles)
     comparisons = []
     for each in comparisons_of(coded, roles.missing):
         vet_fit(table, as_analysed(each.randomised, roles.missing), each.randomised, each.subgroup)
@@ -49,4 +50,4 @@ def code_table(table: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
     notes = disclosures(arms, coded, spelled, comparisons)
     if percentages := [each.name for each in variables if not each.levels and written_as_percent(study, each.name)]:
         notes.append(f"Percentages were read as numbers, in percentage points, in {quoted(percentages)}.")
-    return coded, comparisons, [*notes, *accepted]
+    return coded, comparisons, [*notes, *prepared, *accepted]

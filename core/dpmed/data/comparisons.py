@@ -32,6 +32,7 @@ class CodedTable:
     mediators: tuple[Variable, ...]
     covariates: tuple[Variable, ...]
     subgroup: Variable | None
+    follow_up: Variable | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ def as_analysed(randomised: Trial, missing: str) -> Trial:
     if missing == "no_event":
         outcome = randomised.outcome
         return replace(randomised, outcome=replace(outcome, values=np.nan_to_num(outcome.values)))
-    return randomised.take(randomised.complete) if missing == "complete_cases" else randomised
+    return randomised.family.complete_cases(randomised) if missing == "complete_cases" else randomised
 
 
 def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
@@ -113,6 +114,7 @@ def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
         pair = np.isin(coded.treatment.values, [0, active]) if len(actives) > 1 else slice(None)
         treatment = replace(coded.treatment, values=np.sign(coded.treatment.values[pair]), levels=(control, name))
         outcome, covariates = coded.outcome.take(pair), tuple(each.take(pair) for each in coded.covariates)
+        rows, follow_up = coded.rows[pair], coded.follow_up and coded.follow_up.take(pair)
         for mediator in (each.take(pair) for each in coded.mediators):
             if not mediator.seen.any():
                 raise InputError(f"“{mediator.name}” is empty in arms {quoted((control, name))}.", field="mediator")
@@ -120,7 +122,7 @@ def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
                 observed_lattice(mediator.values[mediator.seen]),
                 pooled_sd(mediator.values, treatment.values),
             )
-            whole = Trial(treatment, mediator, outcome, coded.family, covariates, lattice, spread, coded.rows[pair])
+            whole = Trial(treatment, mediator, outcome, coded.family, covariates, lattice, spread, rows, follow_up)
             for stream, level in enumerate([None, *((coded.subgroup and coded.subgroup.levels) or ())]):
                 members = whole.take(coded.subgroup.values[pair] == stream - 1) if coded.subgroup and stream else whole
                 yield Comparison(as_analysed(members, missing).without_constant_covariates(), members, level, stream)

@@ -42,6 +42,7 @@ class Trial:
     lattice: Lattice
     mediator_sd: float  # pooled within arms; a subgroup keeps its whole trial's, and so the same ε
     rows: np.ndarray  # each person's position in the table
+    follow_up: Variable | None = None  # the time to a status, or a count's exposure
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,7 +77,7 @@ class Trial:
 
     @cached_property
     def outcome_sd(self) -> float:
-        return pooled_sd(self.outcome.values, self.arm)
+        return pooled_sd(self.family.values(self), self.arm)
 
     def without_constant_covariates(self) -> "Trial":
         varying = (
@@ -93,6 +94,7 @@ class Trial:
             outcome=self.outcome.take(people),
             covariates=tuple(covariate.take(people) for covariate in self.covariates),
             rows=self.rows[people],
+            follow_up=self.follow_up and self.follow_up.take(people),
         )
 
 

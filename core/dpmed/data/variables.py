@@ -40,6 +40,22 @@ def refuse_constant(column: str, value: str, field: str) -> InputError:
     return InputError(f"The {field} “{column}” is “{value}” for everyone, so there is nothing to analyse.", field=field)
 
 
+def refuse_rows(
+    table: Table,
+    column: str,
+    field: str,
+    role: str,
+    fault: str,
+    wrong: np.ndarray,
+    fix: str = "Correct those cells.",
+    offers: Sequence[Offer] = (),
+) -> None:
+    if wrong.any():
+        raise InputError(
+            f"{role} “{column}” is {fault} in {rows_named(table, wrong)}.", field=field, fix=fix, offers=offers
+        )
+
+
 def categorical(table: Table, levels: Levels, order: Sequence[int] | None = None) -> Variable:
     """With these levels, or else all, in this order. Any other is missing."""
     order = list(range(len(levels.names)) if order is None else order)

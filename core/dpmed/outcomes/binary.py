@@ -1,7 +1,5 @@
 """An event that happens or does not. Its levels are (no event, event)."""
 
-from types import MappingProxyType
-
 import numpy as np
 
 from dpmed.data import offers
@@ -10,17 +8,20 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import categorical, refuse_constant
 from dpmed.errors import InputError, Offer
-from dpmed.outcomes.family import Family
+from dpmed.outcomes.family import Risk
 from dpmed.outcomes.likelihood import Likelihood
 from dpmed.spec import Spec
-from dpmed.spec.sensitivity import Scale
 from dpmed.wording import listed, quoted
 
 
 def _extra_outcome_values(table: Table, levels: Levels, roles: Spec, may_be_score: bool) -> InputError:
     usual, extra = np.split(np.argsort(-levels.counts, kind="stable"), [2])
-    as_score = [Offer("Analyse its mean, as a score", {"outcome_type": "numeric"})] * may_be_score
-    otherwise = " or, if it is a score, set the outcome type to numeric" if may_be_score else ", or leave them blank"
+    as_score = [
+        Offer("Analyse its mean, as a score", {"outcome_type": "numeric"}),
+        Offer("Analyse it as ordered grades", {"outcome_type": "ordinal"}),
+    ] * may_be_score
+    otherwise = " or, if it is a score, set the outcome type to numeric or ordinal"
+    otherwise = otherwise if may_be_score else ", or leave them blank"
     found = listed(f"“{levels.names[level]}” in {rows_named(table, levels.codes == level)}" for level in extra[:3])
     return InputError(
         f"The outcome “{levels.column}” has {len(levels.names):,} values, where a binary one has two. "
@@ -31,20 +32,13 @@ def _extra_outcome_values(table: Table, levels: Levels, roles: Spec, may_be_scor
     )
 
 
-class Binary(Family):
+class Binary(Risk):
     name = "binary"
-    limits = (0.0, 1.0)
-    scales = MappingProxyType({"difference": "Risk difference", "risk_ratio": "Risk ratio", "odds_ratio": "Odds ratio"})
-    departure = "chi"
-    link = "logit"
-    shift_unit = "log odds"
-    estimate_title = "Probability"
-    display_factor = 100
-    display_units = (" percentage points", " points")
+    noun = "a binary outcome"
+    two_valued = True
     regression = "a Bayesian probit regression"
     predictor_unit = "probits"
     sampler_note = ", with latent normal variables for the probit (Albert and Chib, 1993)"
-    assumption5_obstacle = ""
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         """Any other column is taken for one, so that its stray values are named."""
@@ -81,24 +75,3 @@ class Binary(Family):
 
     def likelihood(self, values: np.ndarray) -> Likelihood:
         return Likelihood(2 * values - 1, floor=0.0, ceiling=0.0, unit_variance=True)
-
-    def replicate_means(
-        self, rng: np.random.Generator, trial: Trial, values: np.ndarray, bins: np.ndarray, expected: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        sizes = np.bincount(bins)
-        return rng.binomial(sizes, expected) / sizes, np.sqrt((expected * (1 - expected) + 1 / sizes) / sizes)
-
-    def unit(self, trial: Trial) -> float:
-        return 1.0
-
-    def shift_reach(self, trial: Trial) -> tuple[float, float]:
-        return 3.0, 5.0
-
-    def decimals(self, trial: Trial, scale: Scale) -> int:
-        return 3 if scale == "difference" else 2
-
-    def measure(self, name: str) -> str:
-        return f"Probability of {name}"
-
-    def in_sentence(self, name: str) -> str:
-        return f"the chance of “{name}”"

@@ -4,40 +4,139 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from dpmed.errors import InputError
+from dpmed.numbers import significant_decimals
 from dpmed.outcomes.likelihood import Likelihood
 
 if TYPE_CHECKING:
+    from dpmed.data.comparisons import CodedTable
     from dpmed.data.table import Table
     from dpmed.data.trial import Trial, Variable
-    from dpmed.spec import Spec
+    from dpmed.spec import Sensitivity, Spec
     from dpmed.spec.sensitivity import Scale
+
+PRIOR_PEOPLE = 3  # with the trial's variance, who steady each bin's
+_OWNERS = {"horizon": "a time to an event", "threshold": "ordered grades"}
+
+
+class Summary(NamedTuple):
+    """A mean of the outcome as offset + Σ weights · curve, where a curve holds a chance at each time or grade."""
+
+    weights: np.ndarray  # [draw or 1, arm, knot]
+    offset: float = 0.0
 
 
 class Family(ABC):
-    name: str  # its value of `outcome_type`
-    limits: tuple[float, float]  # of its mean
-    scales: Mapping[Scale, str]  # those on which its effects can be shown, with their titles
-    departure: str  # the setting by which the article's hidden confounding moves it
-    link: str  # of the conventional regression: "logit" or "identity", on which missing outcomes are shifted too
-    shift_unit: str  # of that shift
-    estimate_title: str  # of a column of its means
-    # Effects in a sentence: what they are multiplied by, and their unit at first and after.
-    display_factor: float = 1
-    display_units: tuple[str, str] = ("", "")
+    """Its defaults are those of an amount, whose mean is compared. `Risk` gives those of a chance.
+
+    A family with several means, such as a risk by any time, is `summarised` into one that speaks of the chosen mean.
+    """
+
+    name: ClassVar[str]  # its value of `outcome_type`
+    noun: ClassVar[str]  # with its article
+    roles: ClassVar[tuple[str, ...]] = ()  # the settings that it alone has
+    two_valued: ClassVar[bool] = False  # whether each person's outcome is 0 or 1
+    has_curves: ClassVar[bool] = False  # whether its draws hold a chance at several times or grades
+    # Those on which its effects can be shown, with their titles.
+    scales: ClassVar[Mapping[Scale, str]] = MappingProxyType({"difference": "Mean difference"})
+    departure: ClassVar[str] = "delta"  # the setting by which the article's hidden confounding moves it
+    # Of the conventional regression: "logit", "log" or "identity". Missing outcomes are shifted on it too.
+    link: ClassVar[str] = "identity"
+    shift_unit: ClassVar[str] = "outcome units"
+    estimate_title: ClassVar[str] = "Estimate"  # of a column of its means
+    display_factor: ClassVar[float] = 1  # what effects are multiplied by in a sentence
     # The regression model in words.
-    regression: str
-    predictor_unit: str
-    sampler_note: str = ""
-    error_note: str = ""
+    regression: ClassVar[str]
+    predictor_unit: ClassVar[str]
+    sampler_note: ClassVar[str] = ""
+    error_note: ClassVar[str] = ""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Of its mean."""
+        return -np.inf, np.inf
+
+    @property
+    def display_units(self) -> tuple[str, str]:
+        """Of effects in a sentence, at first and after."""
+        return "", ""
 
     @property
     def assumption5_obstacle(self) -> str:
         """Empty if the comparison applies."""
         return f"The Assumption 5 comparison needs a binary outcome, and this one is {self.name}."
+
+    def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
+        """Whether the column is of this kind, although that is not stated."""
+        return False
+
+    @abstractmethod
+    def code(self, table: Table, column: str, roles: Spec) -> Variable: ...
+
+    def prepare(self, table: Table, coded: CodedTable, roles: Spec) -> tuple[CodedTable, list[str]]:
+        """With its follow-up and the family's own fields, and a sentence for each value that was set aside."""
+        return coded, []
+
+    def refuse_event(self, roles: Spec) -> None:
+        if roles.event is not None:
+            raise InputError(f"{self.noun.capitalize()} has no event.", field="event", fix="Leave the event out.")
+
+    def could_hold(self, outcome: Variable, follow_up: Variable | None) -> bool:
+        """Whether stored values could have come from its coding."""
+        return bool(self.limits[0] <= np.nanmin(outcome.values) <= np.nanmax(outcome.values) <= self.limits[1])
+
+    def vet(self, trial: Trial, where: str, field: str) -> None:  # noqa: B027
+        """Refuse a fit whose outcomes cannot be analysed. `where` names its subgroup, if it has one."""
+
+    def complete_cases(self, trial: Trial) -> Trial:
+        """The trial itself if no one is affected."""
+        return trial if trial.complete.all() else trial.take(trial.complete)
+
+    def likelihood(self, values: np.ndarray) -> Likelihood | None:
+        """How the regression model ties these outcomes to its predictor, if that is by a latent normal variable."""
+        return None
+
+    def summarised(self, settings: Sensitivity, trial: Trial) -> Family:
+        """The family that speaks of the mean which these settings choose. Refuses a choice that it does not have."""
+        self.refuse_choices(settings, "risk" if self.two_valued else "mean")
+        return self
+
+    def refuse_choices(self, settings: Sensitivity, *allowed: str) -> None:
+        """`allowed` has its values of `summary`, and `horizon` or `threshold` if it takes one."""
+        for name, owner in _OWNERS.items():
+            if getattr(settings, name) is not None and name not in allowed:
+                raise InputError(f"A {name} is for {owner}, and this is {self.noun}.", field=name)
+        if settings.summary not in (None, *allowed):
+            own = " or ".join(each for each in allowed if each not in _OWNERS)
+            text = f"{self.noun.capitalize()} has no summary called {settings.summary}."
+            raise InputError(text, field="summary", fix=f"Use {own}.")
+
+    def summary(self, trial: Trial, knots: np.ndarray, uniforms: np.ndarray | None = None) -> Summary:
+        """Its mean, from a curve at these knots. `uniforms` [draw, arm] give the uncertainty between two knots."""
+        return Summary(np.ones((1, 2, 1)))
+
+    def among_measured(self, trial: Trial, knots: np.ndarray, curves: np.ndarray, arm: int) -> np.ndarray:
+        """Curves [draw, knot, ...] of everyone in an arm, as they are among those whose mediator could be measured."""
+        return curves
+
+    def values(self, trial: Trial, groups: np.ndarray | None = None) -> np.ndarray:
+        """A number for each person whose mean in each group (by default each arm) estimates the family's mean."""
+        return trial.outcome.values
+
+    def replicate_means(
+        self, rng: np.random.Generator, trial: Trial, values: np.ndarray, bins: np.ndarray, expected: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each bin's mean in trials simulated from `expected` [draw, bin], and its standard error."""
+        sizes = np.bincount(bins)
+        squares = np.bincount(bins, (values - (np.bincount(bins, values) / sizes)[bins]) ** 2)
+        degrees = sizes - 1 + PRIOR_PEOPLE
+        errors = np.sqrt((squares + PRIOR_PEOPLE * (trial.outcome_sd or 1.0) ** 2) / degrees / sizes)
+        return expected + errors * rng.standard_t(degrees, expected.shape), errors
 
     def event(self, outcome: Variable) -> str | None:
         """The value whose chance is estimated, if the outcome is an event."""
@@ -55,42 +154,60 @@ class Family(ABC):
         """How the column was understood."""
         return self.name
 
-    def vet(self, trial: Trial, where: str, field: str) -> None:  # noqa: B027
-        """Refuse a fit whose outcomes cannot be analysed. `where` names its subgroup, if it has one."""
+    def unit(self, trial: Trial) -> float:
+        """The size against which a difference in its mean is large or small."""
+        return trial.outcome_sd or 1.0
 
-    @abstractmethod
-    def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
-        """Whether the column is of this kind, although that is not stated."""
+    def shift_reach(self, trial: Trial) -> tuple[float, float]:
+        """How far a slider shifts missing outcomes, and how far a tipping point is sought."""
+        return 2 * self.unit(trial), 3 * self.unit(trial)
 
-    @abstractmethod
-    def code(self, table: Table, column: str, roles: Spec) -> Variable: ...
+    def decimals(self, trial: Trial, scale: Scale) -> int:
+        """Of its effects, the same in every table of an analysis: two digits of a difference's usual error."""
+        return significant_decimals(2 * trial.outcome_sd / len(trial) ** 0.5) if scale == "difference" else 2
 
-    @abstractmethod
-    def likelihood(self, values: np.ndarray) -> Likelihood:
-        """How the regression model ties these outcomes to its predictor."""
+    def measure(self, name: str) -> str:
+        """Its mean, as a title."""
+        return f"Mean {name}"
 
-    @abstractmethod
+    def in_sentence(self, name: str) -> str:
+        """Its mean, as it stands in a sentence."""
+        return f"mean “{name}”"
+
+
+class Risk(Family):
+    """What holds wherever the mean is the chance of an event."""
+
+    scales = MappingProxyType({"difference": "Risk difference", "risk_ratio": "Risk ratio", "odds_ratio": "Odds ratio"})
+    departure = "chi"
+    link = "logit"
+    shift_unit = "log odds"
+    estimate_title = "Probability"
+    display_factor = 100
+    limits = (0.0, 1.0)
+    display_units = (" percentage points", " points")
+    assumption5_obstacle = ""
+
     def replicate_means(
         self, rng: np.random.Generator, trial: Trial, values: np.ndarray, bins: np.ndarray, expected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each bin's mean in trials simulated from `expected` [draw, bin], and its standard error."""
+        """Censoring leaves fewer people in effect, by as much as it widens their values."""
+        risk = values.mean()
+        widening = max(values.var() / (risk * (1 - risk)), 1) if 0 < risk < 1 else 1
+        sizes = np.rint(np.bincount(bins) / widening).clip(1).astype(int)
+        return rng.binomial(sizes, expected) / sizes, np.sqrt((expected * (1 - expected) + 1 / sizes) / sizes)
 
-    @abstractmethod
     def unit(self, trial: Trial) -> float:
-        """The size against which a difference in its mean is large or small."""
+        return 1.0
 
-    @abstractmethod
     def shift_reach(self, trial: Trial) -> tuple[float, float]:
-        """How far a slider shifts missing outcomes, and how far a tipping point is sought."""
+        return 3.0, 5.0
 
-    @abstractmethod
     def decimals(self, trial: Trial, scale: Scale) -> int:
-        """Of its effects, the same in every table of an analysis."""
+        return 3 if scale == "difference" else 2
 
-    @abstractmethod
     def measure(self, name: str) -> str:
-        """Its mean, as a title."""
+        return f"Probability of {name}"
 
-    @abstractmethod
     def in_sentence(self, name: str) -> str:
-        """Its mean, as it stands in a sentence."""
+        return f"the chance of “{name}”"

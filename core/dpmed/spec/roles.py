@@ -1,6 +1,8 @@
 """Which column plays which part."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from dpmed.spec.base import Columns, Label, Labels, Settings
 
@@ -21,11 +23,21 @@ class Roles(Settings):
     bounds: tuple[float, float] | None = None
     """The lowest and highest values that the mediator can take."""
     outcome: str | None = None
-    """The column that holds the outcome."""
+    """The column that holds the outcome. For a time to an event, the status at the end of follow-up."""
     event: Label | None = None
-    """The value of a binary outcome that counts as the event, unless it is 0/1 or False/True."""
-    outcome_type: Literal["binary", "numeric"] | None = None
-    """Needed when the outcome has three to five values, since it may be a mistyped binary one."""
+    """The value of a binary outcome or a status that counts as the event, unless it is 0/1 or False/True."""
+    outcome_type: Literal["binary", "numeric", "count", "ordinal", "time_to_event"] | None = None
+    """Needed for a count or ordered grades, and for three to five numbers, which may be a mistyped binary outcome."""
+    outcome_order: Labels = ()
+    """The grades of an ordinal outcome that is text, from lowest to highest."""
+    exposure: str | None = None
+    """For a count, the column that says how long each person was observed. Rates are for one unit of it."""
+    time: str | None = None
+    """For a time to an event, the column of follow-up from randomisation."""
+    competing: Labels = ()
+    """The values of the status for events that preclude the event. All other values are censored."""
+    mediator_time: Annotated[float, Field(ge=0)] | None = None
+    """For a time to an event, when the mediator was measured or its window ends, in the units of follow-up."""
     covariates: Columns = ()
     """Baseline columns that may affect both the mediator and the outcome."""
     categorical: Columns = ()
@@ -42,5 +54,6 @@ class Roles(Settings):
     @property
     def columns(self) -> tuple[str, ...]:
         """Those that have a role."""
-        chosen = (self.treatment, *self.mediator, self.outcome, *self.covariates, self.subgroup)
+        chosen: tuple[str | None, ...] = (self.treatment, *self.mediator, self.outcome, self.time, self.exposure)
+        chosen += (*self.covariates, self.subgroup)
         return tuple(dict.fromkeys(filter(None, chosen)))

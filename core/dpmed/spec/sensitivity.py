@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from dpmed.errors import InputError
-from dpmed.spec.base import Settings
+from dpmed.spec.base import Label, Settings
 
 Value = float | tuple[float, float]
-Scale = Literal["difference", "risk_ratio", "odds_ratio"]
+Scale = Literal["difference", "risk_ratio", "odds_ratio", "hazard_ratio", "rate_ratio", "rmst_ratio"]
 Tilt = Literal["risk", "odds"]
 
 LARGEST_SHIFT = 1e16  # beyond any outcome, and far from overflow
 STRONGEST_CONFOUNDING = 0.99
+SUMMARY_SETTINGS = ("summary", "horizon", "threshold")  # those that choose which mean of the outcome is compared
 
 
 def _value_or_range(symbol: str, allowed: Callable[[float], bool], rule: str) -> BeforeValidator:
@@ -54,9 +55,9 @@ class Sensitivity(Settings):
     confounding: Correlation = 0.0
     """Hidden confounding, as the correlation c that it gives the mediator and the outcome; 0 means none."""
     chi: Chi = 1.0
-    """Hidden confounding of a binary outcome, as a ratio; 1 means none. A value, or a range as LOW:HIGH."""
+    """Hidden confounding of a risk, as a ratio; 1 means none. A value, or a range as LOW:HIGH."""
     delta: Delta = 0.0
-    """Hidden confounding of a numeric outcome, in its own units; 0 means none."""
+    """Hidden confounding of any other mean, in its own units; 0 means none."""
     epsilon: Epsilon | None = None
     """The smallest change in the mediator at which hidden confounding acts. By default, half its residual SD."""
     rho: Rho | None = None
@@ -68,8 +69,14 @@ class Sensitivity(Settings):
     group_size: Annotated[int, Field(ge=1, le=10**9)] | None = None
     """People in the new group whose average indirect effect Assumption 5 predicts. By default, the trial's size."""
     missing_shift: tuple[Shift, Shift] = (0.0, 0.0)
-    """How far missing outcomes lie from those seen, in the control and the active arm: log odds, or outcome units."""
+    """How far missing outcomes lie from those seen, in the control and the active arm: log odds, log rate or units."""
     scale: Scale = "difference"
-    """Effects as differences, or for a binary outcome as risk ratios or odds ratios."""
+    """Effects as differences, or as ratios of risks, odds, cumulative hazards, rates or restricted means."""
+    summary: Literal["risk", "rmst", "mean"] | None = None
+    """What is compared: the risk by the horizon or at the threshold, the restricted mean time, or the mean score."""
+    horizon: Annotated[float, Field(gt=0)] | None = None
+    """The time up to which events count. By default, the last round one with a fifth of each arm still at risk."""
+    threshold: Label | None = None
+    """For ordered grades, compare the chance of this grade or above, in place of the mean score."""
     level: Annotated[float, Field(ge=0.5, le=0.999)] = 0.95
     """The probability that each credible interval holds."""

@@ -126,7 +126,7 @@ def _stop(study: Study, columns: tuple[str, ...], saw: str) -> Stop:
 
 
 def censored_times(study: Study) -> Iterator[Stop]:
-    for column in study.responses:
+    for column in study.roles.mediator if study.roles.time else study.responses:
         is_outcome = column == study.roles.outcome
         if source := _built_from_times(study, column):
             yield _stop(study, (column,), f"“{column}” is {source}, which holds censored times to an event.")
