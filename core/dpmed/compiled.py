@@ -13,11 +13,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {"fastmath": _ARITHMETIC, "error_model": "numpy"}
+_STEP: dict[str, Any] = {"no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
 _CONFIG_LOCK = Lock()
 _SHARED_STEPS = [Path(__file__).with_name(folder) for folder in ("numerics", "standardise")]
 
@@ -26,13 +29,13 @@ _SHARED_STEPS = [Path(__file__).with_name(folder) for folder in ("numerics", "st
 def _cache_folder(package: Path) -> str:
     """numba notices a change only in a kernel's own file, so the folder is named for all files that it may call."""
     digest = hashlib.sha256(Path(__file__).read_bytes())
-    for source in sorted(file for folder in (package, *_SHARED_STEPS) for file in folder.glob("*.py")):
+    for source in sorted(file for folder in (package, package.parent, *_SHARED_STEPS) for file in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return str(platformdirs.user_cache_path("dpmed", appauthor=False) / "kernels" / digest.hexdigest()[:16])
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    return cast(Function, numba.njit(fastmath=_ARITHMETIC, error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def _cached_in(folder: str, function: Function) -> Function:
@@ -51,7 +54,7 @@ def _cached_in(folder: str, function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that only Python calls, and that releases the GIL.
 
-    It may call steps in its own folder, in `numerics` and in `standardise`.
+    It may call steps in its own folder and the one above, in `numerics` and in `standardise`.
     """
     folder, uncached = _cache_folder(Path(inspect.getfile(function)).parent), _compiled(function, nogil=True)
     try:
@@ -77,6 +80,23 @@ def step(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
     It is inlined and counts no references, since a call that passes a state of many arrays costs more than a small
-    step's work. Leaving out its Python wrappers shortens the first run.
+    step's work. So only another step may take an array from it: a kernel would free that. Leaving out its Python
+    wrappers shortens the first run.
     """
-    return _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)
+    return _compiled(function, no_cpython_wrapper=True, **_STEP)
+
+
+def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """Make a step the body of `generic` wherever a kernel calls that with a named tuple of this class first.
+
+    The choice is made in compiling, so a kernel holds only the code of the kind that it runs.
+    """
+
+    def register(function: Function) -> Function:
+        def choose(first: Any, *_: Any) -> Function | None:
+            return function if getattr(first, "instance_class", None) is kind else None
+
+        overload(generic, jit_options=_OPTIONS | _STEP, strict=False)(choose)
+        return function
+
+    return register

@@ -9,9 +9,11 @@ from time import perf_counter
 import numpy as np
 
 from dpmed.data.trial import Trial
+from dpmed.models.curves import CURVES, summed
 from dpmed.models.model import Model
 from dpmed.models.posterior import Chain, Posterior, Sampler
 from dpmed.models.store import DrawStore
+from dpmed.outcomes import Family
 from dpmed.spec import Spec
 
 CHUNK_SECONDS = 0.03
@@ -97,6 +99,14 @@ class Chains:
             self._chains[chain].warm_up(sweeps)
         else:
             self.store.write(chain, self._chains[chain].sample(sweeps))
+
+    def means(self, family: Family) -> np.ndarray:
+        """r[chain, draw, z, z'] so far, of the mean that the family speaks of."""
+        means, knots = self.store.means(), self._sampler.knots
+        if knots is None or family == self._trial.family:
+            return means
+        curves = np.concatenate(list(self.store.array(CURVES)))
+        return summed(family.summary(self._trial, knots), curves).reshape(means.shape)
 
     def posterior(self) -> Posterior:
         return self._sampler.completed(self.store.posterior())

@@ -8,6 +8,8 @@ import numpy as np
 
 from dpmed.compiled import kernel
 from dpmed.errors import InputError
+from dpmed.models.curves import means_of_curves
+from dpmed.outcomes.family import Summary
 
 RUN_AGAIN = "This result was made by dpmed 0.1, which kept no parameters, so it needs to be run again."
 
@@ -39,6 +41,8 @@ class Chain(Protocol):
 
 class Sampler(Protocol):
     """A model that has been set up for one trial."""
+
+    knots: np.ndarray | None  # see `Posterior`
 
     def chain(self, rng: np.random.Generator) -> Chain: ...
 
@@ -76,6 +80,7 @@ class Posterior:
     chains: int
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
     adjustment: Adjustment | None = None
+    knots: np.ndarray | None = None  # the times or grades at which `arrays` has curves
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -106,6 +111,11 @@ class Posterior:
     def outcome_curve(self, arm: int, mediator_arm: int) -> np.ndarray:
         """q[z][z'] as [draw, cell]."""
         return self.outcomes[:, arm, min(mediator_arm, self.outcomes.shape[2] - 1)]
+
+    def summarised(self, summary: Summary) -> "Posterior":
+        """With another mean of its curves."""
+        means, outcomes, arrays = means_of_curves(summary, self.arrays, self.shares.shape[2])
+        return replace(self, means=means, outcomes=outcomes, arrays=arrays)
 
     def thinned(self, most: int) -> "Posterior":
         """At most about `most` draws, evenly spaced in each chain."""

@@ -43,6 +43,9 @@ class DrawStore:
         """r[chain, draw, z, z']."""
         return self._draws.means[:, : self.filled]
 
+    def array(self, name: str) -> np.ndarray:
+        return self._draws.arrays[name][:, : self.filled]
+
     def traces(self) -> dict[str, np.ndarray]:
         """The model's own quantities, each [chain, draw]."""
         return {name: trace[:, : self.filled] for name, trace in self._draws.traces.items()}

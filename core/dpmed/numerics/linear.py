@@ -37,6 +37,12 @@ def clear(target: np.ndarray) -> None:
 
 
 @step
+def copy(target: np.ndarray, source: np.ndarray, start: int, end: int) -> None:
+    for index in between(start, end):
+        target[index] = source[index]
+
+
+@step
 def factorise(matrix: np.ndarray, size: int) -> None:
     """Overwrite the first `size` rows' lower triangle with its Cholesky factor, with reciprocals on the diagonal."""
     for column in range(size):

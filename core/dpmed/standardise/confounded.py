@@ -9,6 +9,7 @@ import numpy as np
 from dpmed.compiled import step
 from dpmed.numerics.linear import between
 from dpmed.numerics.normal import inverse_mills, vector_normal_cdf
+from dpmed.standardise.sums import weighted_mean
 from dpmed.standardise.tables import (
     CONFOUNDING_KNOTS,
     Predictions,
@@ -43,31 +44,31 @@ def _fill_scores(
 
 
 @step
-def _weighted_mean(sample: Sample, values: np.ndarray, arm: int) -> float:
-    total = weight = 0.0
-    for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-        total, weight = total + sample.weights[person] * values[person], weight + sample.weights[person]
-    return total / weight
+def fill_gaps(tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, variances: np.ndarray) -> None:
+    """Leave each person's own score less their other one in `by_person[0]`, and each arm's variance of its scores."""
+    gaps, other, offsets = work.by_person[0], work.by_person[1], work.offsets
+    # A Newton step to each arm's bootstrapped mean, so that the treatment moves the mediator as far as in the NIE.
+    for arm in range(2):
+        variance = variances[arm] = _fill_scores(tables, sample, predicted, arm, arm, 0.0, gaps)
+        offsets[arm] = predicted.mediator_sd[arm] * weighted_mean(sample, gaps, arm) / max(variance, LEAST_INFORMATION)
+    for arm in range(2):
+        for under in range(2):
+            _fill_scores(tables, sample, predicted, arm, under, offsets[under], gaps if under == arm else other)
+    for person in range(len(gaps)):
+        gaps[person] = min(max(gaps[person] - other[person], -LARGEST_GAP), LARGEST_GAP)
 
 
 @step
 def fill_confounded(
     tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, out: Standardised, draw: int
 ) -> None:
-    gaps, moved, offsets = work.by_person[0], work.by_person[1], work.offsets
-    # A Newton step to each arm's bootstrapped mean, so that the treatment moves the mediator as far as in the NIE.
-    for arm in range(2):
-        variance = out.score_variances[draw, arm] = _fill_scores(tables, sample, predicted, arm, arm, 0.0, gaps)
-        offsets[arm] = predicted.mediator_sd[arm] * _weighted_mean(sample, gaps, arm) / max(variance, LEAST_INFORMATION)
+    gaps, moved = work.by_person[0], work.by_person[1]
+    fill_gaps(tables, sample, predicted, work, out.score_variances[draw])
     for arm in range(2):
         start, end, predictors = sample.arm_edges[arm], sample.arm_edges[arm + 1], predicted.outcome[1 - arm]
-        for under in range(2):
-            _fill_scores(tables, sample, predicted, arm, under, offsets[under], gaps if under == arm else moved)
-        for person in between(start, end):
-            gaps[person] = min(max(gaps[person] - moved[person], -LARGEST_GAP), LARGEST_GAP)
         changes = out.confounded[draw, arm]
         if not tables.probit:
-            shift = tables.outcome_spread * predicted.outcome_sd[1 - arm] * _weighted_mean(sample, gaps, arm)
+            shift = tables.outcome_spread * predicted.outcome_sd[1 - arm] * weighted_mean(sample, gaps, arm)
             for knot in range(len(changes)):
                 changes[knot] = CONFOUNDING_KNOTS[knot] * shift
             continue
@@ -75,7 +76,7 @@ def fill_confounded(
             factor = np.float32(CONFOUNDING_KNOTS[knot])
             for person in between(start, end):
                 moved[person] = vector_normal_cdf(predictors[person] + factor * gaps[person])
-            changes[knot] = _weighted_mean(sample, moved, arm)
+            changes[knot] = weighted_mean(sample, moved, arm)
         unmoved = changes[len(changes) // 2]
         for knot in range(len(changes)):
             changes[knot] -= unmoved

@@ -1,11 +1,27 @@
 """A draw as f and q on the lattice, which χ and Assumption 5 need."""
 
+import numpy as np
+
 from dpmed.compiled import step
 from dpmed.numerics.linear import between, dot
 from dpmed.standardise.sums import mean_outcome
 from dpmed.standardise.tables import MEAN_POINTS, Predictions, Sample, Standardised, Tables, Workspace
 
 PRIOR_PEOPLE = 0.5  # in each group of cells, which steadies the ratio that standardises it
+
+
+@step
+def fill_shares(tables: Tables, work: Workspace, under: int, share: float, shares: np.ndarray) -> None:
+    """f, from each cell's weight. Each group of cells is reweighted by its fitted share in everyone over the arm's."""
+    chances, total = tables.group_chances[under], 0.0
+    for group in range(len(chances)):
+        in_arm = dot(chances[group], work.histograms[under], 0, MEAN_POINTS)
+        in_everyone = in_arm + dot(chances[group], work.histograms[1 - under], 0, MEAN_POINTS)
+        work.ratios[group] = (share * in_everyone + PRIOR_PEOPLE) / (in_arm + PRIOR_PEOPLE)
+    for cell in range(len(shares)):
+        total += work.by_cell[cell, 0] * work.ratios[tables.cell_groups[cell]]
+    for cell in range(len(shares)):
+        shares[cell] = work.by_cell[cell, 0] * work.ratios[tables.cell_groups[cell]] / total
 
 
 @step
@@ -19,8 +35,8 @@ def fill_lattice(
     out: Standardised,
     draw: int,
 ) -> None:
-    """f and q. Each group of cells is reweighted by its fitted share in everyone over that in the arm."""
-    sums, cells, chances = work.by_cell, len(work.by_cell), tables.group_chances[under]
+    """f and q. `share` is the arm's, of everyone's weight."""
+    sums, cells, filled = work.by_cell, len(work.by_cell), 0
     for cell in range(cells):
         sums[cell, 0] = sums[cell, 1] = sums[cell, 2] = 0.0
     for arm in range(2):
@@ -31,18 +47,12 @@ def fill_lattice(
         own[0] += sample.weights[person]
         own[1] += work.by_person[0, person]
         own[2] += work.by_person[1, person]
-    for group in range(len(chances)):
-        in_arm = dot(chances[group], work.histograms[under], 0, MEAN_POINTS)
-        in_everyone = in_arm + dot(chances[group], work.histograms[1 - under], 0, MEAN_POINTS)
-        work.ratios[group] = (share * in_everyone + PRIOR_PEOPLE) / (in_arm + PRIOR_PEOPLE)
-    total, filled = 0.0, 0
-    for cell in range(cells - 1, -1, -1):
-        total += sums[cell, 0] * work.ratios[tables.cell_groups[cell]]
-        filled = cell if sums[cell, 0] > 0 else filled
+    fill_shares(tables, work, under, share, out.shares[draw, under])
+    while not sums[filled, 0] > 0 and filled < cells - 1:
+        filled += 1
     for cell in range(cells):
         # Where the arm has no one, q is that of the last cell with anyone, and enters no sum.
         filled = cell if sums[cell, 0] > 0 else filled
-        out.shares[draw, under, cell] = sums[cell, 0] * work.ratios[tables.cell_groups[cell]] / total
         spread = tables.outcome_spread / sums[filled, 0]
         for arm in range(2):
             out.outcomes[draw, arm, under, cell] = tables.outcome_centre + spread * sums[filled, 1 + arm]

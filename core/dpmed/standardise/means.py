@@ -17,7 +17,7 @@ from dpmed.numerics.linear import ONE, add_multiple, between, clear
 from dpmed.standardise.confounded import fill_confounded
 from dpmed.standardise.lattice import fill_lattice
 from dpmed.standardise.slope import total_slope
-from dpmed.standardise.sums import weighted_total
+from dpmed.standardise.sums import arm_weight, weighted_mean, weighted_total
 from dpmed.standardise.tables import (
     MEAN_POINTS,
     Predictions,
@@ -31,7 +31,7 @@ SMALLEST_RISK = 1e-7
 
 
 @step
-def _odds(risk: float) -> float:
+def odds_of(risk: float) -> float:
     return (risk + SMALLEST_RISK) / (1 - risk + SMALLEST_RISK)
 
 
@@ -39,13 +39,15 @@ def _odds(risk: float) -> float:
 def _augmented(tables: Tables, own: float, everyone: float, arm: float) -> float:
     """A risk is augmented on the scale of log odds, which keeps it a risk."""
     if tables.probit:
-        odds = _odds(own) * _odds(everyone) / _odds(arm)
+        odds = odds_of(own) * odds_of(everyone) / odds_of(arm)
         return odds / (1 + odds)
     return tables.outcome_centre + tables.outcome_spread * (own + everyone - arm)
 
 
 @step
-def _expect(tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, under: int) -> tuple[float, float]:
+def fill_expected(
+    tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, under: int
+) -> tuple[float, float]:
     """Fill `by_person` with each arm's predictor, averaged over the mediator that arm `under` would give.
 
     Returns the weighted totals of that mediator's raw line, in the control arm and in the active one.
@@ -90,20 +92,23 @@ def _attenuation(sample: Sample, predictors: np.ndarray, expected: np.ndarray, a
 
 
 @step
+def mean_mediator(
+    tables: Tables, sample: Sample, weights: tuple[float, float], expected: tuple[float, float], under: int
+) -> float:
+    """Up to a constant. `expected` is as `fill_expected` gives it."""
+    own = weighted_mean(sample, sample.raw_line, under) - expected[under] / weights[under]
+    return tables.mediator_spread * (own + (expected[0] + expected[1]) / (weights[0] + weights[1]))
+
+
+@step
 def standardise(
     tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, out: Standardised, draw: int
 ) -> None:
-    everyone = 0.0
-    for person in range(len(sample.weights)):
-        everyone += sample.weights[person]
-    out.links[draw, 0] = 0.0
+    weights = arm_weight(sample, 0), arm_weight(sample, 1)
+    everyone, out.links[draw, 0] = weights[0] + weights[1], 0.0
     for under in range(2):
-        weight = raw = 0.0
-        for person in between(sample.arm_edges[under], sample.arm_edges[under + 1]):
-            weight, raw = weight + sample.weights[person], raw + sample.weights[person] * sample.raw_line[person]
-        expected = _expect(tables, sample, predicted, work, under)
-        mediator = (raw - expected[under]) / weight + (expected[0] + expected[1]) / everyone
-        out.links[draw, 0] += (2 * under - 1) * tables.mediator_spread * mediator
+        weight, expected = weights[under], fill_expected(tables, sample, predicted, work, under)
+        out.links[draw, 0] += (2 * under - 1) * mean_mediator(tables, sample, weights, expected, under)
         for given in range(2):
             own, fitted = predicted.outcome[given], work.by_person[given]
             factor = _attenuation(sample, own, fitted, under) if tables.probit else 1.0

@@ -22,3 +22,19 @@ def weighted_total(tables: Tables, sample: Sample, predictors: np.ndarray, facto
     for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
         total += sample.weights[person] * mean_outcome(tables, multiple * predictors[person])
     return total
+
+
+@step
+def arm_weight(sample: Sample, arm: int) -> float:
+    total = 0.0
+    for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
+        total += sample.weights[person]
+    return total
+
+
+@step
+def weighted_mean(sample: Sample, values: np.ndarray, arm: int) -> float:
+    total = weight = 0.0
+    for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
+        total, weight = total + sample.weights[person] * values[person], weight + sample.weights[person]
+    return total / weight

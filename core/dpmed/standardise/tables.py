@@ -61,7 +61,7 @@ class Tables(NamedTuple):
 
 class Workspace(NamedTuple):
     by_mean: np.ndarray  # float32 [(raw line, line, control's curve, active's curve), latent mean]
-    by_point: np.ndarray  # float32 [(below, above), point]
+    by_point: np.ndarray  # float32 [point]
     histograms: np.ndarray  # float32 [arm, latent mean]
     by_person: np.ndarray  # float32 [2, person]
     by_cell: np.ndarray  # [cell, (weight, control's outcome, active's outcome)]
@@ -80,6 +80,11 @@ class Standardised(NamedTuple):
     score_variances: np.ndarray
 
 
+def cell_groups(cells: int) -> np.ndarray:
+    """[cell]: about equal runs of the lattice."""
+    return np.arange(cells) * min(MOST_GROUPS, cells) // cells
+
+
 def mediator_tables(
     features: np.ndarray, cells: np.ndarray, cell_count: int, origin: float, step: float, sds: np.ndarray
 ) -> dict[str, np.ndarray | float]:
@@ -88,7 +93,7 @@ def mediator_tables(
     means = np.linspace(origin - reach, origin + step * (len(cells) - 1) + reach, MEAN_POINTS)
     errors = np.multiply.outer(sds, ndtri((np.arange(ERROR_QUANTILES) + 0.5) / ERROR_QUANTILES))
     points = np.rint((means + errors[..., np.newaxis] - origin) / step).clip(0, len(cells) - 1).astype(int)
-    groups = np.arange(cell_count) * min(MOST_GROUPS, cell_count) // cell_count
+    groups = cell_groups(cell_count)
     size = (groups[-1] + 1) * MEAN_POINTS
     counts = [
         np.bincount((groups[cells[own]] * MEAN_POINTS + np.arange(MEAN_POINTS)).ravel(), minlength=size)
@@ -106,7 +111,7 @@ def mediator_tables(
 def workspace_for(tables: Tables, people: int) -> Workspace:
     return Workspace(
         by_mean=np.zeros((4, MEAN_POINTS), np.float32),
-        by_point=np.zeros((2, tables.neighbours.shape[2]), np.float32),
+        by_point=np.zeros(tables.neighbours.shape[2], np.float32),
         histograms=np.zeros((2, MEAN_POINTS), np.float32),
         by_person=np.zeros((2, people), np.float32),
         by_cell=np.zeros((len(tables.cell_groups), 3)),

@@ -45,6 +45,8 @@ class DpChain:
 
 
 class DpSampler:
+    knots: np.ndarray | None = None
+
     """Does once the work that all chains share."""
 
     def __init__(self, trial: Trial, spec: Spec) -> None:

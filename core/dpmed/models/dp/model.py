@@ -40,8 +40,8 @@ class DirichletProcess(Model):
     takes_covariates = False
 
     def obstacle(self, trial: Trial) -> str | None:
-        if trial.family.event(trial.outcome) is None:
-            return f"the outcome is {trial.family.name}"
+        if not trial.family.two_valued:
+            return f"this is {trial.family.noun}"
         return "there are covariates" if trial.covariates else None
 
     def variant(self, spec: Spec) -> str:

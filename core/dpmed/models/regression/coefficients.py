@@ -72,6 +72,8 @@ def _fill_column_scores(design: Design, people: People, scratch: Scratch, index:
         sums[0, arm, column] = sums[1, arm, column] = 0.0
     for first in range(start, end, BATCH):
         for column in range(count):
+            if not design.used[index, column]:
+                continue
             values, score, perturbation = people.columns[column], ZERO, ZERO
             for person in between(first, min(first + BATCH, end)):
                 score += values[person] * scores[person]

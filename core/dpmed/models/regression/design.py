@@ -72,10 +72,12 @@ class Design(NamedTuple):
     arm_edges: np.ndarray  # [3]
     models: np.ndarray  # MODEL
     mediator_model: int
+    latent_models: int  # the first so many; the rest are the predictors of an outcome in `scored/`
     loadings: np.ndarray  # LOADING
     blocks: np.ndarray  # BLOCK
     random_terms: np.ndarray  # RANDOM_TERM
     censoring: np.ndarray  # int8 [model, person]: −1 at the floor, +1 at the ceiling, and otherwise 0
+    used: np.ndarray  # bool [model, column]: whether it has a coefficient
     fixed_products: np.ndarray  # for each model, [arm, stratum, column, column], flattened
     first_feature: int  # the mediator's first column, its raw line
     deviation: int  # the column after its last, and with covariates that of its deviation

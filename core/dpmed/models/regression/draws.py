@@ -40,10 +40,11 @@ def room_for_parameters(draws: int, state: State) -> Parameters:
 
 
 @step
-def _fill_slopes(design: Design, people: People, state: State, per_line: float, arm: int, target: np.ndarray) -> None:
+def _fill_slopes(
+    design: Design, people: People, state: State, index: int, per_line: float, arm: int, target: np.ndarray
+) -> None:
     """Each person's slope in the mediator's line, by way of its deviation, which moves by `per_line` with it."""
-    outcome, size = design.models[len(design.models) - 1], len(target)
-    slopes = state.slopes[len(design.models) - 1, arm]
+    outcome, slopes, size = design.models[index], state.slopes[index, arm], len(target)
     common = per_line * slopes[design.deviation] if design.deviation < design.deviation_end else 0.0
     for person in range(size):
         target[person] = common
@@ -74,17 +75,17 @@ def _fill_tangents(
 
 
 @step
-def _separate_mediator(
-    design: Design, people: People, state: State, scratch: Scratch, tables: Tables, predicted: Predictions
+def separate_mediator(
+    design: Design, people: People, state: State, scratch: Scratch, tables: Tables, outcome: int, predicted: Predictions
 ) -> None:
-    """Split the outcome's predictor into the parts that `Predictions` names."""
-    outcome, first, line = len(design.models) - 1, design.first_feature, design.first_feature + tables.line
+    """Split that model's predictor into the parts that `Predictions` names."""
+    first, line = design.first_feature, design.first_feature + tables.line
     slopes, has_curve = state.slopes[outcome], design.deviation + 1 < design.deviation_end
     for arm in range(2):
         clear(predicted.intercept[arm])
         for column in range(first, design.deviation):
             predicted.curve[arm, column - first] = slopes[arm, column]
-        _fill_slopes(design, people, state, design.deviation_weights[line], arm, predicted.slope[arm])
+        _fill_slopes(design, people, state, outcome, design.deviation_weights[line], arm, predicted.slope[arm])
         predicted.outcome_sd[arm] = 1 / sqrt(state.precisions[outcome, arm, 0])
         predicted.mediator_sd[arm] = 1 / sqrt(state.precisions[design.mediator_model, arm, 0])
     for part in range(1 + has_curve):
@@ -99,7 +100,7 @@ def _separate_mediator(
 
 
 @step
-def _keep(design: Design, state: State, kept: Parameters, draw: int) -> None:
+def keep_parameters(design: Design, state: State, kept: Parameters, draw: int) -> None:
     for variable in range(2):
         index = len(design.models) - 1 if variable else design.mediator_model
         for arm in range(2):
@@ -128,8 +129,8 @@ def run_sweeps(
 ) -> None:
     """Sweeps for which the outputs have no room are not recorded."""
     for draw in range(sweeps):
-        sweep(rng, design, people, state, scratch)
+        sweep(rng, design, people, state, scratch, None)
         if draw < len(out.means):
-            _keep(design, state, kept, draw)
-            _separate_mediator(design, people, state, scratch, tables, predicted)
+            keep_parameters(design, state, kept, draw)
+            separate_mediator(design, people, state, scratch, tables, len(design.models) - 1, predicted)
             standardise(tables, sample, predicted, work, out, draw)

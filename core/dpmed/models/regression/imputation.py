@@ -5,6 +5,7 @@ Chen, 1999). A value is proposed from its own model, and accepted by the likelih
 """
 
 from math import exp, log, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -73,11 +74,21 @@ def _move_to(design: Design, people: People, scratch: Scratch, which: int, perso
         people.points[person], people.cells[person] = point, design.grid_cells[point]
 
 
+def outcome_log_likelihood(outcome: Any, predictors: np.ndarray, arm: int, person: int) -> float:
+    """Of a person's outcome in `scored/`, given its predictors [predictor, arm, person], up to a constant."""
+    raise NotImplementedError
+
+
 @step
-def _log_likelihood(design: Design, people: People, state: State, first: int, arm: int, person: int) -> float:
+def _log_likelihood(
+    design: Design, people: People, state: State, outcome: Any, first: int, arm: int, person: int
+) -> float:
     """Of the person's responses in the models from `first` on. A censored one is integrated out."""
     total = 0.0
-    for index in range(first, len(design.models)):
+    if outcome is not None:  # noqa: SIM102, since numba drops the branch only for a plain test
+        if person < fitted_span(design, design.latent_models, arm)[1]:
+            total = outcome_log_likelihood(outcome, state.predictors[design.latent_models :], arm, person)
+    for index in range(first, design.latent_models):
         model = design.models[index]
         if model.mean_only or person >= fitted_span(design, index, arm)[1]:
             continue
@@ -116,7 +127,7 @@ def _set_value(
 
 @step
 def impute(
-    rng: np.random.Generator, design: Design, people: People, state: State, scratch: Scratch, which: int
+    rng: np.random.Generator, design: Design, people: People, state: State, scratch: Scratch, outcome: Any, which: int
 ) -> None:
     """A Metropolis step for each missing value of one variable, with delayed rejection (Tierney and Mira, 1999)."""
     variable = design.incomplete[which]
@@ -136,7 +147,7 @@ def impute(
                 _set_value(design, people, state, scratch, which, person, point)
             if round_ > PROPOSALS:
                 break
-            likelihood = _log_likelihood(design, people, state, variable.first_child, arm, person)
+            likelihood = _log_likelihood(design, people, state, outcome, variable.first_child, arm, person)
             if round_ == 0:
                 present = likelihood
                 continue

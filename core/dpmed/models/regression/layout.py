@@ -10,7 +10,7 @@ from dpmed.models.regression.coefficients import add_products
 from dpmed.models.regression.columns import ColumnMatrix
 from dpmed.models.regression.design import INCOMPLETE, NONE, VARIANCE_STRATA, Design, People
 from dpmed.models.regression.packing import Conditional, packed
-from dpmed.models.regression.terms import Terms, covariate_terms, mediator_terms, outcome_terms
+from dpmed.models.regression.terms import Columns, Terms, covariate_terms, mediator_terms, outcome_terms
 from dpmed.models.regression.variables import Coded, code_covariate, code_mediator, outcome_density, stratum_of
 from dpmed.outcomes.likelihood import Likelihood
 from dpmed.spec.regression_priors import RegressionPriors
@@ -37,7 +37,8 @@ class Layout:
     """The coded variables and their columns, from which a design is made with or without the outcome's models."""
 
     def __init__(self, trial: Trial, priors: RegressionPriors, checkpoint: Callable[[], None]) -> None:
-        self.trial, self._priors, self._checkpoint = trial, priors, checkpoint
+        self.trial, self.priors, self._checkpoint = trial, priors, checkpoint
+        self.explained = 0.0  # R², once the deviation is added
         keys = trial.arm * len(PATTERNS) + _patterns(trial)
         # By the mediator too, so that each of its strata is a run of people.
         self.order = np.lexsort((trial.mediator.values, keys))
@@ -95,32 +96,42 @@ class Layout:
 
     def baseline_models(self) -> list[Conditional]:
         """Those of the incomplete covariates, and then the mediator's."""
-        count, covariates, models = self.matrix.baseline_count, [each.columns for each in self.covariates], []
+        count, covariates, models = self.matrix.baseline_count, self.covariate_columns, []
         products = np.array([self._products_of(arm, count) for arm in (0, 1)])
         for each in self.modelled[:-1]:
-            terms = covariate_terms(covariates[: self.covariates.index(each)], self._priors)
+            terms = covariate_terms(covariates[: self.covariates.index(each)], self.priors)
             model = self._conditional(each.likelihood, terms, each.columns.lines[0], NEITHER, products)
             models.append(model._replace(shaped=each.has_shape))
-        terms = mediator_terms(covariates, self.matrix.products, self._priors)
+        terms = mediator_terms(covariates, self.matrix.products, self.priors)
         model = self._conditional(self.mediator.likelihood, terms, count, MEDIATOR_OBSERVED, products)
         return [
             *models,
             model._replace(shaped=self.mediator.has_shape, every=1 if self.incomplete else SWEEPS_PER_MEDIATOR_UPDATE),
         ]
 
-    def outcome_models(self, deviation_weights: np.ndarray | None, explained: float) -> list[Conditional]:
-        """The last is the one that is standardised. With covariates, this adds the deviation's columns."""
-        trial, matrix = self.trial, self.matrix
-        if deviation_weights is not None:
-            matrix.add_deviation(
-                deviation_weights, explained > LEAST_EXPLAINED_FOR_A_CURVE and self.mediator.is_continuous
-            )
-        covariates, count = [each.columns for each in self.covariates], len(matrix.values)
-        terms = outcome_terms(
-            self.mediator.columns, matrix.deviation, explained, covariates, matrix.products, self._priors
+    def add_deviation(self, weights: np.ndarray, explained: float) -> None:
+        self.explained = explained
+        self.matrix.add_deviation(weights, explained > LEAST_EXPLAINED_FOR_A_CURVE and self.mediator.is_continuous)
+
+    @property
+    def outcome_ends(self) -> tuple[int, int]:
+        """By arm, of the people whose outcome was observed."""
+        return self._end(0, OUTCOME_OBSERVED), self._end(1, OUTCOME_OBSERVED)
+
+    @property
+    def covariate_columns(self) -> list[Columns]:
+        return [each.columns for each in self.covariates]
+
+    def outcome_terms(self) -> Terms:
+        own, matrix = self.mediator.columns, self.matrix
+        return outcome_terms(
+            own, matrix.deviation, self.explained, self.covariate_columns, matrix.products, self.priors
         )
+
+    def outcome_models(self, likelihood: Likelihood) -> list[Conditional]:
+        """The last is the one that is standardised."""
+        trial, terms, count = self.trial, self.outcome_terms(), len(self.matrix.values)
         products = np.array([self._products_of(arm, count) for arm in (0, 1)])
-        likelihood = trial.family.likelihood(trial.outcome.values[self.order])
         own = self._conditional(likelihood, terms, count, OUTCOME_OBSERVED, products)
         if not likelihood.mean_only or trial.complete[trial.outcome.seen].all():
             return [own]
@@ -130,12 +141,13 @@ class Layout:
         )
         return [joint._replace(shaped=not density.is_censored), own]
 
-    def design(self, models: Sequence[Conditional]) -> tuple[Design, People]:
-        """`People` has placeholders where values are missing."""
+    def design(self, models: Sequence[Conditional], scored: int = 0) -> tuple[Design, People]:
+        """The last `scored` models are an outcome's of `scored/`. `People` has placeholders for missing values."""
         matrix, size = self.matrix, len(self.order)
         design = Design(
             arm_edges=self.arm_edges,
             mediator_model=len(self.modelled) - 1,
+            latent_models=len(models) - scored,
             first_feature=self.mediator.columns.lines[0],
             deviation=len(matrix.deviation_weights),
             deviation_end=len(matrix.deviation_weights) + len(matrix.deviation.own),
@@ -144,7 +156,7 @@ class Layout:
             grid_columns=matrix.on_grid,
             grid_cells=self.grid_cells,
             grid_strata=self.grid_strata,
-            **packed(models),
+            **packed(models, len(matrix.values)),
             **self._missing_values(),
         )
         people = People(

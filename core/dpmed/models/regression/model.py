@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 EARLY_CHECKPOINTS, EARLY_WITH_IMPUTATION, USUALLY_ENOUGH = (400, 600), (500, 600), 750
 PEOPLE_DRAWS_PER_TEST = 100_000
+USUAL_KNOTS, BYTES_PER_KNOT = 11, 700
 
 
 class Regression(Model):
@@ -38,12 +39,20 @@ class Regression(Model):
 
     def sampler(self, trial: Trial, spec: Spec, checkpoint: Callable[[], None]) -> Sampler:
         from dpmed.models.regression.sampler import RegressionSampler
+        from dpmed.models.regression.scored import OUTCOMES
+        from dpmed.models.regression.scored.sampler import ScoredSampler
 
-        return RegressionSampler(trial, spec, checkpoint)
+        return (ScoredSampler if trial.family.name in OUTCOMES else RegressionSampler)(trial, spec, checkpoint)
 
     def draw_bytes(self, trial: Trial) -> int:
-        """f and q, the mediator's columns, and at most seven parameters in each model and arm for a covariate."""
-        return 24 * len(trial.lattice) + 400 + sum(32 * max(len(each.levels or ()), 4) for each in trial.covariates)
+        """f and q, any curves, the mediator's columns, and seven parameters in each model and arm for a covariate."""
+        knots = max(len(trial.outcome.levels or ()), USUAL_KNOTS) * trial.family.has_curves
+        return (
+            BYTES_PER_KNOT * knots
+            + 24 * len(trial.lattice)
+            + 400
+            + sum(32 * max(len(each.levels or ()), 4) for each in trial.covariates)
+        )
 
     def scaled_priors(self, spec: Spec, factor: float) -> tuple[dict[str, Any], str]:
         low, high = SCALE_RANGE

@@ -25,12 +25,12 @@ class Conditional(NamedTuple):
     shaped: bool = False
 
 
-def packed(models: Sequence[Conditional]) -> dict[str, np.ndarray]:
+def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]:
     """The fields of `Design` that describe the models."""
     records, loadings, blocks, random = np.zeros(len(models), MODEL), list[tuple](), list[tuple](), list[tuple]()
     censoring = np.array([model.likelihood.censoring for model in models])
-    effects = products = 0
-    for record, model, sides in zip(records, models, censoring, strict=True):
+    used, effects, products = np.zeros((len(models), columns), bool), 0, 0
+    for record, model, sides, own in zip(records, models, censoring, used, strict=True):
         first = record["first_coefficient"] = len(loadings)
         record["first_block"], record["first_random_term"], record["first_product"] = len(blocks), len(random), products
         for block in (block for block in model.terms.blocks if block.columns):
@@ -38,6 +38,7 @@ def packed(models: Sequence[Conditional]) -> dict[str, np.ndarray]:
                 (len(loadings) - first, len(loadings) - first + len(block.columns), block.prior, block.learned)
             )
             loadings += [(column, *block.loading) for column in block.columns]
+            own[block.columns] = True
         for term in model.terms.random:
             random.append((term.factor, term.multiplier, effects, term.levels, term.prior))
             effects += term.levels
@@ -61,5 +62,6 @@ def packed(models: Sequence[Conditional]) -> dict[str, np.ndarray]:
         "blocks": np.array(blocks, BLOCK),
         "random_terms": np.array(random, RANDOM_TERM),
         "censoring": censoring,
+        "used": used,
         "fixed_products": np.concatenate([model.fixed_products.ravel() for model in models]),
     }

@@ -49,6 +49,8 @@ def add_columns(target: np.ndarray, slopes: np.ndarray, columns: np.ndarray, fir
             b0, b1 = (np.float32(slopes[0, j]), np.float32(slopes[1, j])) if j > at else (ZERO, ZERO)
             c0, c1 = (np.float32(slopes[0, k]), np.float32(slopes[1, k])) if k > j else (ZERO, ZERO)
             d0, d1 = (np.float32(slopes[0, m]), np.float32(slopes[1, m])) if m > k else (ZERO, ZERO)
+            if a0 == a1 == b0 == b1 == c0 == c1 == d0 == d1 == ZERO:
+                continue
             for person in between(start, min(start + BATCH, len(control))):
                 w, x, y, z = a[person], b[person], c[person], d[person]
                 control[person] += a0 * w + b0 * x + c0 * y + d0 * z

@@ -81,20 +81,20 @@ def bootstrap_scores(
     This is one step of the weighted likelihood bootstrap (Newton and Raftery, 1994). Each residual's size is shrunk
     towards its arm's, since a small arm can be fitted perfectly.
     """
-    (start, end), precision = fitted_span(design, index, arm), state.precisions[index, arm, 0]
+    (start, end), variance = fitted_span(design, index, arm), np.float32(1 / state.precisions[index, arm, 0])
     squares, fourths = LEAST_SQUARES, LEAST_SQUARES * LEAST_SQUARES
     for person in between(start, end):
-        square = np.float64(scratch.residuals[person] * scratch.residuals[person])
+        residual = scratch.residuals[person] * scratch.precisions[person] * variance
+        square = np.float64(residual * residual)
         squares, fourths = squares + square, fourths + square * square
     # The residuals' spread is itself uncertain, the more so when a few of them make up most of it.
     degrees = max(3 * squares * squares / fourths, FEWEST_DEGREES)
     pooling = EQUAL_VARIANCE_PEOPLE / (EQUAL_VARIANCE_PEOPLE + end - start)
-    own = np.float32((1 - pooling) * degrees / (2 * rng.standard_gamma(degrees / 2)) * precision * precision)
-    shared = np.float32(pooling * precision)
+    own = np.float32((1 - pooling) * degrees / (2 * rng.standard_gamma(degrees / 2)))
     for person in between(start, end):
-        residual = scratch.residuals[person]
-        size = np.sqrt(own * residual * residual + shared)
-        scratch.perturbations[person] = (state.weights[person] - ONE) * (size if residual > ZERO else -size)
+        score = scratch.residuals[person] * scratch.precisions[person]
+        size = np.sqrt(own * score * score + np.float32(pooling) * scratch.precisions[person])
+        scratch.perturbations[person] = (state.weights[person] - ONE) * (size if score > ZERO else -size)
 
 
 @step

@@ -1,5 +1,7 @@
 """One Gibbs sweep over the conditional models and the missing values."""
 
+from typing import Any
+
 import numpy as np
 
 from dpmed.compiled import step
@@ -35,16 +37,26 @@ def update_model(
 
 
 @step
-def sweep(rng: np.random.Generator, design: Design, people: People, state: State, scratch: Scratch) -> None:
-    """A model that claims only the mean takes no part in the joint one, and is fitted last, to the completed data."""
+def draw_weights(rng: np.random.Generator, state: State) -> None:
     for person in range(len(state.weights)):
         state.weights[person] = rng.standard_exponential()
-    last = len(design.models) - 1
+
+
+@step
+def sweep(
+    rng: np.random.Generator, design: Design, people: People, state: State, scratch: Scratch, outcome: Any
+) -> None:
+    """A model that claims only the mean takes no part in the joint one, and is fitted last, to the completed data.
+
+    `outcome` is one of `scored/`, whose own models the caller updates, or None.
+    """
+    draw_weights(rng, state)
+    last = design.latent_models - 1
     joint_models = last if design.models[last].mean_only else last + 1
     for index in range(joint_models + 1):
         if index == joint_models:
             for which in range(len(design.incomplete)):
-                impute(rng, design, people, state, scratch, which)
+                impute(rng, design, people, state, scratch, outcome, which)
         if index <= last and state.sweeps[0] % design.models[index].every == 0:
             update_model(rng, design, people, state, scratch, index)
     state.sweeps[0] += 1

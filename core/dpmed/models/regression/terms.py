@@ -87,6 +87,27 @@ def mediator_terms(covariates: Sequence[Columns], products: Sequence[int], prior
     return _baseline_terms(covariates, products, priors.curve_scale, priors)
 
 
+def trend_terms(
+    mediator: Columns, deviation: Columns, explained: float, covariates: Sequence[Columns], priors: RegressionPriors
+) -> Terms:
+    """How the lines' effects change along the outcome's times or grades."""
+    scale = priors.interaction_scale
+    blocks = [Block(mediator.interacting, scale), Block(mediator.interacting, THREE_WAY_SHARE * scale, DIFFERENCE)]
+    blocks.append(Block(deviation.lines, explained**2 * scale + LEAST_SCALE))
+    return Terms(blocks + [Block(each.interacting, scale) for each in covariates], [])
+
+
+def early_terms(covariates: Sequence[Columns], products: Sequence[int], priors: RegressionPriors) -> Terms:
+    """Of the outcome before the mediator is measured."""
+    return _baseline_terms(covariates, products, COVARIATE_CURVE_SHARE * priors.curve_scale, priors)
+
+
+def without_intercepts(terms: Terms) -> Terms:
+    """They keep their places, and are held at 0."""
+    held = [block._replace(prior=LEAST_SCALE) if block.columns == [0] else block for block in terms.blocks]
+    return Terms(held, terms.random)
+
+
 def outcome_terms(
     mediator: Columns,
     deviation: Columns,
@@ -116,7 +137,7 @@ def outcome_terms(
         blocks.append(Block(each.by_mediator, THREE_WAY_SHARE * priors.interaction_scale, DIFFERENCE))
         blocks += [Block([column], priors.covariate_scale) for column in each.category_mean[:1]]
         blocks.append(Block(each.category_mean[1:], priors.covariate_scale, DIFFERENCE))
-    baseline = _baseline_terms(covariates, products, COVARIATE_CURVE_SHARE * priors.curve_scale, priors)
+    baseline = early_terms(covariates, products, priors)
     return Terms(
         baseline.blocks[:CURVE_BLOCK] + blocks + baseline.blocks[CURVE_BLOCK:],
         baseline.random + _random(covariates, BY_MEDIATOR, priors.interaction_scale),

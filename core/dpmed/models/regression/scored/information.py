@@ -1,0 +1,73 @@
+"""The information in a predictor's columns, with each arm's baseline profiled out, by differences of the scores."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dpmed.compiled import kernel, step
+from dpmed.models.regression.scored.outcome import fill_scores
+from dpmed.numerics.linear import add_multiple, between, copy, dot
+
+LEAST_CURVATURE = np.float32(1e-10)
+LARGEST_CHANGE = 0.05  # of anyone's predictor
+PRODUCTS_BETWEEN_CHECKPOINTS = 5 * 10**7
+
+
+@step
+def centre(scores: np.ndarray, curvatures: np.ndarray, start: int, end: int) -> None:
+    """Take out what a change in the arm's intercept would."""
+    total = curvature = 0.0
+    for person in between(start, end):
+        total, curvature = total + scores[person], curvature + curvatures[person]
+    add_multiple(scores, -total / curvature, curvatures, start, end)
+
+
+@step
+def fill_centred_scores(
+    outcome: Any, predictors: np.ndarray, which: int, arm: int, start: int, end: int, scores: Any, curvatures: Any
+) -> None:
+    fill_scores(outcome, predictors, which, arm, start, end, scores, curvatures)
+    for person in between(start, end):
+        curvatures[person] = max(curvatures[person], LEAST_CURVATURE)
+    centre(scores, curvatures, start, end)
+
+
+@kernel
+def _differences(
+    outcome: Any, predictors: np.ndarray, which: int, arm: int, start: int, end: int, columns: Any, used: Any, rows: Any
+) -> np.ndarray:
+    """[row, used column]: how fast each column's score falls as the predictor gains the row's column."""
+    own, found = predictors[which, arm], np.zeros((len(rows), len(used)))
+    kept, (unmoved, scores, curvatures) = own.copy(), np.zeros((3, len(own)), np.float32)
+    for row in range(-1, len(rows)):
+        size = LARGEST_CHANGE / max(np.abs(columns[rows[row], start:end]).max(), 1e-6) if row >= 0 else 0.0
+        add_multiple(own, size, columns[rows[row]], start, end)
+        fill_centred_scores(outcome, predictors, which, arm, start, end, scores if row >= 0 else unmoved, curvatures)
+        copy(own, kept, start, end)
+        add_multiple(scores, -1.0, unmoved, start, end)
+        for at in range(len(used) if row >= 0 else 0):
+            found[row, at] = -dot(columns[used[at]], scores, start, end) / size
+    return found
+
+
+def information_of(
+    outcome: Any,
+    predictors: np.ndarray,
+    which: int,
+    spans: list[tuple[int, int]],
+    columns: np.ndarray,
+    used: np.ndarray,
+    checkpoint: Callable[[], None],
+) -> np.ndarray:
+    """[arm, used column, used column]. Where the log likelihood curves the wrong way, it is taken to be flat."""
+    found, together = [], PRODUCTS_BETWEEN_CHECKPOINTS // (columns.shape[1] * (len(used) + 50)) + 1
+    for arm, (start, end) in enumerate(spans):
+        for first in range(0, len(used), together):
+            checkpoint()
+            found.append(
+                _differences(outcome, predictors, which, arm, start, end, columns, used, used[first:][:together])
+            )
+    by_arm = np.concatenate(found).reshape(2, len(used), -1)
+    sizes, axes = np.linalg.eigh((by_arm + by_arm.transpose(0, 2, 1)) / 2)
+    return np.einsum("zak,zbk->zab", axes * sizes.clip(0)[:, np.newaxis], axes)
