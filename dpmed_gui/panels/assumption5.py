@@ -50,7 +50,7 @@ class Assumption5Panel(ResultPage):
         add(self.body, self.tabs, stretch=1)
 
     def obstacle(self, result: Fitted) -> str:
-        return result.plan.family.assumption5_obstacle
+        return result.family.assumption5_obstacle
 
     def _moved_plot(self, result: Fitted, fit: Fit) -> Figure:
         """θ is the plot's axis, so only its marker moves."""

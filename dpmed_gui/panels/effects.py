@@ -98,7 +98,7 @@ class EffectsPanel(ResultPage):
             self.assumed.say("")
             return
         spec = result.spec
-        self.scale.setVisible(len(result.plan.family.scales) > 1)
+        self.scale.setVisible(len(result.family.scales) > 1)
         self.scale.set_value(spec.scale)
         self.level.set_options(
             {each: f"{level_text(each)} interval" for each in sorted({*LEVELS, spec.level})}, spec.level

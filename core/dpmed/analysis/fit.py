@@ -1,7 +1,8 @@
 """One comparison's posterior, and the tables that it gives."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, asse
 from dpmed.checks.overlap import WITHHOLD_ABOVE, Overlap, measure_overlap
 from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
+from dpmed.data.trial import Trial
 from dpmed.data.vetting import unbalanced_covariates
 from dpmed.errors import InputError
 from dpmed.estimands.estimand import Estimand
@@ -21,8 +23,9 @@ from dpmed.estimands.links import LINKS
 from dpmed.estimands.natural import NATURAL, PROPORTION, mean_draws
 from dpmed.models.posterior import Posterior
 from dpmed.sensitivity.assumption5 import BetweenPeople, between_people
-from dpmed.sensitivity.counterfactuals import Counterfactuals
+from dpmed.sensitivity.counterfactuals import Counterfactuals, View
 from dpmed.spec import Sensitivity, Spec
+from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed.wording import quoted
 
 PREVIEW_DRAWS = 400
@@ -40,11 +43,24 @@ class Fit:
         convergence: Convergence | None = None,
     ) -> None:
         assert spec.seed is not None
-        self.comparison, self.trial, self.spec = comparison, comparison.trial, spec
-        self.posterior, self.complete = posterior, complete
+        self.comparison, self.spec, self.sampled, self.complete = comparison, spec, posterior, complete
         self._assessed = [convergence] if convergence else []  # shared with this fit's twins
-        self.worlds = Counterfactuals(self.trial, posterior, spec.seed)
-        self.refits: dict[str, Any] = {}  # comparison fits, kept once they have been asked for
+        self.worlds = Counterfactuals(comparison.trial, posterior, spec.seed)
+        self.refits: dict[Hashable, Any] = {}  # comparison fits, kept once they have been asked for
+
+    @cached_property
+    def _view(self) -> View:
+        return self.worlds.view(self.spec)
+
+    @property
+    def trial(self) -> Trial:
+        """Its family speaks of the mean that the spec chooses, such as the risk by its horizon."""
+        return self._view.trial
+
+    @property
+    def posterior(self) -> Posterior:
+        """Of that mean. `sampled` is of the family's usual one, on which convergence is judged."""
+        return self._view.posterior
 
     @property
     def assessed(self) -> bool:
@@ -54,7 +70,7 @@ class Fit:
     def convergence(self) -> Convergence:
         """Found on first use, so that stopping a long run need not wait for it."""
         if not self._assessed:
-            self._assessed.append(assess(self.posterior.means.reshape(self.posterior.chains, -1, 2, 2)))
+            self._assessed.append(assess(self.sampled.means.reshape(self.sampled.chains, -1, 2, 2)))
         return self._assessed[0]
 
     @cached_property
@@ -73,7 +89,7 @@ class Fit:
     @cached_property
     def preview(self) -> "Fit":
         """The same fit on few draws, quick enough to follow a slider. Never report its numbers."""
-        return Fit(self.comparison, self.spec, self.posterior.thinned(PREVIEW_DRAWS), self.complete, self.convergence)
+        return Fit(self.comparison, self.spec, self.sampled.thinned(PREVIEW_DRAWS), self.complete, self.convergence)
 
     @property
     def fit_to_report(self) -> bool:
@@ -120,7 +136,20 @@ class Fit:
         twin = copy(self)
         twin.spec = spec
         twin.__dict__.pop("preview", None)
+        if any(getattr(spec, name) != getattr(self.spec, name) for name in SUMMARY_SETTINGS):
+            for memo in ("_view", "outcome_checks"):
+                twin.__dict__.pop(memo, None)
         return twin
+
+    def summarised(self, **changes: Any) -> "Fit":
+        """The same draws, as they speak of the summary, horizon or threshold among these settings."""
+        if not any(changes.get(name) is not None for name in SUMMARY_SETTINGS):
+            return self
+        settings = self.settings(**changes)
+        return self.with_spec(self.spec.model_copy(update={name: getattr(settings, name) for name in SUMMARY_SETTINGS}))
+
+    def flow(self) -> pd.DataFrame:
+        return replace(self.comparison, trial=self.trial).flow()
 
     def settings(self, **changes: Any) -> Sensitivity:
         given = {name: value for name, value in changes.items() if value is not None}
@@ -146,12 +175,12 @@ class Fit:
     def estimates(self, estimand: Estimand, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
         """A row for each of its quantities."""
         settings = self.settings(**changes)
-        means = self.worlds.means(settings)
-        draws = estimand.draws(self.trial, self.posterior, means, settings.scale)
+        means, view = self.worlds.means(settings), self.worlds.view(settings)
+        draws = estimand.draws(view.trial, view.posterior, means, settings.scale)
         flags = self.flags(draws)
         if PROPORTION in draws and side_of_zero(means[:, 1, 1] - means[:, 0, 0], settings.level) == 0:
             flags.setdefault(PROPORTION, NOT_INTERPRETABLE)
-        as_sampled = settings.scale == "difference" and np.array_equal(means, self.posterior.means)
+        as_sampled = settings.scale == "difference" and np.array_equal(means, self.sampled.means)
         return summarise(
             draws,
             settings.level,
@@ -178,7 +207,7 @@ class Fit:
         return summarise(draws, settings.level, self.flags(draws)).assign(capped=[0, *capped.mean(axis=0), 0])
 
     def between_people(self, thetas: Iterable[float], **changes: Any) -> BetweenPeople:
-        if obstacle := self.trial.family.assumption5_obstacle:
+        if obstacle := self.summarised(**changes).trial.family.assumption5_obstacle:
             raise InputError(obstacle)
         return between_people(self.worlds, self.settings(**changes), np.array(list(thetas), dtype=float))
 

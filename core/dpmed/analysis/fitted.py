@@ -13,11 +13,11 @@ import pandas as pd
 from dpmed.analysis import sensitivity
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import comparison_name
-from dpmed.analysis.plan import Plan
+from dpmed.analysis.plan import Plan, check_all_apply
 from dpmed.analysis.robustness import robustness
 from dpmed.analysis.subgroups import subgroup_differences
 from dpmed.errors import InputError
-from dpmed.sensitivity.counterfactuals import check_applies
+from dpmed.outcomes import Family
 from dpmed.spec import Spec
 from dpmed.version import __version__
 from dpmed.wording import quoted
@@ -49,6 +49,11 @@ class Fitted:
     @property
     def model(self) -> str:
         return self.plan.model.name
+
+    @property
+    def family(self) -> Family:
+        """Which speaks of the mean that the spec chooses."""
+        return self.fits[0].trial.family
 
     @property
     def checksum(self) -> str:
@@ -186,7 +191,7 @@ class Fitted:
 
     def flow(self) -> pd.DataFrame:
         """People randomised, with missing values and analysed, by arm."""
-        return self._stacked(lambda fit: fit.comparison.flow().set_axis(["control", "active"], axis=1))
+        return self._stacked(lambda fit: fit.flow().set_axis(["control", "active"], axis=1))
 
     def convergence(self) -> pd.DataFrame:
         """R-hat, bulk and tail ESS and Monte Carlo error of the five differences and the four means."""
@@ -207,6 +212,6 @@ class Fitted:
     def with_settings(self, **settings: Any) -> Self:
         """The same draws, with these sensitivity settings as the defaults of its tables and exports."""
         checked = self.fits[0].settings(**settings)
-        check_applies(checked, self.fits[0].trial)
         spec = self.spec.replace(**dict(checked))
+        check_all_apply(spec, self.plan.comparisons)
         return replace(self, plan=replace(self.plan, spec=spec), fits=tuple(fit.with_spec(spec) for fit in self.fits))

@@ -18,9 +18,8 @@ def arm_name(trial: Trial, arm: int) -> str:
 def outcome_name(trial: Trial) -> str:
     """The outcome or, where its name does not say which value counts, the event."""
     label, event, levels = trial.outcome.label, trial.family.event(trial.outcome), trial.outcome.levels or ("",)
-    return (
-        label if event is None or (levels[0].casefold() in _NO and event.casefold() in _YES) else f"{label} = {event}"
-    )
+    is_plain = event is None or (len(levels) == 2 and levels[0].casefold() in _NO and event.casefold() in _YES)
+    return label if is_plain else f"{label} = {event}"
 
 
 def subgroup_name(plan: Plan, comparison: Comparison) -> str:

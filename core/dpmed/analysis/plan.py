@@ -114,8 +114,8 @@ def _limits(spec: Spec, model: Model, trial: Trial) -> list[str]:
     notes = []
     if len(spec.mediator) > 1:
         notes.append(NOT_ADDITIVE)
-    if trial.family.assumption5_obstacle:
-        notes.append("The Assumption 5 comparison needs a binary outcome, so this analysis has none.")
+    if obstacle := trial.family.summarised(spec, trial).assumption5_obstacle:
+        notes.append(obstacle)
     others = [each for other in MODELS.values() if other is not model for each in other.priors.model_fields.items()]
     if unused := [name for name, field in others if getattr(spec, name) != field.default]:
         notes.append(f"Not used, since they are not priors of the {model.noun}: {quoted(unused)}.")
@@ -132,11 +132,21 @@ def plan_of(
     return Plan(table, spec, coded, model, why, tuple(comparisons), tuple(notes))
 
 
+def check_all_apply(spec: Spec, comparisons: Sequence[Comparison]) -> None:
+    """A horizon or a threshold must suit every arm and subgroup."""
+    for each in comparisons:
+        try:
+            check_applies(spec, each.trial)
+        except InputError as error:
+            where = f"In subgroup “{each.subgroup}”: " if each.subgroup else ""
+            raise InputError(where + error.text, field=error.field, fix=error.fix) from None
+
+
 def make_plan(table: Table, spec: Spec) -> Plan:
     if spec.seed is None:
         spec = spec.replace(seed=secrets.randbelow(10**9))
     plan = plan_of(table, spec, *code_table(table, spec))
-    check_applies(spec, plan.comparisons[0].trial)
+    check_all_apply(spec, plan.comparisons)
     if len(plan.comparisons) > MOST_FITS:
         raise InputError(
             f"These arms, mediators and subgroups make {len(plan.comparisons)} fits, and the limit is {MOST_FITS}.",

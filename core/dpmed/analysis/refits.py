@@ -1,6 +1,6 @@
 """The same comparison under other models, priors or people. Each is fitted when first asked for, and then kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,14 +15,17 @@ from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.checks.conventional import conventional_means
 from dpmed.checks.influence import suspects
 from dpmed.data.columns import rows_named
-from dpmed.data.comparisons import on_lattice
+from dpmed.data.comparisons import as_analysed, on_lattice
+from dpmed.data.trial import Trial
 from dpmed.data.vetting import vet_fit
 from dpmed.errors import InputError
 from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS, contrast_draws
 from dpmed.models import MODELS
 from dpmed.models.model import Model
 from dpmed.progress import Progress
+from dpmed.sensitivity.counterfactuals import check_applies
 from dpmed.sensitivity.departures import NO_CONFOUNDING
+from dpmed.spec import Sensitivity
 from dpmed.wording import people as counted_people
 
 COLUMNS = ["estimate", "sd", "lower", "upper", "flag"]
@@ -51,11 +54,8 @@ def _under(plan: Plan, fit: Fit, model: Model, changes: dict[str, Any]) -> Plan 
     return replace(plan, spec=spec, model=model, comparisons=same)
 
 
-def _among(plan: Plan, fit: Fit, people: np.ndarray) -> Plan | None:
-    """The same model for only some of the people, or None if they are everyone or too few."""
-    if people.all():
-        return None
-    trial = fit.trial.take(people)
+def _among(plan: Plan, fit: Fit, trial: Trial) -> Plan | None:
+    """The same model for only some of the data, or None if they are too few."""
     try:
         vet_fit(plan.table, trial, trial, None)
     except InputError:
@@ -63,15 +63,32 @@ def _among(plan: Plan, fit: Fit, people: np.ndarray) -> Plan | None:
     return replace(plan, comparisons=(replace(fit.comparison, trial=trial.without_constant_covariates()),))
 
 
+def _complete_cases(plan: Plan, fit: Fit) -> Plan | None:
+    randomised = fit.comparison.randomised
+    complete = as_analysed(randomised, COMPLETE_CASES)
+    return None if complete is randomised or plan.spec.missing == COMPLETE_CASES else _among(plan, fit, complete)
+
+
+def _without(plan: Plan, fit: Fit, people: np.ndarray) -> Plan | None:
+    trial = fit.comparison.trial
+    return _among(plan, fit, trial.take(~np.isin(np.arange(len(trial)), people))) if len(people) else None
+
+
 def _refit(
-    fit: Fit, name: str, doing: str, planned: Callable[[], Plan | None], progress: Progress | None
+    fit: Fit, name: Hashable, doing: str, planned: Callable[[], Plan | None], progress: Progress | None
 ) -> Fit | None:
     if name not in fit.refits:
-        other = planned()
-        run = other and Run(replace(other, spec=other.spec.replace(draws=None)), give_up_at=GIVE_UP_AT)
+        plan, usual = planned(), dict(Sensitivity())
+        run = plan and Run(replace(plan, spec=plan.spec.replace(**usual, draws=None)), give_up_at=GIVE_UP_AT)
         doing = f"Fitting for comparison: {doing}"
         fit.refits[name] = run and run.finish(lambda step: progress and progress(step.fraction, doing)).fits[0]
-    return fit.refits[name]
+    if (other := fit.refits[name]) is None:
+        return None
+    try:
+        check_applies(fit.spec, other.comparison.trial)
+    except InputError:  # those people do not reach the horizon or the threshold
+        return None
+    return other.with_spec(other.spec.model_copy(update=dict(fit.settings())))
 
 
 def _rows(fit: Fit, settings: dict[str, Any], note: str) -> pd.DataFrame:
@@ -85,13 +102,13 @@ def _headline(fit: Fit, changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _conventional_rows(fit: Fit, settings: dict[str, Any]) -> pd.DataFrame:
-    if CONVENTIONAL not in fit.refits:
+    if (key := (CONVENTIONAL, fit.trial.family)) not in fit.refits:
         try:
             means, people = conventional_means(fit.trial, fit.spec.seed or 0)
-            fit.refits[CONVENTIONAL] = means, f"{people:,} complete cases."
+            fit.refits[key] = means, f"{people:,} complete cases."
         except InputError as reason:
-            fit.refits[CONVENTIONAL] = None, f"Not fitted. {reason}"
-    means, note = fit.refits[CONVENTIONAL]
+            fit.refits[key] = None, f"Not fitted. {reason}"
+    means, note = fit.refits[key]
     if means is None:
         empty = pd.DataFrame(index=pd.Index(USUAL_EFFECTS, name="effect"), columns=COLUMNS[:-1], dtype=float)
         return empty.assign(flag=WITHHELD, note=note)
@@ -102,14 +119,14 @@ def _conventional_rows(fit: Fit, settings: dict[str, Any]) -> pd.DataFrame:
 
 def other_models(plan: Plan, fit: Fit, progress: Progress | None = None, **changes: Any) -> pd.DataFrame:
     """Indexed by a key of MODEL_LABELS and the effect, with this analysis first."""
+    fit = fit.summarised(**changes)
     settings, own = _headline(fit, changes), plan.model.variant(plan.spec)
     tables = {own: _rows(fit, settings, "This analysis.")}
     for name, (model, variant) in VARIANTS.items():
         planned = partial(_under, plan, fit, model, dict(variant.settings))
         if name != own and (other := _refit(fit, name, variant.label, planned, progress)):
             tables[name] = _rows(other, settings, "")
-    randomised = fit.comparison.randomised
-    planned = partial(_among, plan, fit, np.isin(fit.trial.rows, randomised.rows[randomised.complete]))
+    planned = partial(_complete_cases, plan, fit)
     if other := _refit(fit, COMPLETE_CASES, "complete cases", planned, progress):
         tables[COMPLETE_CASES] = _rows(other, settings, f"The same model, for {len(other.trial):,} people.")
     return pd.concat(tables | {CONVENTIONAL: _conventional_rows(fit, settings)}, names=["model"])
@@ -117,6 +134,7 @@ def other_models(plan: Plan, fit: Fit, progress: Progress | None = None, **chang
 
 def prior_sensitivity(plan: Plan, fit: Fit, progress: Progress | None = None, **changes: Any) -> pd.DataFrame:
     """Indexed by the priors (chosen, narrower, wider) and the effect."""
+    fit = fit.summarised(**changes)
     settings = _headline(fit, changes)
     tables = {"chosen": _rows(fit, settings, "This analysis.")}
     for name, factor in PRIOR_FACTORS.items():
@@ -131,14 +149,15 @@ def influence(plan: Plan, fit: Fit, progress: Progress | None = None, **changes:
 
     `rows` lists those few, by their numbers in the file.
     """
+    fit = fit.summarised(**changes)
     settings = _headline(fit, changes)
     tables = {"everyone": _rows(fit, settings, "This analysis.").assign(rows="")}
-    if "suspects" not in fit.refits:
+    if (key := ("suspects", fit.trial.family)) not in fit.refits:
         differences = contrast_draws(fit.posterior.means)
-        fit.refits["suspects"] = suspects(fit.trial, {name: draws.std() for name, draws in differences.items()})
-    people = fit.refits["suspects"]
-    planned = partial(_among, plan, fit, ~np.isin(np.arange(len(fit.trial)), people))
-    if other := _refit(fit, WITHOUT_SUSPECTS, "without the people who weigh most", planned, progress):
+        fit.refits[key] = suspects(fit.trial, {name: draws.std() for name, draws in differences.items()})
+    people = fit.refits[key]
+    name, planned = (WITHOUT_SUSPECTS, *people), partial(_without, plan, fit, people)
+    if other := _refit(fit, name, "without the people who weigh most", planned, progress):
         rows = rows_named(plan.table, fit.trial.rows[people])
         tables["without"] = _rows(other, settings, f"Leaves out {counted_people(len(people))}.").assign(rows=rows)
     return pd.concat(tables, names=["people"])

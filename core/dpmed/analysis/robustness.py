@@ -60,8 +60,9 @@ def robustness(fit: Fit, diagnostics: bool = True, **changes: Any) -> pd.DataFra
     table["excludes_zero"] = points["excludes_zero"]
     table["tipping"] = points["above"].where(~(-points["below"] < points["above"].fillna(np.inf)), points["below"])
     table["times"] = (abs(table.at["nie", "estimate"]) / table["estimate"].abs()).drop(list(SENSITIVE_EFFECTS))
-    if settings.scale != "difference":
-        ratios = fit.effects(diagnostics=False, **changes | {"scale": "risk_ratio"}).loc[list(SENSITIVE_EFFECTS)]
+    if settings.scale not in ("difference", "rmst_ratio"):
+        ratio = "rate_ratio" if settings.scale == "rate_ratio" else "risk_ratio"
+        ratios = fit.effects(diagnostics=False, **changes | {"scale": ratio}).loc[list(SENSITIVE_EFFECTS)]
         table["e_value"] = ratios["estimate"].map(e_value)
         table["e_value_of_limit"] = (
             ratios["lower"].clip(lower=1).where(ratios["estimate"] > 1, ratios["upper"].clip(upper=1)).map(e_value)

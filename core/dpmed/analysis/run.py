@@ -15,6 +15,7 @@ from dpmed.errors import InputError
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
 from dpmed.models.driver import Chains
 from dpmed.models.model import CHECKPOINTS
+from dpmed.outcomes import Family
 
 FEWEST_DRAWS = 4
 USUAL_DRAWS = 1000
@@ -26,6 +27,7 @@ class Step:
 
     comparison: Comparison
     chains: Chains
+    family: Family  # which speaks of the mean that was asked for
     fraction: float  # of the work now foreseen; it drops back when convergence needs more draws
     seconds_left: float
 
@@ -38,7 +40,7 @@ class Step:
         """NIE, NDE, total and the model's own quantities, each [chain, draw]."""
         if not self.draws:
             return {}
-        effects = contrast_draws(self.chains.store.means())
+        effects = contrast_draws(self.chains.means(self.family))
         return {name: effects[name] for name in USUAL_EFFECTS[::-1]} | self.chains.store.traces()
 
 
@@ -75,7 +77,7 @@ class Run:
         for comparison in plan.comparisons:
             if comparison not in self._chains:
                 self._chains[comparison] = Chains(plan.model, comparison.trial, spec, comparison.stream, self._threads)
-            chains = self._chains[comparison]
+            chains, family = self._chains[comparison], plan.family.summarised(spec, comparison.trial)
             # Testing only at fixed lengths lets the seed alone decide where sampling ends.
             targets = [each for each in plan.model.checkpoints(comparison.trial) if each <= self._most_draws]
             for target in [spec.draws] if spec.draws else targets or [self._most_draws]:
@@ -90,7 +92,7 @@ class Run:
                     pace = (
                         (perf_counter() - began) / (done - sweeps_before) if began and done > sweeps_before else np.nan
                     )
-                    yield Step(comparison, chains, done / total, pace * (total - done))
+                    yield Step(comparison, chains, family, done / total, pace * (total - done))
                 if not (spec.draws or clearly_short(chains.store.means())) and self._convergence(comparison).reached:
                     break
             foreseen[comparison] = chains.draws

@@ -35,6 +35,7 @@ def _values(given: Any, default: Iterable[float]) -> list[Any]:
 
 def sensitivity_grid(fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, **changes: Any) -> pd.DataFrame:
     """A row for each effect at each combination. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
+    fit = fit.summarised(**changes)
     worlds, tilt = fit.worlds, tilt_of(fit.trial)
     changes[CONFOUNDING.name] = CONFOUNDING.none
     axes = {
@@ -94,6 +95,7 @@ def tipping_points(
     fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, departure: Departure | None = None, **changes: Any
 ) -> pd.DataFrame:
     """The χ nearest 1 (or δ or c nearest 0) on each side at which an interval gains or loses zero; NaN for none."""
+    fit = fit.summarised(**changes)
     along = departure or tilt_of(fit.trial)
     farthest = along.reach(fit.trial)[1]
     return _tipping_table(fit, effects, lambda position: changes | along.alone(along.at(position)), farthest, along.at)
@@ -103,7 +105,7 @@ def missing_tipping_points(
     fit: Fit, effects: Sequence[str] = (*SENSITIVE_EFFECTS, "total"), **changes: Any
 ) -> pd.DataFrame:
     """The shift of one arm's missing outcomes, the other's being missing at random, that changes a conclusion."""
-    trial = fit.trial
+    trial = fit.summarised(**changes).trial
     farthest = trial.family.shift_reach(trial)[1]
 
     def shifting(arm: int) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def suspects(trial: Trial, sds: dict[str, float]) -> np.ndarray:
         changes[people] = own[column]
         return coefficients[column], changes
 
-    observed, outcome = trial.outcome.seen, trial.outcome.values
+    observed, outcome = trial.outcome.seen, trial.family.values(trial)
     first, first_changes = fitted(baseline, mediator, trial.mediator.seen, 1)
     slopes = np.array([*baseline, mediator * (1 - trial.arm), mediator * trial.arm])
     second, second_changes = fitted(slopes, outcome, observed & trial.mediator.seen, -1)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpmed.data.trial import Trial
+from dpmed.models.curves import CURVES_BY_GROUP
 from dpmed.models.driver import random_stream
 from dpmed.models.posterior import Posterior
 from dpmed.sensitivity.missing_shift import dropout_curve
+from dpmed.standardise.tables import cell_groups
 
 REPLICATES = 1000
 BAND = (0.025, 0.975)
@@ -57,7 +59,7 @@ def mediator_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predi
     for arm, arm_name in enumerate(trial.arm_names):
         members, shares = (trial.arm == arm) & trial.mediator.seen, posterior.shares[:, arm].astype(float)
         groups = [(arm_name, members, shares)]
-        if trial.outcome.levels and trial.family.event(trial.outcome):
+        if trial.outcome.levels and trial.family.two_valued:
             risks, stayed = posterior.outcome_curve(arm, arm).clip(0, 1), shares * (1 - dropout_curve(trial, arm))
             groups = [
                 (
@@ -85,16 +87,27 @@ def mediator_bins(cells: np.ndarray) -> np.ndarray:
     return np.unique(by_cell[cells], return_inverse=True)[1]
 
 
+def fitted_outcomes(trial: Trial, posterior: Posterior, arm: int) -> np.ndarray:
+    """[draw, cell]: the mean outcome of those people of an arm whose mediator could be measured."""
+    if (knots := posterior.knots) is None:
+        return posterior.outcome_curve(arm, arm)
+    curves = trial.family.among_measured(trial, knots, posterior.arrays[CURVES_BY_GROUP][:, :, arm, arm], arm)
+    weights, offset = trial.family.summary(trial, knots)
+    by_group = offset + np.einsum("k,dkg->dg", weights[0, arm], curves)
+    return by_group[:, cell_groups(len(trial.lattice))]
+
+
 def outcome_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
     """The mean outcome in bins along the mediator, in each arm."""
     rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 1), posterior.thinned(REPLICATES), []
     for arm, name in enumerate(trial.arm_names):
         members = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
-        cells, outcome = trial.cell[members], trial.outcome.values[members]
+        cells = trial.cell[members]
         bins = mediator_bins(cells)
+        outcome = trial.family.values(trial.take(members), bins)
         sizes, weights = np.bincount(bins), np.zeros((len(trial.lattice), bins.max() + 1))
         np.add.at(weights, (cells, bins), 1 / sizes[bins])
-        observed, expected = np.bincount(bins, outcome) / sizes, posterior.outcome_curve(arm, arm) @ weights
+        observed, expected = np.bincount(bins, outcome) / sizes, fitted_outcomes(trial, posterior, arm) @ weights
         unit, expected = trial.family.unit(trial), expected.clip(*trial.family.limits)
         replicated, errors = trial.family.replicate_means(rng, trial, outcome, bins, expected)
         values = np.bincount(bins, trial.mediator.values[members]) / sizes

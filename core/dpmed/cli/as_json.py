@@ -36,7 +36,7 @@ def _nested(table: pd.DataFrame) -> dict[str, Any]:
 
 def result_json(result: Result, output: Output, changes: Sequence[str], progress: Progress) -> str:
     tables = {"effects": result.effects(), "means": result.means(), "links": result.links()}
-    if not result.plan.family.assumption5_obstacle:
+    if not result.family.assumption5_obstacle:
         tables["assumption5"] = result.assumption5()
         tables["assumption5_in_practice"] = result.assumption5_in_practice()
     if result.has_subgroups:

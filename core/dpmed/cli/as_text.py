@@ -41,7 +41,7 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
     if result.has_subgroups:
         yield tables.subgroups(result)
         yield tables.subgroup_differences(result)
-    if not result.plan.family.assumption5_obstacle:
+    if not result.family.assumption5_obstacle:
         yield tables.assumption5(result)
         yield tables.assumption5_in_practice(result)
     if output.shows("robustness"):

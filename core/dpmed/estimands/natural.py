@@ -36,8 +36,10 @@ def contrast_draws(means: np.ndarray, scale: Scale = "difference") -> dict[str, 
     compare = np.subtract if scale == "difference" else np.divide
     if scale != "difference":
         # Draws are stored in single precision, in which a risk can round to exactly 0 or 1.
-        means = np.clip(means, 1e-30, 1 - 1e-9)
-        means = means / (1 - means) if scale == "odds_ratio" else means
+        means = np.clip(means, 1e-30, 1 - 1e-9 if scale in ("odds_ratio", "hazard_ratio") else None)
+        means = (
+            means / (1 - means) if scale == "odds_ratio" else -np.log1p(-means) if scale == "hazard_ratio" else means
+        )
     return {name: compare(means[..., *first], means[..., *second]) for name, (first, second) in CONTRASTS.items()}
 
 

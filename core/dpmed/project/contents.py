@@ -48,10 +48,11 @@ class FitRecord(BaseModel):
     complete: bool
     arrays: list[str] = []
     explained: float | None = None  # with residuals.npy, the posterior's adjustment
+    knots: list[float] | None = None
 
 
 class VariableRecord(BaseModel):
-    role: Literal["treatment", "outcome", "mediator", "covariate", "subgroup"]
+    role: Literal["treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up"]
     name: str
     label: str
     levels: tuple[str, ...] | None
@@ -60,6 +61,7 @@ class VariableRecord(BaseModel):
 class CodingRecord(BaseModel):
     folder: str  # holds rows.npy, and variable0.npy onwards
     family: str
+    family_fields: dict[str, Any] = {}
     variables: list[VariableRecord]
     disclosures: list[str]
 

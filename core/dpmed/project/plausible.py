@@ -6,8 +6,9 @@ from dpmed.analysis.run import FEWEST_DRAWS
 from dpmed.data.comparisons import CodedTable
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
+from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED
 from dpmed.models.posterior import Posterior
-from dpmed.standardise.tables import CONFOUNDING_KNOTS
+from dpmed.standardise.tables import CONFOUNDING_KNOTS, MOST_GROUPS
 
 ROUNDING = 1e-3
 
@@ -20,7 +21,15 @@ def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
     """A regression's draws have all of those that tables read or, if they are of format 1, no array at all."""
     shapes = {"links": (2,), "confounded": (2, len(CONFOUNDING_KNOTS)), "score_variances": (2,)}
     shapes |= {"omitted": (len(trial.covariates),)} if trial.covariates else {}
-    arrays, adjustment = posterior.arrays, posterior.adjustment
+    arrays, adjustment, knots = posterior.arrays, posterior.adjustment, posterior.knots
+    if (knots is not None) != trial.family.has_curves:
+        return False
+    if knots is not None:
+        size, groups = len(knots), min(MOST_GROUPS, len(trial.lattice))
+        shapes |= {CURVES: (size, 2, 2), CURVES_BY_GROUP: (size, 2, 2, groups), CURVE_SLOPES: (size,)}
+        shapes |= {CURVES_CONFOUNDED: (size, 2, len(CONFOUNDING_KNOTS))}
+        if not (arrays and size and (np.diff(knots) > 0).all()):
+            return False
     if adjustment and not (
         0 <= adjustment.explained <= 1
         and adjustment.residuals.shape == (len(trial),)
@@ -68,12 +77,12 @@ def _could_be_values(variable: Variable, table: Table, people: int) -> bool:
 
 def could_be_coded(coded: CodedTable, table: Table) -> bool:
     rows, variables = coded.rows, [coded.treatment, coded.outcome, *coded.mediators, *coded.covariates, coded.subgroup]
-    lowest, highest = coded.family.limits
+    variables.append(coded.follow_up)
     return bool(
         rows.ndim == 1
         and rows.dtype.kind == "i"
         and 0 <= rows.min() <= rows.max() < len(table.frame)
         and all(_could_be_values(each, table, len(rows)) for each in variables if each)
         and coded.treatment.seen.all()
-        and lowest <= np.nanmin(coded.outcome.values) <= np.nanmax(coded.outcome.values) <= highest
+        and coded.family.could_hold(coded.outcome, coded.follow_up)
     )

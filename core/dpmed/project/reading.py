@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.plan import Plan, plan_of
+from dpmed.analysis.plan import Plan, check_all_apply, plan_of
 from dpmed.data.comparisons import CodedTable, comparisons_of
 from dpmed.data.read.guards import check_size
 from dpmed.data.table import Table
@@ -41,7 +41,6 @@ from dpmed.project.contents import (
 )
 from dpmed.project.format1 import code_as_format_1
 from dpmed.project.plausible import could_be_coded, could_be_drawn
-from dpmed.sensitivity.counterfactuals import check_applies
 
 # dpmed compresses nothing, so this only leaves room for a project that another program has packed again.
 MOST_EXPANSION = 50
@@ -102,7 +101,8 @@ class _Reader:
         )
         means = np.zeros((len(shares), 2, 2)) if first_format else array("means")
         adjustment = None if record.explained is None else Adjustment(record.explained, array("residuals"))
-        posterior = Posterior(means, shares, outcomes, traces, record.chains, arrays, adjustment)
+        knots = None if record.knots is None else np.array(record.knots)
+        posterior = Posterior(means, shares, outcomes, traces, record.chains, arrays, adjustment, knots)
         if record.chains != plan.spec.chains or not could_be_drawn(posterior, array("values"), comparison.trial):
             raise _Damaged("its draws do not belong to its data")
         if first_format:  # whose f and q were the whole of its draws
@@ -114,13 +114,12 @@ class _Reader:
         for number, each in enumerate(record.variables):
             values = self._array(record.folder, f"variable{number}")
             by_role[each.role].append(Variable(each.name, each.label, values, each.levels))
-        (treatment,), (outcome,), subgroup = (
-            by_role["treatment"],
-            by_role["outcome"],
-            next(iter(by_role["subgroup"]), None),
-        )
+        (treatment,), (outcome,), family = by_role["treatment"], by_role["outcome"], FAMILIES[record.family]
+        subgroup, follow_up = (next(iter(by_role[role]), None) for role in ("subgroup", "follow_up"))
+        if vars(family):
+            family = TypeAdapter(type(family)).validate_python(record.family_fields)
         rows, others = self._array(record.folder, "rows"), (tuple(by_role["mediator"]), tuple(by_role["covariate"]))
-        coded = CodedTable(rows, treatment, FAMILIES[record.family], outcome, *others, subgroup)
+        coded = CodedTable(rows, treatment, family, outcome, *others, subgroup, follow_up)
         if not could_be_coded(coded, table):
             raise _Damaged("its coded values do not belong to its data")
         return coded
@@ -138,7 +137,7 @@ class _Reader:
             raise _Damaged("a result has no draws or no seed")
         try:
             plan = self._plan(record)
-            check_applies(plan.spec, plan.comparisons[0].trial)
+            check_all_apply(plan.spec, plan.comparisons)
         except InputError as problem:
             raise _Damaged(f"its settings do not suit its data. {problem.text.removesuffix('.')}") from None
         if any(fit.complete for fit in record.fits) and len(record.fits) < len(plan.comparisons):

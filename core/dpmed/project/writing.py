@@ -70,7 +70,7 @@ class _Writer:
         return list(self.tables).index(table)
 
     def fit(self, fit: Fit) -> FitRecord:
-        folder, posterior = f"draws/{next(self._numbers)}", fit.posterior
+        folder, posterior = f"draws/{next(self._numbers)}", fit.sampled
         arrays = {"values": fit.trial.lattice.values, "shares": posterior.shares, "outcomes": posterior.outcomes}
         arrays |= {"means": posterior.means} | {f"arrays/{name}": array for name, array in posterior.arrays.items()}
         if adjustment := posterior.adjustment:
@@ -86,6 +86,7 @@ class _Writer:
             complete=fit.complete,
             arrays=list(posterior.arrays),
             explained=adjustment and adjustment.explained,
+            knots=None if posterior.knots is None else posterior.knots.tolist(),
         )
 
     def coding(self, plan: Plan) -> CodingRecord:
@@ -96,14 +97,16 @@ class _Writer:
             *(("covariate", each) for each in coded.covariates),
         ]
         variables += [("subgroup", coded.subgroup)] if coded.subgroup else []
+        variables += [("follow_up", coded.follow_up)] if coded.follow_up else []
         self._add(f"{folder}/rows.npy", coded.rows)
         for number, (_, variable) in enumerate(variables):
             self._add(f"{folder}/variable{number}.npy", variable.values)
         records = [
             {"role": role, "name": each.name, "label": each.label, "levels": each.levels} for role, each in variables
         ]
+        family = {"family": coded.family.name, "family_fields": vars(coded.family)}
         return CodingRecord.model_validate(
-            {"folder": folder, "family": coded.family.name, "variables": records, "disclosures": plan.disclosures}
+            {"folder": folder, **family, "variables": records, "disclosures": plan.disclosures}
         )
 
     def result(self, result: Fitted) -> ResultRecord:

@@ -131,7 +131,7 @@ def _results(result: Fitted, grid: Mapping[str, Any]) -> Files:
     if result.has_parameters:
         yield "results/links.csv", frame_csv(stacked(result, Fit.links))
         yield "results/robustness.csv", frame_csv(stacked(result, robustness, whole))
-    if not result.plan.family.assumption5_obstacle:
+    if not result.family.assumption5_obstacle:
         yield "results/assumption5.csv", frame_csv(stacked(result, Fit.assumption5, whole))
     yield "results/no_confounding.csv", _numbers_csv(_targets(result))
     for number, fit in enumerate(result.fits, 1):

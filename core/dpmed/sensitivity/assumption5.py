@@ -50,7 +50,7 @@ class BetweenPeople:
 
 
 def between_people(worlds: Counterfactuals, settings: Sensitivity, thetas: np.ndarray) -> BetweenPeople:
-    posterior, lattice = worlds.shifted(settings.missing_shift), worlds.trial.lattice
+    posterior, lattice = worlds.shifted(settings), worlds.trial.lattice
     assumed = [worlds.per_draw(settings, name) for name in ("chi", "epsilon", "rho")]
     offsets = [worlds.uniforms(name) for name in ("first_offset", "second_offset")]
     sums, gains = pair_sums(

@@ -1,5 +1,6 @@
 """A posterior's four means under any sensitivity settings, remembering the parts that are slow to find."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 
@@ -9,7 +10,6 @@ from dpmed.data.trial import Trial
 from dpmed.errors import InputError
 from dpmed.models.driver import CHAIN_STREAMS, random_stream
 from dpmed.models.posterior import Posterior
-from dpmed.outcomes import FAMILIES
 from dpmed.sensitivity.confounding import Confounded, confounded_means
 from dpmed.sensitivity.copula import moved_masses
 from dpmed.sensitivity.departures import TILTS, assumes_tilt, tilt_of
@@ -19,7 +19,7 @@ from dpmed.spec.sensitivity import Value
 
 STREAMS = (
     "chi", "delta", "epsilon", "rho", "first_offset", "second_offset", "control_missing", "active_missing",
-    "confounding",
+    "confounding", "control_between_knots", "active_between_knots",
 )  # fmt: skip
 # Both are of the part of the mediator that the covariates leave unexplained.
 DEFAULT_EPSILON_IN_SDS = 0.5
@@ -28,15 +28,17 @@ DEFAULT_RHO = 0.5
 
 def check_applies(settings: Sensitivity, trial: Trial) -> None:
     """Refuse settings that mean nothing for this kind of outcome, or together."""
-    own, family = tilt_of(trial), trial.family
+    family = trial.family.summarised(settings, trial)
+    own, compared = TILTS[family.departure], family.in_sentence(trial.outcome.label)
     for other in TILTS.values():
         if other is not own and other.value_in(settings) != other.none:
-            kind = next(each.name for each in FAMILIES.values() if each.departure == other.name)
-            text = f"{other.symbol} is for a {kind} outcome, and this one is {family.name}."
+            text = f"{other.symbol} is for {other.applies_to}, and here the arms are compared in {compared}."
             raise InputError(text, field=other.name, fix=f"Use {own.symbol} ({own.name}).")
     if settings.scale not in family.scales:
         raise InputError(
-            f"Risk ratios and odds ratios need a binary outcome, and this one is {family.name}.", field="scale"
+            f"There is no {settings.scale.replace('_', ' ')} for {family.noun} that is compared in {compared}.",
+            field="scale",
+            fix=f"Use {' or '.join(family.scales)}.",
         )
     if settings.confounding != 0 and assumes_tilt(settings):
         raise InputError(
@@ -46,6 +48,18 @@ def check_applies(settings: Sensitivity, trial: Trial) -> None:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class View:
+    """A trial and its draws, as they speak of one mean of the outcome, such as the risk by one horizon."""
+
+    trial: Trial
+    posterior: Posterior
+
+    @cached_property
+    def confounded(self) -> Confounded:
+        return confounded_means(self.posterior)
+
+
 class Counterfactuals:
     """Each memo is one tuple, replaced whole, so that threads may share an instance."""
 
@@ -53,7 +67,20 @@ class Counterfactuals:
         self.trial, self.posterior, self._seed = trial, posterior, seed
         self.explained = posterior.adjustment.explained if posterior.adjustment else 0.0
         self._last_masses: tuple[object, np.ndarray] = (None, np.empty(0))
-        self._last_shifted = ((0.0, 0.0), posterior)
+        self._last_shifted: tuple[object, Posterior] = (None, posterior)
+        self._as_sampled = self._last_view = View(trial, posterior)
+
+    def view(self, settings: Sensitivity) -> View:
+        """Refuses a horizon or a threshold that these people do not allow."""
+        trial, knots, family = self.trial, self.posterior.knots, self.trial.family.summarised(settings, self.trial)
+        for view in (self._as_sampled, self._last_view):
+            if view.trial.family == family:
+                return view
+        assert knots is not None
+        uniforms = np.column_stack([self.uniforms(f"{arm}_between_knots") for arm in ("control", "active")])
+        posterior = self.posterior.summarised(family.summary(trial, knots, uniforms))
+        self._last_view = view = View(replace(trial, family=family), posterior)
+        return view
 
     @property
     def residual_sd(self) -> float:
@@ -94,32 +121,30 @@ class Counterfactuals:
         return masses
 
     @cached_property
-    def confounded(self) -> Confounded:
-        return confounded_means(self.posterior)
-
-    @cached_property
     def _missing_chances(self) -> list[tuple[np.ndarray, np.ndarray]]:
         streams = ("control_missing", "active_missing")
         return [missing_chances(self.trial, arm, self.uniforms(stream)) for arm, stream in enumerate(streams)]
 
-    def shifted(self, shifts: tuple[float, float]) -> Posterior:
+    def shifted(self, settings: Sensitivity) -> Posterior:
+        view, shifts = self.view(settings), settings.missing_shift
         if not any(shifts):
-            return self.posterior
+            return view.posterior
         key, posterior = self._last_shifted
-        if key != shifts:
+        if key != (wanted := (view.trial.family, shifts)):
             del posterior
-            self._last_shifted = ((0.0, 0.0), self.posterior)
-            posterior = shift_missing(self.posterior, self._missing_chances, shifts, self.trial.family.link == "logit")
-            self._last_shifted = (shifts, posterior)
+            self._last_shifted = (None, self.posterior)
+            posterior = shift_missing(view.posterior, self._missing_chances, shifts, view.trial.family.link)
+            self._last_shifted = (wanted, posterior)
         return posterior
 
     def means_and_capped(self, settings: Sensitivity) -> tuple[np.ndarray, np.ndarray]:
         """r[draw, z, z'], and [draw, (r(1,0), r(0,1))] the share of people whose tilted risk was capped at 1."""
-        check_applies(settings, self.trial)
-        posterior, tilt = self.shifted(settings.missing_shift), tilt_of(self.trial)
+        view = self.view(settings)
+        check_applies(settings, view.trial)
+        posterior, tilt = self.shifted(settings), tilt_of(view.trial)
         means, capped = posterior.means.copy(), np.zeros((len(posterior), 2))
         if settings.confounding != 0:
-            changes = self.confounded.at(self.per_draw(settings, "confounding"))
+            changes = view.confounded.at(self.per_draw(settings, "confounding"))
         elif assumes_tilt(settings):
             found = tilt.changes(
                 posterior.outcomes, self.masses(settings), self.per_draw(settings, tilt.name), settings
@@ -131,7 +156,7 @@ class Counterfactuals:
             return means, capped
         means[:, 1, 0] += changes[:, 0]
         means[:, 0, 1] += changes[:, 1]
-        return means.clip(*self.trial.family.limits), capped
+        return means.clip(*view.trial.family.limits), capped
 
     def means(self, settings: Sensitivity) -> np.ndarray:
         return self.means_and_capped(settings)[0]

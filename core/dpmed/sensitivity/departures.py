@@ -74,6 +74,7 @@ class Correlation(Departure):
 class Tilt(Departure):
     """The article's: it acts on people whose mediator the treatment would move by ε or more."""
 
+    applies_to: str
     reverse: str  # what holds where the mediator would move the other way
 
     @abstractmethod
@@ -99,6 +100,7 @@ class Tilt(Departure):
 
 class Ratio(Tilt):
     name, symbol, none, logarithmic = "chi", "χ", 1.0, True
+    applies_to = "a binary outcome or a risk"
     reverse = "the ratio is 1/χ"
 
     def is_capped(self, settings: Sensitivity) -> bool:
@@ -143,6 +145,7 @@ class Ratio(Tilt):
 
 class Shift(Tilt):
     name, symbol = "delta", "δ"
+    applies_to = "a numeric outcome or another mean"
     reverse = "the shift is −δ"
 
     def reach(self, trial: Trial) -> tuple[float, float]:
@@ -155,7 +158,7 @@ class Shift(Tilt):
         return "δ is a shift in the outcome's own units."
 
     def grid(self, trial: Trial) -> list[float]:
-        return [trial.outcome_sd * sds for sds in (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)]
+        return [trial.family.unit(trial) * sds for sds in (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)]
 
     def usual_range(self, trial: Trial) -> tuple[float, float]:
         return -trial.family.unit(trial) / 4, trial.family.unit(trial) / 4

@@ -10,6 +10,9 @@ from dpmed.data.trial import Trial
 from dpmed.models.posterior import Posterior, arm_means
 from dpmed.sensitivity.tilt import ONE, tilted
 
+LINKS = ("identity", "logit", "log")
+IDENTITY, LOGIT = range(2)
+
 
 def dropout_curve(trial: Trial, arm: int) -> np.ndarray:
     """P(the outcome is missing | arm, cell, the mediator was seen), smoothed along the mediator's percentiles."""
@@ -37,24 +40,25 @@ def missing_chances(trial: Trial, arm: int, uniforms: np.ndarray) -> tuple[np.nd
 
 @kernel
 def _shift_arm(
-    outcomes: np.ndarray, arm: int, curve: np.ndarray, multipliers: np.ndarray, shift: float, on_odds: bool
+    outcomes: np.ndarray, arm: int, curve: np.ndarray, multipliers: np.ndarray, shift: float, link: int
 ) -> None:
     factor = np.float32(np.exp(min(max(shift, -30.0), 30.0)))
     for draw in range(len(outcomes)):
         for mediator_arm in range(outcomes.shape[2]):
             means = outcomes[draw, arm, mediator_arm]
             for cell in range(len(means)):
-                move = tilted(means[cell], factor, True) - means[cell] if on_odds else np.float32(shift)
+                moved = tilted(means[cell], factor, True) if link == LOGIT else factor * means[cell]
+                move = np.float32(shift) if link == IDENTITY else moved - means[cell]
                 means[cell] += min(np.float32(curve[cell] * multipliers[draw]), ONE) * move
 
 
 def shift_missing(
-    posterior: Posterior, chances: list[tuple[np.ndarray, np.ndarray]], shifts: tuple[float, float], on_odds: bool
+    posterior: Posterior, chances: list[tuple[np.ndarray, np.ndarray]], shifts: tuple[float, float], link: str
 ) -> Posterior:
     """Move the missing part of each q from its value under missing at random."""
     outcomes = posterior.outcomes.copy()
     for arm, shift in enumerate(shifts):
         if shift:
-            _shift_arm(outcomes, arm, *chances[arm], float(shift), on_odds)
+            _shift_arm(outcomes, arm, *chances[arm], float(shift), LINKS.index(link))
     moved = arm_means(posterior.shares, outcomes) - arm_means(posterior.shares, posterior.outcomes)
     return replace(posterior, means=posterior.means + moved, outcomes=outcomes)

@@ -24,7 +24,7 @@ REFITTING = 0.7  # the share of the time that comparison fits take
 
 
 def sections_for(result: Fitted) -> list[str]:
-    return [name for name in SECTIONS if name != "assumption5" or not result.plan.family.assumption5_obstacle]
+    return [name for name in SECTIONS if name != "assumption5" or not result.family.assumption5_obstacle]
 
 
 def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:

@@ -158,7 +158,7 @@ def sensitivity(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
 
 
 def assumption5(result: Fitted) -> Blocks:
-    if obstacle := result.plan.family.assumption5_obstacle:
+    if obstacle := result.family.assumption5_obstacle:
         yield Paragraph(obstacle)
         return
     known = {fit: fit.assumption5_in_practice() for fit in result.whole_fits}

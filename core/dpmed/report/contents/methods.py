@@ -67,7 +67,7 @@ def _estimands(result: Fitted) -> Iterator[str]:
         "and 0 is control. The natural direct effect is r(1,0) − r(0,0), the natural indirect effect r(1,1) − r(1,0), "
         "and their sum the total effect (Robins and Greenland, 1992; Pearl, 2001). Each was computed in every "
         f"draw, and is given as a posterior mean with a {level_text(result.spec.level)} equal-tailed credible "
-        f"interval.{ratios * (len(result.plan.family.scales) > 1)} {assumed}"
+        f"interval.{ratios * (len(result.family.scales) > 1)} {assumed}"
         + f" {NOT_ADDITIVE}"
         * (len(result.spec.mediator) > 1)
     )

@@ -8,6 +8,7 @@ import numpy as np
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import interval
+from dpmed.checks.predictive import fitted_outcomes
 from dpmed.data.lattice import observed_lattice
 from dpmed.data.trial import Trial
 from dpmed.numbers import brief, level_text, percent
@@ -33,7 +34,7 @@ def _groups(trial: Trial) -> np.ndarray:
 def _fitted(fit: Fit, arm: int, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mediator values, and the mean outcome there as [value, draw]."""
     posterior, lattice = fit.preview.posterior, fit.trial.lattice
-    curve = posterior.outcome_curve(arm, arm)
+    curve = fitted_outcomes(fit.trial, posterior, arm)
     if posterior.lattice_is_whole:
         return lattice.values, curve.T
     # Here a cell's mean carries the covariates of the few people in it, so cells are pooled.
@@ -55,7 +56,8 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
         people = np.bincount(group)
         shown = people >= SMALLEST_GROUP
         at, mean = (
-            np.bincount(group, each.values[seen])[shown] / people[shown] for each in (trial.mediator, trial.outcome)
+            np.bincount(group, each)[shown] / people[shown]
+            for each in (trial.mediator.values[seen], trial.family.values(trial.take(seen), group))
         )
         sizes = 0.7 + 0.9 * np.sqrt(people[shown] / max(trial.arm_sizes))
         layers += [
