@@ -96,7 +96,7 @@ def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], 
         def choose(first: Any, *_: Any) -> Function | None:
             return function if getattr(first, "instance_class", None) is kind else None
 
-        overload(generic, jit_options=_OPTIONS | _STEP, strict=False)(choose)
+        overload(generic, jit_options=cast(Any, _OPTIONS | _STEP), strict=False)(choose)
         return function
 
     return register

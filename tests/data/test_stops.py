@@ -360,7 +360,8 @@ def test_a_small_imbalance_in_a_large_trial_does_not_stop():
 
 def test_an_ordinal_outcome_is_called_one_and_its_score_is_offered():
     frame = TRIAL.assign(y=np.array(["None", "Mild", "Moderate", "Severe"])[ROW % 4], score=ROW % 4)
-    (offer,) = stop(frame, "4 categories.*cannot yet analyse an ordinal").offers
+    in_order, offer = stop(frame, "4 categories.*ordered grades").offers
+    assert in_order.asks == "outcome_order"
     assert analysed(frame, **offer.settings).outcome.values.tolist() == (ROW % 4).tolist()
 
 

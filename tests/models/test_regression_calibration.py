@@ -14,7 +14,6 @@ import pytest
 from dpmed.models.regression.chain import RegressionChain
 from dpmed.models.regression.residuals import VARIANCE_DEGREES
 from dpmed.models.regression.state import completed
-from dpmed.outcomes import FAMILIES
 from tests.trials import plan
 
 PEOPLE = 100
@@ -128,7 +127,7 @@ def worst_error(family, replicates, spoil=lambda design: design, as_run=False):
     return np.abs([means, spreads]).max() * np.sqrt(replicates)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", OUTCOMES)
 @pytest.mark.parametrize("as_run", [False, True], ids=["normal errors", "as it is run"])
 def test_the_sampler_is_calibrated_with_values_missing(family, as_run):
     assert worst_error(family, REPLICATES, as_run=as_run) < TOLERANCE
@@ -149,13 +148,13 @@ PLANTED_BUGS = {
 }
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", OUTCOMES)
 @pytest.mark.parametrize("bug", PLANTED_BUGS)
 def test_calibration_notices_a_planted_bug(family, bug):
     assert worst_error(family, REPLICATES // 2, PLANTED_BUGS[bug]) > TOLERANCE
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", OUTCOMES)
 def test_cross_products_kept_ahead_are_those_found_afresh(family):
     """Calibration finds them all afresh, so this carries it over to the sampler as it is run."""
     sampler = sampler_for(family)

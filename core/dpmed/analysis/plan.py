@@ -114,8 +114,8 @@ def _limits(spec: Spec, model: Model, trial: Trial) -> list[str]:
     notes = []
     if len(spec.mediator) > 1:
         notes.append(NOT_ADDITIVE)
-    if obstacle := trial.family.summarised(spec, trial).assumption5_obstacle:
-        notes.append(obstacle)
+    if trial.family.assumption5_obstacle and not trial.family.has_curves:
+        notes.append("The Assumption 5 comparison needs a binary outcome, so this analysis has none.")
     others = [each for other in MODELS.values() if other is not model for each in other.priors.model_fields.items()]
     if unused := [name for name, field in others if getattr(spec, name) != field.default]:
         notes.append(f"Not used, since they are not priors of the {model.noun}: {quoted(unused)}.")

@@ -39,7 +39,6 @@ class Count(Family):
         "People were weighted as in a negative binomial model, but only the mean was claimed: the uncertainty came "
         "from a Bayesian bootstrap of the scores, so that it holds under any overdispersion or excess of zeros."
     )
-    assumption5_obstacle = "The Assumption 5 comparison needs a binary outcome, and this one is a count."
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:
         numbers = amounts(table, column, "outcome", roles)

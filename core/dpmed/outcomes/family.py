@@ -57,6 +57,11 @@ class Family(ABC):
     error_note: ClassVar[str] = ""
 
     @property
+    def adjective(self) -> str:
+        """As it follows "the outcome is"."""
+        return self.name if self.noun.endswith("outcome") else self.noun
+
+    @property
     def limits(self) -> tuple[float, float]:
         """Of its mean."""
         return -np.inf, np.inf
@@ -69,7 +74,7 @@ class Family(ABC):
     @property
     def assumption5_obstacle(self) -> str:
         """Empty if the comparison applies."""
-        return f"The Assumption 5 comparison needs a binary outcome, and this one is {self.name}."
+        return f"The Assumption 5 comparison needs a binary outcome, and this one is {self.adjective}."
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         """Whether the column is of this kind, although that is not stated."""

@@ -21,6 +21,11 @@ STREAMS = (
     "chi", "delta", "epsilon", "rho", "first_offset", "second_offset", "control_missing", "active_missing",
     "confounding", "control_between_knots", "active_between_knots",
 )  # fmt: skip
+SCALE_OWNERS = dict.fromkeys(("risk_ratio", "odds_ratio"), "a binary outcome or a risk") | {
+    "hazard_ratio": "the risk of an event by a horizon",
+    "rate_ratio": "a count",
+    "rmst_ratio": "a restricted mean",
+}
 # Both are of the part of the mediator that the covariates leave unexplained.
 DEFAULT_EPSILON_IN_SDS = 0.5
 DEFAULT_RHO = 0.5
@@ -36,7 +41,8 @@ def check_applies(settings: Sensitivity, trial: Trial) -> None:
             raise InputError(text, field=other.name, fix=f"Use {own.symbol} ({own.name}).")
     if settings.scale not in family.scales:
         raise InputError(
-            f"There is no {settings.scale.replace('_', ' ')} for {family.noun} that is compared in {compared}.",
+            f"The scale {settings.scale} is for {SCALE_OWNERS[settings.scale]}, and here the arms are compared in "
+            f"{compared}.",
             field="scale",
             fix=f"Use {' or '.join(family.scales)}.",
         )

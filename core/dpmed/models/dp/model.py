@@ -41,7 +41,7 @@ class DirichletProcess(Model):
 
     def obstacle(self, trial: Trial) -> str | None:
         if not trial.family.two_valued:
-            return f"this is {trial.family.noun}"
+            return f"the outcome is {trial.family.adjective}"
         return "there are covariates" if trial.covariates else None
 
     def variant(self, spec: Spec) -> str:
