@@ -1,5 +1,6 @@
 """Painting a panel's layers. Positions become pixels first, so that lines, markers and text keep their size."""
 
+from dataclasses import replace
 from functools import singledispatchmethod
 from math import atan2, degrees
 
@@ -105,7 +106,7 @@ class LayerPainter:
     @paint.register
     def _bars(self, layer: model.Bars) -> None:
         self.painter.setPen(_pen(layer.role, 1) if layer.pale else QPen(QColor(theme.colours.card), 0.6))
-        self.painter.setBrush(colour_of(layer.role, 0.16 if layer.pale else 0.92))
+        self.painter.setBrush(colour_of(layer.role, layer.shade if layer.pale else 0.92))
         sides = self.across(layer.left), self.down(layer.top), self.across(layer.right), self.down(layer.bottom)
         for left, top, right, bottom in np.column_stack(sides).tolist():
             if top != bottom and left != right:
@@ -184,5 +185,5 @@ def swatch(layer: model.Layer) -> model.Layer:
         case model.Intervals():
             return model.Intervals(middle, middle, ends[:1], ends[1:], layer.role)
         case model.Bars():
-            return model.Bars(middle - 0.3, middle + 0.3, middle - 0.35, middle + 0.35, layer.role, pale=layer.pale)
+            return replace(layer, left=middle - 0.3, right=middle + 0.3, bottom=middle - 0.35, top=middle + 0.35)
     return model.Band(ends, 0 * ends + 0.1, 0 * ends + 0.9, layer.role)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.report.outcomes import COMPETING, COUNT, ORDINAL, TIME, followed_trial
 from tests.trials import analyze, from_counts, scored_trial
 
 
@@ -30,3 +31,27 @@ def several():
 def apart():
     """The arms share no mediator value, so only the total effect can be given."""
     return analyze(from_counts([(0, 0, 30, 6), (0, 1, 30, 9), (1, 8, 30, 18), (1, 9, 30, 24)]))
+
+
+@pytest.fixture(scope="session")
+def timed():
+    frame = followed_trial()
+    frame.loc[::13, "m"] = np.nan
+    return analyze(frame, **TIME, covariates="age")
+
+
+@pytest.fixture(scope="session")
+def competing():
+    return analyze(followed_trial(), **COMPETING, summary="rmst", horizon=123)
+
+
+@pytest.fixture(scope="session")
+def counted():
+    return analyze(followed_trial(), **COUNT, covariates="age", scale="rate_ratio")
+
+
+@pytest.fixture(scope="session")
+def graded():
+    frame = followed_trial()
+    frame.loc[::13, "pain"] = np.nan
+    return analyze(frame, **ORDINAL)

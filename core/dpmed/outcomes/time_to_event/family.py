@@ -189,7 +189,7 @@ class Censored(Family):
         status, early = trial.outcome.values, self.left_early(trial)
         rows = {"events": status == EVENT, "competing_events": status > EVENT, "censored": status == CENSORED}
         rows |= {"left_before_mediator": early, "events_before_mediator": early & (status == EVENT)}
-        if len(trial.outcome.levels or ()) == 2:
+        if not self.has_competing(trial):
             del rows["competing_events"]
         return {name: np.bincount(trial.arm[chosen], minlength=2) for name, chosen in rows.items()}
 
@@ -197,6 +197,13 @@ class Censored(Family):
         censored, event, *competing = outcome.levels or ()
         parts = [f"time to event; the event is “{event}”", f"competing: {quoted(competing)}" * bool(competing)]
         return "; ".join(filter(None, [*parts, f"censored: {censored}" * bool(censored)]))
+
+    def has_competing(self, trial: Trial) -> bool:
+        return len(trial.outcome.levels or ()) > 2
+
+    def estimator(self, trial: Trial) -> str:
+        """The usual one of an arm's risk."""
+        return "Aalen–Johansen" if self.has_competing(trial) else "Kaplan–Meier"
 
     def when(self, time: float) -> str:
         """Such as "day 120"."""

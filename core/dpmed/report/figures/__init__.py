@@ -4,12 +4,15 @@ Where there is nothing to draw, the figure has no panels and its `message` says 
 """
 
 from dpmed.report.figures.between_people import assumption5, gains_and_losses
+from dpmed.report.figures.by_family import outcome_figures
 from dpmed.report.figures.chains import autocorrelation, ranks, traces
 from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
 from dpmed.report.figures.confounding import confounding_curve, contour, sensitivity_curve
 from dpmed.report.figures.copula import joint
 from dpmed.report.figures.estimates import densities, diagram, forest
+from dpmed.report.figures.grades import grade_bars
 from dpmed.report.figures.mediator import histogram, outcome_curve, overlap
+from dpmed.report.figures.through_time import effects_through_time, event_curves
 
 __all__ = [
     "assumption5",
@@ -18,13 +21,17 @@ __all__ = [
     "contour",
     "densities",
     "diagram",
+    "effects_through_time",
+    "event_curves",
     "forest",
     "gains_and_losses",
+    "grade_bars",
     "histogram",
     "joint",
     "mediator_fit",
     "other_models",
     "outcome_curve",
+    "outcome_figures",
     "outcome_fit",
     "overlap",
     "ranks",

@@ -101,6 +101,7 @@ class Bars:
     role: Role = "ink"
     label: str = ""
     pale: bool = False
+    shade: float = 0.17  # the opacity of a pale bar's fill
 
 
 @dataclass(frozen=True, eq=False)

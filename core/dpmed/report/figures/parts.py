@@ -10,7 +10,7 @@ import numpy as np
 from dpmed.analysis.fit import Fit
 from dpmed.data.trial import Trial
 from dpmed.numbers import brief
-from dpmed.report.figures.model import Axis, Figure, Panel
+from dpmed.report.figures.model import Axis, Figure, Panel, Ticks
 from dpmed.report.names import arms_line, scale_name
 from dpmed.spec.sensitivity import Scale
 
@@ -48,6 +48,14 @@ def padded(values: Any, margin: float = 0.06) -> tuple[float, float]:
     low, high = float(finite.min()), float(finite.max())
     room = margin * (high - low) or 0.5
     return low - room, high + room
+
+
+def round_ticks(end: float, most: int = MOST_TICKS) -> Ticks:
+    """From 0, in at most that many steps."""
+    power = 10.0 ** floor(log10(end / most))
+    step = next(size * power for size in (1, 2, 5, 10, 20) if size * power * most >= end)
+    values = (float(f"{place * step:.12g}") for place in range(floor(end / step + 1e-9) + 1))
+    return tuple((value, brief(value)) for value in values)
 
 
 def log_axis(label: str, limits: tuple[float, float]) -> Axis:

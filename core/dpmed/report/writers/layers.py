@@ -39,7 +39,7 @@ def _marks(layer: Points | Intervals) -> dict[str, Any]:
 def _fill(layer: Band | Bars | Image) -> dict[str, Any]:
     colour = STYLES[layer.role].light
     if isinstance(layer, Bars):
-        return {"facecolor": to_rgba(colour, BAND_OPACITY if layer.pale else 1), "edgecolor": colour, "linewidth": 0.5}
+        return {"facecolor": to_rgba(colour, layer.shade if layer.pale else 1), "edgecolor": colour, "linewidth": 0.5}
     return {
         "facecolor": to_rgba(colour, BAND_OPACITY if isinstance(layer, Band) else layer.values.max()),
         "linewidth": 0,
