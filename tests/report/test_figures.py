@@ -23,7 +23,7 @@ def layers(figure, kind, panel=0):
 
 
 def test_the_command_line_knows_every_figure():
-    assert set(FIGURES) == set(figures.__all__)
+    assert set(FIGURES) == set(figures.__all__) - {"outcome_figures"}
 
 
 def test_describing_and_exporting_load_neither_matplotlib_nor_qt():

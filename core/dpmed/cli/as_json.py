@@ -10,6 +10,9 @@ import pandas as pd
 from dpmed.cli.output import Output
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
+from dpmed.report.accounts import account_of
+from dpmed.report.names import outcome_measure
+from dpmed.report.tables.summaries import summary_effects
 from dpmed.result import Result
 
 
@@ -39,6 +42,8 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
     if not result.family.assumption5_obstacle:
         tables["assumption5"] = result.assumption5()
         tables["assumption5_in_practice"] = result.assumption5_in_practice()
+    if result.family.has_curves:
+        tables["summaries"] = result._stacked(summary_effects)
     if result.has_subgroups:
         tables |= {"subgroups": result.subgroups(), "subgroup_differences": result.subgroup_differences()}
     tables |= {"flow": result.flow(), "column_types": result.column_types()}
@@ -59,11 +64,13 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
         tables["priors"] = result.prior_sensitivity(progress)
     if output.shows("other_models"):
         tables["other_models"] = result.other_models(progress)
+    trial = result.fits[0].trial
     about = {
         "arms": {
             "control": result.fits[0].trial.arm_names[0],
             "active": list(dict.fromkeys(fit.trial.arm_names[1] for fit in result.fits)),
         },
+        "compared": {"measure": outcome_measure(trial), **account_of(trial).choice},
         "model": result.model,
         "why": result.plan.why,
         "complete": result.complete,

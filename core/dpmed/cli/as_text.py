@@ -37,6 +37,8 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
     yield tables.column_types(result)
     yield tables.flow(result)
     yield tables.effects(result, diagnostics=True)
+    if result.family.has_curves:
+        yield tables.summaries(result)
     yield tables.links(result)
     if result.has_subgroups:
         yield tables.subgroups(result)

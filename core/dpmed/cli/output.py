@@ -26,7 +26,7 @@ class Output:
     json: Annotated[bool, Parameter(help="Print the results as JSON, and nothing else.")] = False
     show: Annotated[tuple[Extra, ...], _SEVERAL, Parameter(help="Further tables to print.")] = ()
     grid_chi: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="The χ of the sensitivity grid.")] = ()
-    grid_delta: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its δ, for a numeric outcome.")] = ()
+    grid_delta: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its δ, for a mean that is not a risk.")] = ()
     grid_epsilon: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its ε.")] = ()
     grid_rho: Annotated[tuple[float, ...], _SEVERAL, Parameter(help="Its ρ.")] = ()
     export: Annotated[

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from dpmed.spec.sensitivity import Scale
 
 PRIOR_PEOPLE = 3  # with the trial's variance, who steady each bin's
+SCORING_NOTE = (
+    ", in which the outcome's coefficients took a step of Fisher scoring with added noise, as an approximation to their "
+    "conditional posterior"
+)
 _OWNERS = {"horizon": "a time to an event", "threshold": "ordered grades"}
 
 
@@ -55,6 +59,7 @@ class Family(ABC):
     predictor_unit: ClassVar[str]
     sampler_note: ClassVar[str] = ""
     error_note: ClassVar[str] = ""
+    baseline: ClassVar[str] = ""  # what each arm has in place of an intercept, if it is fitted by its scores
 
     @property
     def adjective(self) -> str:

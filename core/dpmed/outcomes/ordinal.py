@@ -12,7 +12,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import amounts, categorical, refuse_constant
 from dpmed.errors import InputError, Offer
-from dpmed.outcomes.family import Family, Risk, Summary
+from dpmed.outcomes.family import SCORING_NOTE, Family, Risk, Summary
 from dpmed.spec import Sensitivity, Spec, label_of
 from dpmed.wording import listed, quoted
 
@@ -73,6 +73,7 @@ class Ordinal(Family):
     estimate_title = "Mean score"
     regression = "a Bayesian cumulative logit regression"
     predictor_unit = "standard deviations of the latent variable (1.7 log odds)"
+    sampler_note, baseline = SCORING_NOTE, "set of cut points"
     error_note = (
         "Each arm had its own cut points, drawn together by one person's worth of prior, and the spread of the latent "
         "variable could follow the mediator and the covariates (McCullagh, 1980), so the odds need not be proportional."

@@ -10,6 +10,7 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import significant_decimals, with_interval
+from dpmed.report.accounts import account_of
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import listed
 
@@ -25,6 +26,12 @@ def outcome_measure(trial: Trial) -> str:
 
 def scale_name(trial: Trial, scale: Scale) -> str:
     return trial.family.scales[scale]
+
+
+def effect_title(trial: Trial, scale: Scale) -> str:
+    """The scale with its horizon or threshold and its units, for where nothing else says them."""
+    account = account_of(trial)
+    return f"{scale_name(trial, scale)}{account.qualifier}{account.units(scale)}"
 
 
 def effect_decimals(trial: Trial, scale: Scale = "difference") -> int:

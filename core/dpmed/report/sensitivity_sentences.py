@@ -1,6 +1,6 @@
 """What the sensitivity settings claim, and where conclusions tip, in the trial's own names and units."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -10,13 +10,15 @@ from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed, percent, telling_decimals
+from dpmed.report.accounts import account_of
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
-from dpmed.sensitivity.departures import CONFOUNDING, assumes_tilt, tilt_of
+from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
 from dpmed.wording import listed
 
 MOST_TIMES = 20
+Settings = TypeVar("Settings", bound=Sensitivity)
 
 
 def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
@@ -28,6 +30,17 @@ def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     else:
         said = "No hidden confounding of mediator and outcome is assumed."
     return " ".join(filter(None, [said, shift_claim(fit.trial, settings)]))
+
+
+def particular_settings(trial: Trial, settings: Sensitivity) -> str:
+    """Those in force that act on one mean, and so say nothing of the rest of a curve."""
+    names = [tilt_of(trial).symbol] * assumes_tilt(settings) + ["the shift"] * any(settings.missing_shift)
+    return listed(names) if names else ""
+
+
+def of_whole_curve(settings: Settings) -> Settings:
+    """Without `particular_settings`."""
+    return settings.model_copy(update={name: each.none for name, each in TILTS.items()} | {"missing_shift": (0.0, 0.0)})
 
 
 def setting_values(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
@@ -69,7 +82,7 @@ def _compared(trial: Trial, epsilon: str, outcome: str) -> str:
 def definition(trial: Trial, settings: Sensitivity) -> str:
     """What χ (or δ) means in this analysis."""
     tilt = tilt_of(trial)
-    compared = _compared(trial, "ε", tilt.comparison(outcome_name(trial), settings))
+    compared = _compared(trial, "ε", tilt.comparison(account_of(trial).quantity, settings))
     return f"{tilt.definition(settings)} {compared} Where it would be lower by ε or more, {tilt.reverse}."
 
 
@@ -85,6 +98,7 @@ def _correlation_claim(trial: Trial, settings: Sensitivity) -> str:
 
 def claim(fit: Fit, **changes: Any) -> str:
     """What the current c, or χ (or δ), ε and ρ, claim about people."""
+    fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
     if settings.confounding != 0:
         return _correlation_claim(trial, settings)
@@ -96,7 +110,7 @@ def claim(fit: Fit, **changes: Any) -> str:
             "they reach that value naturally or are held at it. ε and ρ then have no effect on any mean."
         )
     lower, higher = fit.worlds.masses(settings)[:, 0].sum(axis=2).mean(axis=0)
-    outcome = tilt.comparison(outcome_name(trial), settings, tilt.value_in(settings))
+    outcome = tilt.comparison(account_of(trial).quantity, settings, tilt.value_in(settings))
     return (
         f"{_compared(trial, brief(fit.worlds.epsilon(settings)), outcome)} With a correlation of "
         f"{rho_in_use(fit, settings)} between a person's two values, they are {percent(higher)} of everyone. The "

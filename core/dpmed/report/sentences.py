@@ -13,6 +13,7 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import brief, fixed, level_text, percent, span, telling_decimals
+from dpmed.report.accounts import account_of
 from dpmed.report.names import effect_decimals, link_text, mediator_step
 from dpmed.sensitivity.departures import tilt_of
 from dpmed.wording import listed, quoted
@@ -21,16 +22,17 @@ EDGE_IN_ERRORS = 2
 
 
 def _outcome(trial: Trial) -> str:
-    return trial.family.in_sentence(outcome_name(trial))
+    return account_of(trial).in_sentence
 
 
 def question(result: Fitted) -> str:
     trials = [fit.trial for fit in result.whole_fits]
     actives = listed(dict.fromkeys(arm_name(trial, 1) for trial in trials), most=12)
     mediators = list(dict.fromkeys(trial.mediator.label for trial in trials))
+    outcome = _outcome(trials[0]) if account_of(trials[0]).compared else f"“{outcome_name(trials[0])}”"
     return (
         f"How much of the effect of {actives}, compared with {arm_name(trials[0], 0)}, on "
-        f"“{outcome_name(trials[0])}” runs through {'each of ' if len(mediators) > 1 else ''}{quoted(mediators)}?"
+        f"{outcome} runs through {'each of ' if len(mediators) > 1 else ''}{quoted(mediators)}?"
     )
 
 
@@ -45,7 +47,7 @@ def _amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: s
 
 def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str:
     """The total effect and its two parts. `effects` saves finding the differences again."""
-    trial, level = fit.trial, fit.settings(**changes).level
+    trial, level = fit.summarised(**changes).trial, fit.settings(**changes).level
     effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"}) if effects is None else effects
     total, direct, indirect = (effects.loc[name] for name in ("total", "nde", "nie"))
     active, mediator, side = arm_name(trial, 1), f"“{trial.mediator.label}”", side_of_row(total)
@@ -142,7 +144,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
             "are independent. This changes no average effect, and no interval of one.",
         ),
     ]
-    return five[:-1] if trial.family.assumption5_obstacle else five
+    return (five[:-1] if trial.family.assumption5_obstacle else five) + account_of(trial).assumptions()
 
 
 def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
@@ -151,7 +153,7 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
         return "The indirect effect is withheld, and so is its variance between people."
     share = practice["estimate"].map(percent)
     return (
-        f"Under Assumption 5, {share['gain_independent']} of people gain “{outcome_name(fit.trial)}” through "
+        f"Under Assumption 5, {share['gain_independent']} of people gain “{account_of(fit.trial).quantity}” through "
         f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
         f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose "
         "it. The average indirect effect is the same either way."

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
+from dpmed.report.accounts import account_of
 from dpmed.report.writers.delimited import csv_bytes
 
 
@@ -16,7 +17,8 @@ def frame_csv(frame: pd.DataFrame) -> bytes:
 
 def _about(result: Fitted, fit: Fit) -> dict[str, Any]:
     trial, settings = fit.trial, fit.settings()
-    assumed: dict[str, Any] = dict(settings) | {
+    assumed: dict[str, Any] = dict(settings) | account_of(trial).choice
+    assumed |= {
         "epsilon": fit.worlds.epsilon(settings),
         "rho": fit.worlds.rho(settings),
     }
@@ -28,6 +30,7 @@ def _about(result: Fitted, fit: Fit) -> dict[str, Any]:
         "mediator": trial.mediator.name,
         "outcome": trial.outcome.name,
         "event": trial.family.event(trial.outcome),
+        **({account_of(trial).follow_up_role: trial.follow_up.name} if trial.follow_up else {}),
         "subgroup": fit.comparison.subgroup,
         **{name: f"from {each[0]} to {each[1]}" if isinstance(each, tuple) else each for name, each in assumed.items()},
         **shifts,

@@ -44,11 +44,19 @@ def _priors(trial: Trial, spec: Spec) -> str:
             f"{spec.curve_scale:.3g} for its departure from a line in the mediator's model and "
             f"{COVARIATE_CURVE_SHARE * spec.curve_scale:.3g} in the outcome's"
         )
+    intercepts = (
+        f"he intercept and the arm's effect were normal with mean 0 and SD {ARM_WIDENING * spec.effect_scale:.3g}"
+    )
+    unlearned = f"T{intercepts}, and the mediator's slopes"
+    if baseline := trial.family.baseline:
+        unlearned = (
+            f"Each arm's {baseline} took the place of the outcome's intercept, and was drawn given the coefficients "
+            f"under the Bayesian bootstrap. In the mediator's model t{intercepts}. The mediator's slopes were normal"
+        )
     return (
         "Priors were set on standardised columns, "
         f"in {trial.family.predictor_unit} (or of the mediator, in its model). "
-        f"The intercept and the arm's effect were normal with mean 0 and SD {ARM_WIDENING * spec.effect_scale:.3g}, "
-        f"and the mediator's slopes with SD {spec.effect_scale:.3g}. Every other term was normal with mean 0 and an "
+        f"{unlearned} with SD {spec.effect_scale:.3g}. Every other term was normal with mean 0 and an "
         f"unknown SD, whose prior was exponential with mean {', '.join(means)}, and {spec.interaction_scale:.3g} for "
         "any other interaction."
     )
@@ -75,6 +83,8 @@ def _missing_values(trial: Trial) -> str:
             f"Each missing mediator {'or covariate ' if trial.covariates else ''}value was drawn again in every sweep "
             "of the sampler, from a joint model of all that was known of the person, the outcome included."
         )
+    if "left_before_mediator" in (counts := trial.family.counts(trial)) and counts["left_before_mediator"].any():
+        said.append("For someone who left before the mediator's time, the outcome said nothing of the mediator.")
     return " ".join(["Values were taken to be missing at random.", *said]) if said else ""
 
 

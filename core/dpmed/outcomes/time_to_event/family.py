@@ -12,7 +12,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.errors import InputError, Offer
 from dpmed.numbers import brief
-from dpmed.outcomes.family import Family, Risk, Summary
+from dpmed.outcomes.family import SCORING_NOTE, Family, Risk, Summary
 from dpmed.outcomes.time_to_event.coding import code_status, code_time, default_horizon, unit_of
 from dpmed.outcomes.time_to_event.incidence import CENSORED, EVENT, Incidence, incidence_by_arm, times_of
 from dpmed.spec import Sensitivity, Spec
@@ -38,9 +38,13 @@ class Censored(Family):
     has_curves = True
     regression = "a Bayesian regression for its hazard"
     predictor_unit = "standard deviations of the log cumulative hazard (1.28 log hazard ratios)"
+    sampler_note, baseline = SCORING_NOTE, "baseline hazard"
     error_note = (
-        "Each arm had its own baseline hazard, which followed the shape of its Kaplan–Meier curve, and the effects of "
-        "the mediator and the covariates could change with time under a shrinking prior."
+        "Each arm had its own baseline hazard, with a level for each of a few pieces of follow-up, within which it "
+        "followed the shape of the arm's Kaplan–Meier curve. The effects of the mediator and the covariates on the "
+        "event could change with time under a shrinking prior. Any time before the mediator's had a regression of its "
+        "own, without the mediator, and any competing events had their own cause-specific hazards, the rarer sharing "
+        "one."
     )
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:
@@ -246,9 +250,7 @@ class TimeToEvent(Risk, Censored):
 class RestrictedMean(Censored):
     """The horizon less the mean time lost to the event."""
 
-    scales = MappingProxyType(
-        {"difference": "Difference in restricted mean", "rmst_ratio": "Ratio of restricted means"}
-    )
+    scales = MappingProxyType({"difference": "Restricted mean difference", "rmst_ratio": "Restricted mean ratio"})
     estimate_title = "Restricted mean"
     assumption5_obstacle = "The Assumption 5 comparison needs a binary outcome. Compare the risk by the horizon."
 

@@ -13,6 +13,7 @@ from dpmed.analysis.sensitivity import tipping_points
 from dpmed.estimands.natural import PROPORTION, SENSITIVE_EFFECTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.report import figures, sensitivity_sentences, sentences, tables
+from dpmed.report.accounts import account_of
 from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.figures.model import Figure
@@ -98,13 +99,17 @@ def assumptions(result: Fitted) -> Blocks:
     yield Paragraph("Assumptions", "heading")
     yield Paragraph(
         "The supplement to Daniels et al. (2012) names its assumptions by number. What each says here is dpmed's "
-        f"reading.{likewise(result)}"
+        f"reading.{' Those with no number are its own.' * bool(account_of(trial).assumptions())}{likewise(result)}"
     )
     for name, text in sentences.assumptions(trial):
         yield Paragraph(text, lead=f"{name}.")
 
 
 def effects(result: Fitted) -> Blocks:
+    if result.family.has_curves:
+        yield tables.summaries(result)
+    for fit in result.whole_fits:
+        yield from (_named(result, fit, figure) for figure in figures.outcome_figures(fit))
     yield tables.scales(result)
     if result.has_parameters:
         yield tables.links(result)

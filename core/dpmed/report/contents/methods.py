@@ -5,17 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import outcome_name
 from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.data.trial import Trial
 from dpmed.numbers import level_text
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.accounts import account_of
 from dpmed.report.contents.references import cited
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.names import arms_line
-from dpmed.report.tables.participants import MISSING_VALUES
 from dpmed.sensitivity.departures import CONFOUNDING, tilt_of
 from dpmed.wording import counted, listed, quoted
 
@@ -36,8 +35,8 @@ def _data(result: Fitted) -> Iterator[str]:
     mediators = list(dict.fromkeys(fit.trial.mediator.label for fit in fits))
     said = [
         f"The analysis compared {arms_line(fits)}{', one active arm at a time' * (len(fits) > len(mediators))}.",
-        f"The {'mediators were' if len(mediators) > 1 else 'mediator was'} {quoted(mediators, 60)}, and the "
-        f"{trial.family.name} outcome was “{outcome_name(trial)}”.",
+        f"The {'mediators were' if len(mediators) > 1 else 'mediator was'} {quoted(mediators, 60)}.",
+        account_of(trial).outcome_sentence,
         f"The baseline covariates were {quoted((each.label for each in trial.covariates), 100)}."
         if trial.covariates
         else "No covariates were adjusted for.",
@@ -51,9 +50,8 @@ def _data(result: Fitted) -> Iterator[str]:
     if any(not fit.trial.lattice.single.all() for fit in fits):
         cells = max(len(fit.trial.lattice) for fit in fits)
         said.append(f"For computation, the mediator's values were grouped at their quantiles into up to {cells} cells.")
-    everyone = [fit.comparison.randomised for fit in fits]
-    complete = all(each.seen.all() for one in everyone for each in (one.mediator, one.outcome, *one.covariates))
-    said.append("No value was missing." if complete else MISSING_VALUES[result.spec.missing])
+    lacking = any(account_of(fit.comparison.randomised).lacks_values() for fit in fits)
+    said.append(account_of(trial).missing_values(result.spec.missing) if lacking else "No value was missing.")
     yield " ".join(said)
     if steps := [*steps_to_report(plan.table, result.spec.build), *data_notes(result), *plan.table.warnings]:
         yield " ".join(steps)
@@ -61,7 +59,11 @@ def _data(result: Fitted) -> Iterator[str]:
 
 def _estimands(result: Fitted) -> Iterator[str]:
     assumed = sentences.assumed(result.fits[0], result.spec, len(result.whole_fits) > 1)
-    ratios = " Risk ratios and odds ratios were formed from the same means, and are given as medians."
+    account = account_of(result.fits[0].trial)
+    kinds = listed(
+        [f"{name.lower()}s" for scale, name in result.family.scales.items() if scale != "difference"] or [""]
+    )
+    ratios = f" {kinds.capitalize()} were formed from the same means, and are given as medians."
     yield (
         "Write r(z, z′) for the mean outcome under arm z with the mediator that arm z′ would give, where 1 is active "
         "and 0 is control. The natural direct effect is r(1,0) − r(0,0), the natural indirect effect r(1,1) − r(1,0), "
@@ -71,6 +73,8 @@ def _estimands(result: Fitted) -> Iterator[str]:
         + f" {NOT_ADDITIVE}"
         * (len(result.spec.mediator) > 1)
     )
+    if account.estimand:
+        yield f"{account.estimand} {account.ratio_note * ('hazard_ratio' in result.family.scales)}".rstrip()
 
 
 def _model(result: Fitted) -> Iterator[str]:
@@ -113,6 +117,8 @@ def _sampling(result: Fitted) -> Iterator[str]:
             f"{rhat_text(rhat)} and the smallest "
             f"effective sample size {ess_text(ess)}, so it was {'met' if result.converged else 'not met'}."
         )
+    if result.family.has_curves:
+        rule += f" It was judged on {account_of(fits[0].comparison.trial).in_sentence}."
     yield (
         f"{sampler} {'Each fit' if len(fits) > 1 else 'The fit'} ran {counted(spec.chains, 'chain')} with seed "
         f"{spec.seed}, keeping {kept} draws a chain after "
@@ -132,8 +138,10 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
             "Sensitivity to hidden confounding of mediator and outcome was found as in Imai, "
             "Keele and Yamamoto (2010), "
             f"extended to this model by the mediator's normal scores. {CONFOUNDING.definition(spec)}"
+            + f" {account_of(trial).confounding_note}".rstrip()
             + " Each covariate was set beside it, as the c that leaving it out would have caused."
             * bool(trial.covariates)
+            + " E-values followed VanderWeele and Ding (2017)." * (spec.scale not in ("difference", "rmst_ratio"))
         )
     yield (
         f"{'A second' if result.has_parameters else 'The'} sensitivity analysis followed Daniels et "
@@ -160,13 +168,15 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
 def _checks(result: Fitted) -> Iterator[str]:
     given = ", given the covariates" * result.fits[0].overlap.given_covariates
     distribution = "of the mediator's distribution and " * result.plan.model.fits_mediator
+    account = account_of(result.fits[0].trial)
     yield (
         f"Overlap was measured as the share of each arm with no one in the other near in rank and within "
         f"reach on the mediator{given}. Fit was judged by posterior predictive checks {distribution}"
-        "of the outcome along the mediator. The effects were estimated again without any few people who stood out in "
+        f"of the outcome along the mediator. {f'{account.own_check} '.lstrip()}"
+        "The effects were estimated again without any few people who stood out in "
         "influence, for the complete cases if any value was missing, under narrower and wider priors and, where they "
         "could be fitted, under "
-        "dpmed's other models and by conventional linear or logistic regressions with an arm-by-mediator "
+        f"dpmed's other models and by {account.conventional} with an arm-by-mediator "
         "interaction on the complete cases (Imai et al., 2010). These checks are dpmed's own"
         f"{', and only overlap and convergence were checked in subgroups' if result.spec.subgroup else ''}. "
         f"The analysis used dpmed {result.versions['dpmed']}."

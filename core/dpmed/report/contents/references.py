@@ -7,6 +7,8 @@ from dpmed.report.document import Paragraph
 
 # By the citation as it stands in the text, less its year.
 REFERENCES = {
+    "Aalen and Johansen": "Aalen OO, Johansen S (1978). An empirical transition matrix for non-homogeneous Markov "
+    "chains based on censored observations. Scandinavian Journal of Statistics 5, 141–150.",
     "Albert and Chib": "Albert JH, Chib S (1993). Bayesian analysis of binary and polychotomous response data. "
     "Journal of the American Statistical Association 88, 669–679.",
     "Daniels et al.": "Daniels MJ, Roy JA, Kim C, Hogan JW, Perri MG (2012). Bayesian inference for the causal effect "
@@ -18,18 +20,27 @@ REFERENCES = {
     "Imai, Keele and Yamamoto": "Imai K, Keele L, Yamamoto T (2010). Identification, "
     "inference and sensitivity analysis "
     "for causal mediation effects. Statistical Science 25, 51–71.",
+    "Kaplan and Meier": "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. Journal of "
+    "the American Statistical Association 53, 457–481.",
     "Kruschke": "Kruschke JK (2021). Bayesian analysis reporting guidelines. Nature Human Behaviour 5, 1282–1291.",
     "Lee et al.": "Lee H, Cashin AG, Lamb SE, et al. (2021). A guideline for reporting mediation analyses of "
     "randomized trials and observational studies: the AGReMA statement. JAMA 326, 1045–1056.",
+    "McCullagh": "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical Society, "
+    "Series B 42, 109–142.",
     "Pearl": "Pearl J (2001). Direct and indirect effects. Proceedings of the Seventeenth Conference on Uncertainty "
     "in Artificial Intelligence, 411–420.",
     "Petrone": "Petrone S (1999). Random Bernstein polynomials. Scandinavian Journal of Statistics 26, 373–393.",
     "Robins and Greenland": "Robins JM, Greenland S (1992). Identifiability and exchangeability for direct and "
     "indirect effects. Epidemiology 3, 143–155.",
+    "Royston and Parmar": "Royston P, Parmar MKB (2013). Restricted mean survival time: an alternative to the hazard "
+    "ratio for the design and analysis of randomized trials with a time-to-event outcome. BMC Medical Research "
+    "Methodology 13, 152.",
     "Rubin": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
     "Tsiatis et al.": "Tsiatis AA, Davidian M, Zhang M, Lu X (2008). Covariate adjustment for two-sample treatment "
     "comparisons in randomized clinical trials: a principled yet flexible approach. Statistics in Medicine 27, "
     "4658–4677.",
+    "VanderWeele and Ding": "VanderWeele TJ, Ding P (2017). Sensitivity analysis in observational research: "
+    "introducing the E-value. Annals of Internal Medicine 167, 268–274.",
     "Vehtari et al.": "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, folding, "
     "and localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667–718.",
 }

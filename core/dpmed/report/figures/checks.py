@@ -15,6 +15,7 @@ from dpmed.checks.predictive import BAND, Predictive
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text, probability
 from dpmed.progress import Progress
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import ForestLine, forest_height, forest_panel
 from dpmed.report.figures.mediator import SMALLEST_GROUP
@@ -77,13 +78,13 @@ def outcome_fit(fit: Fit) -> Figure:
         return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
 
     title = f"Predictive fit of {outcome_name(trial)} along the mediator"
-    note = f"Means of groups of people with similar mediator values. {P_VALUE}"
+    note = f"Means of groups of people with similar mediator values. {P_VALUE} {account_of(trial).among}".rstrip()
     return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
 
 
 def other_models(result: Fitted, fit: Fit | None = None, progress: Progress | None = None, **changes: Any) -> Figure:
     """It takes the result as well, since the other models are fitted to its table."""
-    fit = fit or result.fit()
+    fit = (fit or result.fit()).summarised(**changes)
     settings, found = fit.settings(**changes), refits.other_models(result.plan, fit, progress, **changes)
     models = [model for model in found.index.unique(0) if found.loc[model, "estimate"].notna().any()]
     lines: list[ForestLine] = []

@@ -8,12 +8,13 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.summary import WITHHELD, interval
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws, no_effect
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import level_text, with_interval
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
     EFFECT_ROLES,
@@ -86,7 +87,7 @@ def forest(
     else:
         whole = source.whole_fits
         named = {fit: source.name_of(fit) for fit in (source.fits if subgroups else whole)}
-    trial, settings = whole[0].trial, whole[0].settings(**changes)
+    trial, settings = whole[0].summarised(**changes).trial, whole[0].settings(**changes)
     lines: list[ForestLine] = []
     for fit, name in named.items():
         found = fit.effects(diagnostics=False, **changes)
@@ -95,9 +96,8 @@ def forest(
             continue
         lines += [name or "Everyone"] if len(named) > 1 else []
         lines += [(EFFECTS[effect], effect, found.loc[effect]) for effect in effects]
-    title = (
-        f"{EFFECTS[effects[0]] if len(effects) == 1 else 'Total, direct and indirect effects'} on {outcome_name(trial)}"
-    )
+    title = EFFECTS[effects[0]] if len(effects) == 1 else "Total, direct and indirect effects"
+    title += f" on {account_of(trial).subject}"
     panel = forest_panel(trial, lines, settings.scale)
     return figure_of(
         whole, "forest", title, [panel], note=_note(whole[0], settings, len(whole) > 1), height=forest_height(lines)
@@ -126,6 +126,7 @@ def _link_texts(fit: Fit, changes: dict[str, Any]) -> tuple[list[Layer], str]:
 
 def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) -> Figure:
     """`effects` are the total, the direct and the indirect one."""
+    fit = fit.summarised(**changes)
     trial, settings = fit.trial, fit.settings(**changes)
     found = fit.effects(diagnostics=False, **changes)
     total, direct, indirect = (f"{EFFECTS[name]}\n{_text(trial, found.loc[name], settings.scale)}" for name in effects)
@@ -133,7 +134,7 @@ def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) ->
     boxes = {
         (14.0, 22.0): arms,
         (50.0, 80.0): wrapped(trial.mediator.label, 22),
-        (86.0, 22.0): wrapped(outcome_name(trial), 22),
+        (86.0, 22.0): wrapped(account_of(trial).quantity, 22),
     }
     (x, y), (link_texts, links) = np.array(list(boxes)).T, _link_texts(fit, changes)
     layers: tuple[Layer, ...] = (
@@ -153,7 +154,7 @@ def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) ->
 
 
 def densities(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) -> Figure:
-    trial, settings = fit.trial, fit.settings(**changes)
+    trial, settings = fit.summarised(**changes).trial, fit.settings(**changes)
     draws = contrast_draws(fit.worlds.means(settings), settings.scale)
     layers: list[Layer] = [Reference("x", 0.0, dash="solid")]
     reach, tallest = list[float](), 0.0

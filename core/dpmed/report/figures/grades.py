@@ -7,7 +7,7 @@ import numpy as np
 from dpmed.analysis.fit import Fit
 from dpmed.models.curves import summed
 from dpmed.numbers import fixed, percent
-from dpmed.outcomes.ordinal import AtOrAbove
+from dpmed.outcomes.ordinal import AtOrAbove, Ordinal
 from dpmed.report.figures.model import Axis, Bars, Figure, Layer, Line, Panel, Text
 from dpmed.report.figures.parts import figure_of, wrapped
 from dpmed.report.figures.worlds import mean_curves, worlds_note, worlds_of
@@ -19,6 +19,8 @@ SHADES = 0.05, 0.65  # light enough to be written on
 
 
 def grade_bars(fit: Fit, **changes: Any) -> Figure:
+    if not isinstance(fit.trial.family, Ordinal):
+        return figure_of([fit], "grade_bars", "Grades under each arm", message="This figure needs ordered grades.")
     fit = fit.summarised(**changes)
     trial, settings, knots = fit.trial, fit.settings(**changes), fit.sampled.knots
     assert knots is not None

@@ -12,6 +12,7 @@ from dpmed.checks.predictive import fitted_outcomes
 from dpmed.data.lattice import observed_lattice
 from dpmed.data.trial import Trial
 from dpmed.numbers import brief, level_text, percent
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import ARM_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
@@ -46,6 +47,7 @@ def _fitted(fit: Fit, arm: int, groups: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     """The fitted outcome along the mediator in each arm, over the data."""
+    fit = fit.summarised(**changes)
     trial, level = fit.trial, fit.settings(**changes).level
     groups, layers = _groups(trial), list[Layer]()
     for arm, role in enumerate(ARM_ROLES):
@@ -69,8 +71,9 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     y = Axis(wrapped(outcome_measure(trial), 32, 2), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
     note = (
         f"Lines are posterior means, with {level_text(level)} credible bands. Points are the observed means of groups "
-        f"of {SMALLEST_GROUP} or more people with similar mediator values, and are larger for larger groups."
-    )
+        f"of {SMALLEST_GROUP} or more people with similar mediator values, and are larger for larger groups. "
+        f"{account_of(trial).among}"
+    ).rstrip()
     title = f"{outcome_name(trial)} along {trial.mediator.label} in each arm"
     return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), mediator_axis(trial), y)], note=note)
 

@@ -11,7 +11,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.data.trial import Trial
 from dpmed.numbers import brief
 from dpmed.report.figures.model import Axis, Figure, Panel, Ticks
-from dpmed.report.names import arms_line, scale_name
+from dpmed.report.names import arms_line, effect_title
 from dpmed.spec.sensitivity import Scale
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
@@ -76,8 +76,8 @@ def placed(values: Any, scale: Scale) -> np.ndarray:
     return np.asarray(values, dtype=float) if scale == "difference" else np.log10(np.asarray(values, dtype=float))
 
 
-def effect_axis(trial: Trial, scale: Scale, positions: Any) -> Axis:
-    limits, label = padded(np.append(positions, 0)), scale_name(trial, scale)
+def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "") -> Axis:
+    limits, label = padded(np.append(positions, 0)), wrapped(label or effect_title(trial, scale), 36, 2)
     return Axis(label, limits) if scale == "difference" else log_axis(label, limits)
 
 

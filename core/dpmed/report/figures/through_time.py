@@ -16,6 +16,7 @@ from dpmed.models.curves import summed
 from dpmed.numbers import level_text
 from dpmed.outcomes.time_to_event.family import Censored, TimeToEvent
 from dpmed.outcomes.time_to_event.incidence import incidence_by_arm
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
     ARM_ROLES,
@@ -32,12 +33,13 @@ from dpmed.report.figures.model import (
 )
 from dpmed.report.figures.parts import figure_of, placed, round_ticks, wrapped
 from dpmed.report.figures.worlds import mean_curves, worlds_note, worlds_of
-from dpmed.report.names import EFFECTS
+from dpmed.report.names import EFFECTS, scale_name
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.spec import Sensitivity
 
 Found = TypeVar("Found")
 CURVE_TIMES, HORIZONS = 101, 25
+NEEDS_TIMES = "This figure needs a time to an event."
 ROW = 0.105  # of the numbers at risk, as a share of the curves' height
 _REMEMBERED = WeakKeyDictionary[Variable, dict[Hashable, tuple[Hashable, Any]]]()
 
@@ -90,6 +92,8 @@ def _risks(fit: Fit, settings: Sensitivity) -> tuple[np.ndarray, np.ndarray]:
 
 def event_curves(fit: Fit, **changes: Any) -> Figure:
     """The risk in each world, over each arm's own estimate, with the numbers at risk."""
+    if not isinstance(fit.trial.family, Censored):
+        return figure_of([fit], "event_curves", "Risk through time", message=NEEDS_TIMES)
     fit = fit.summarised(**changes)
     trial, family, settings = fit.trial, _family(fit), fit.settings(**changes)
     assert trial.follow_up is not None
@@ -107,7 +111,7 @@ def event_curves(fit: Fit, **changes: Any) -> Figure:
     for incidence, role, row in zip(arms, ARM_ROLES, rows[1:], strict=True):
         layers += [Text(at, row, f"{incidence.number_at_risk(at):,}", role) for at, _ in x.ticks or ()]
     layers += [Text(0, rows[0], "Number at risk", align="left", strong=True), *_marks(family, 0, top)]
-    ticks = (*round_ticks(min(top, 1), 5), (rows[1], "Control"), (rows[2], "Active"))
+    ticks = (*round_ticks(min(top, 1), 6), (rows[1], "Control"), (rows[2], "Active"))
     kind = "Cumulative incidence" if family.has_competing(trial) else "Risk"
     panel = Panel(tuple(layers), x, Axis(kind, (-3.1 * ROW * top, top), ticks))
     note = (
@@ -133,6 +137,8 @@ def _effects_by_horizon(fit: Fit, settings: Sensitivity) -> dict[float, dict[str
 
 def effects_through_time(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS[1:], **changes: Any) -> Figure:
     """The effects at every horizon that is allowed. Its one vertical `Reference` in ink is the horizon in use."""
+    if not isinstance(fit.trial.family, Censored):
+        return figure_of([fit], "effects_through_time", "Effects at each horizon", message=NEEDS_TIMES)
     fit = fit.summarised(**changes)
     trial, family, settings = fit.trial, _family(fit), fit.settings(**changes)
     assert trial.follow_up is not None
@@ -153,7 +159,8 @@ def effects_through_time(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS[1:], *
     # The axis holds still as the horizon moves, and a ratio on the first few events does not stretch it.
     steady = list(everywhere.values())[0 if settings.scale == "difference" else len(everywhere) // 8 :]
     reach = placed([each[effect] for each in (*steady, now) for effect in shown], settings.scale)
-    y = parts.effect_axis(trial, settings.scale, reach)
+    label = scale_name(trial, settings.scale) + account_of(trial).units(settings.scale)
+    y = parts.effect_axis(trial, settings.scale, reach, label)
     x = _time_axis(fit, f"Horizon: {trial.follow_up.label}")
     note = (
         f"Posterior {'means' if settings.scale == 'difference' else 'medians'} with pointwise "

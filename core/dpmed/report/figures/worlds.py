@@ -10,11 +10,9 @@ from dpmed.estimands.estimand import Regime
 from dpmed.models.curves import CURVES, CURVES_CONFOUNDED
 from dpmed.report.figures.model import Role
 from dpmed.report.figures.parts import wrapped
-from dpmed.report.sensitivity_sentences import assumed
+from dpmed.report.sensitivity_sentences import assumed, of_whole_curve, particular_settings
 from dpmed.sensitivity.confounding import Confounded
-from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.wording import listed
 
 
 class World(NamedTuple):
@@ -23,16 +21,10 @@ class World(NamedTuple):
     label: str
 
 
-def _left_out(fit: Fit, settings: Sensitivity) -> str:
-    """The settings in force that act on one mean, and so say nothing of the rest of a curve."""
-    names = [tilt_of(fit.trial).symbol] * assumes_tilt(settings) + ["the shift"] * any(settings.missing_shift)
-    return listed(names) if names else ""
-
-
 def worlds_of(fit: Fit, settings: Sensitivity) -> list[World]:
     """Control, active with the control's mediator unless that is withheld, and active."""
     control, active = (wrapped(arm_name(fit.trial, arm), 30, 1) for arm in (0, 1))
-    without = f" (without {left_out})" if (left_out := _left_out(fit, settings)) else ""
+    without = f" (without {left_out})" if (left_out := particular_settings(fit.trial, settings)) else ""
     crossed = World((1, 0), "extra", f"{active}, with the control's mediator{without}")
     shown = [crossed] * ("r10" not in fit.overlap.withheld)
     return [World((0, 0), "control", control), *shown, World((1, 1), "active", active)]
@@ -50,9 +42,8 @@ def mean_curves(fit: Fit, settings: Sensitivity) -> np.ndarray:
 
 
 def worlds_note(fit: Fit, settings: Sensitivity) -> str:
-    drawn = settings.model_copy(update=NO_CONFOUNDING | {"confounding": settings.confounding, "missing_shift": (0, 0)})
-    said = [assumed(fit, drawn)]
-    if left_out := _left_out(fit, settings):
+    said = [assumed(fit, of_whole_curve(settings))]
+    if left_out := particular_settings(fit.trial, settings):
         said.append(f"Unlike the effects, this figure is drawn without {left_out}.")
     if "r10" in fit.overlap.withheld:
         said.append("The active arm with the control's mediator is withheld, since the arms overlap too little.")

@@ -10,6 +10,7 @@ from dpmed.report.tables.estimates import effects, means, scales, subgroup_diffe
 from dpmed.report.tables.links import links
 from dpmed.report.tables.participants import baseline, column_types, flow
 from dpmed.report.tables.robustness import robustness
+from dpmed.report.tables.summaries import summaries
 
 __all__ = [
     "assumption5",
@@ -32,5 +33,6 @@ __all__ = [
     "sensitivity",
     "subgroup_differences",
     "subgroups",
+    "summaries",
     "tipping_points",
 ]

@@ -14,6 +14,7 @@ from dpmed.errors import InputError
 from dpmed.estimands.natural import SENSITIVE_EFFECTS, no_effect
 from dpmed.numbers import brief, level_text
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.accounts import account_of
 from dpmed.report.choices import GRID_AXES
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, effect_decimals, scale_name
@@ -31,7 +32,7 @@ def sensitivity(
     result: Fitted, fit: Fit | None = None, effects: Sequence[str] = SENSITIVE_EFFECTS, **changes: Any
 ) -> Table:
     """Here `chi` (or `delta`), `epsilon` and `rho` may be lists of values. Otherwise the grid has its usual ones."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     given = {name: changes.pop(name, None) for name in GRID_AXES}
     axes: dict[str, Any] = {name: values for name, values in given.items() if isinstance(values, list | tuple)}
     axes = {name: list(dict.fromkeys(values)) for name, values in axes.items()}
@@ -66,6 +67,7 @@ def sensitivity(
         + " Here ρ is given the covariates." * bool(adjusted),
         tilt_of(trial).definition(settings),
         "Capped is the share of people whose risk was capped at 1, at the ρ where it is largest." if capping else "",
+        account_of(trial).compared,
         sentences.shift_claim(trial, settings),
     ]
     title = "Effects under hidden confounding of mediator and outcome"
@@ -87,7 +89,7 @@ def tipping_points(
     result: Fitted, fit: Fit | None = None, found: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
 ) -> Table:
     """`found` saves searching again for points that are already known."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     found = found or {each: search.tipping_points(each, **changes) for each in fits}
     symbol, none = tilt_of(trial).symbol, f"{tilt_of(trial).none:g}"
@@ -103,6 +105,7 @@ def tipping_points(
         f"gains or loses zero, with ρ = {sentences.rho_in_use(fits[0], settings, len(fits) > 1)}. "
         f"{_searched(pd.concat(found.values()))}",
         tilt_of(trial).definition(settings),
+        account_of(trial).compared,
         sentences.shift_claim(trial, settings),
     ]
     title = "Tipping points for hidden confounding"
@@ -110,7 +113,7 @@ def tipping_points(
 
 
 def missing_tipping_points(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    if not (fits := [each for each in chosen(result, fit) if not each.trial.outcome.seen.all()]):
+    if not (fits := [each for each in chosen(result, fit, **changes) if not each.trial.outcome.seen.all()]):
         raise InputError("No outcome is missing in this analysis, so there is none to shift.", field="missing_shift")
     trial, settings = fits[0].trial, fits[0].settings(**changes | {"missing_shift": (0, 0)})
     found = {each: search.missing_tipping_points(each, **changes) for each in fits}
@@ -124,6 +127,7 @@ def missing_tipping_points(result: Fitted, fit: Fit | None = None, **changes: An
         f"The shift of one arm's missing outcomes, in {trial.family.shift_unit}, at which the "
         f"{level_text(settings.level)} credible interval gains or loses zero. The other arm's stay missing at random. "
         f"{_searched(pd.concat(found.values()))}",
+        account_of(trial).compared,
         sentences.assumed(fits[0], settings, len(fits) > 1),
     ]
     title = "Tipping points for missing outcomes"

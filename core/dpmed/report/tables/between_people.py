@@ -7,9 +7,9 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import outcome_name
 from dpmed.numbers import brief, level_text
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Row, Table
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
@@ -33,7 +33,7 @@ def _assumption5_note(fits: Sequence[Fit], changes: dict[str, Any]) -> str:
 
 
 def assumption5(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.assumption5(diagnostics=False, **changes)
@@ -56,7 +56,7 @@ def assumption5_in_practice(
     result: Fitted, fit: Fit | None = None, known: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
 ) -> Table:
     """`known` saves finding the rows again."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     cases, level = ("independent", "correlated"), level_text(fits[0].settings(**changes).level)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
@@ -69,7 +69,7 @@ def assumption5_in_practice(
 
     columns = [words("Quantity"), cells.joint_column("With Assumption 5"), cells.joint_column("Without it")]
     notes = [
-        f"The event is “{outcome_name(fits[0].trial)}”. Intervals are at {level}; "
+        f"The event is “{account_of(fits[0].trial).quantity}”. Intervals are at {level}; "
         "that for a new group adds the variation between its people to the uncertainty of the average. People with "
         "the same mediator under both arms neither gain nor lose.",
         _assumption5_note(fits, changes),

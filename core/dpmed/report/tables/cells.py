@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from math import isnan
+from typing import Any
 
 import pandas as pd
 
@@ -72,8 +73,9 @@ def joint_cell(row: pd.Series, decimals: int, reference: float = 0.0, factor: fl
     return Cell(f"{estimate.text} ({limits.text})", estimate.numbers + limits.numbers, limits.decimals)
 
 
-def chosen(result: Fitted, fit: Fit | None) -> list[Fit]:
-    return [fit] if fit else result.whole_fits
+def chosen(result: Fitted, fit: Fit | None, **changes: Any) -> list[Fit]:
+    """As they speak of any summary, horizon or threshold among the changes."""
+    return [each.summarised(**changes) for each in ([fit] if fit else result.whole_fits)]
 
 
 def by_fit(result: Fitted, fits: Sequence[Fit], rows_of: Callable[[Fit], Iterable[Row]]) -> list[Row]:

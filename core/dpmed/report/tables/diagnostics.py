@@ -15,6 +15,7 @@ from dpmed.checks.overlap import FLAG_ABOVE, REACH_IN_SDS, WITHHOLD_ABOVE
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text, percent, telling_decimals
 from dpmed.progress import Progress
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Column, Row, Table
 from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES, effect_decimals, scale_name
 from dpmed.report.tables import cells
@@ -30,14 +31,18 @@ def convergence(result: Fitted, fit: Fit | None = None) -> Table:
             rhat = cells.number(row["rhat"], telling_decimals([row["rhat"]], 3, HIGHEST_RHAT))
             sizes = (cells.number(row[kind] // 1) for kind in ("ess", "ess_tail"))
             yield row_of(
-                (EFFECTS | MEANS)[name], rhat, *sizes, cells.number(row["mcse"], effect_decimals(fit.trial) + 1)
+                (EFFECTS | MEANS)[name],
+                rhat,
+                *sizes,
+                cells.number(row["mcse"], effect_decimals(fit.comparison.trial) + 1),
             )
 
     columns = [words("Quantity"), *map(Column, ("R-hat", "Bulk ESS", "Tail ESS", "MCSE"))]
     notes = [
         f"A result is fit to report when every rank-normalised R-hat is {HIGHEST_RHAT} or less and every effective "
         f"sample size (ESS) is {LOWEST_ESS:,} or more. MCSE is the Monte Carlo standard error of the posterior mean. "
-        "Effects are differences, with no hidden confounding."
+        "Effects are differences, with no hidden confounding.",
+        account_of(fits[0].comparison.trial).compared,
     ]
     return table_of(result, fits, "convergence", "Convergence", columns, by_fit(result, fits, rows_of), notes)
 
@@ -90,6 +95,7 @@ def _alternatives(
     found_for: Callable[[Fit], pd.DataFrame],
     changes: dict[str, Any],
 ) -> Table:
+    fits = [each.summarised(**changes) for each in fits]
     trial, settings, notes = fits[0].trial, fits[0].settings(**changes), dict[str, list[str]]()
 
     def rows_of(fit: Fit) -> Iterator[Row]:
@@ -113,7 +119,7 @@ def _alternatives(
         f"{label}: {each[0]}" if len(set(each)) == 1 else f"{label}, in the order above: {' '.join(each)}"
         for label, each in notes.items()
     )
-    return table_of(result, fits, name, title, columns, rows, [opening, *said])
+    return table_of(result, fits, name, title, columns, rows, [opening, account_of(trial).compared, *said])
 
 
 def other_models(result: Fitted, fit: Fit | None = None, progress: Progress | None = None, **changes: Any) -> Table:

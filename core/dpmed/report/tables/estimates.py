@@ -7,10 +7,11 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.analysis.subgroups import subgroup_differences as differences_of
 from dpmed.analysis.summary import NOT_INTERPRETABLE, side_of_zero
+from dpmed.data.trial import Trial
 from dpmed.estimands.natural import (
     CONTRASTS,
     MEANS,
@@ -22,6 +23,7 @@ from dpmed.estimands.natural import (
 )
 from dpmed.numbers import level_text
 from dpmed.report import names
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, effect_decimals, scale_name
 from dpmed.report.sensitivity_sentences import assumed
@@ -29,6 +31,7 @@ from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
+from dpmed.spec.sensitivity import Scale
 from dpmed.wording import quoted
 
 ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, *OTHER_EFFECTS[1:])
@@ -50,6 +53,10 @@ def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -
     ]
 
 
+def _with_units(trial: Trial, scale: Scale) -> str:
+    return f"{scale_name(trial, scale)}{account_of(trial).units(scale)}"
+
+
 def _total_is_unclear(fit: Fit, settings: Sensitivity) -> bool:
     return side_of_zero(contrast_draws(fit.worlds.means(settings))["total"], settings.level) == 0
 
@@ -58,7 +65,7 @@ def effects(
     result: Fitted, fit: Fit | None = None, rows: Sequence[str] = ALL_ROWS, diagnostics: bool = False, **changes: Any
 ) -> Table:
     """On the scale that the settings name. `diagnostics` adds the Monte Carlo error, ESS and R-hat."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
 
@@ -81,7 +88,7 @@ def effects(
                 ]
             yield row_of(EFFECTS[name], *shown, strong=name == "nie")
 
-    columns = [words("Effect"), *cells.estimate_columns(scale_name(trial, settings.scale), settings.level)]
+    columns = [words("Effect"), *cells.estimate_columns(_with_units(trial, settings.scale), settings.level)]
     columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
     notes = estimate_notes(result, fits, settings)
     if PROPORTION in rows:
@@ -89,17 +96,18 @@ def effects(
             "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
             "total's interval holds zero."
         )
+    notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
     notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
-    title = f"Effects on {outcome_name(trial)}"
+    title = f"Effects on {account_of(trial).subject}"
     title += f" through {trial.mediator.label}" if len(result.spec.mediator) == 1 else ""
     return table_of(result, fits, "effects", title, columns, by_fit(result, fits, rows_of), notes)
 
 
 def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     """Both decompositions, on every scale that the outcome has."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes | {"scale": "difference"})
-    shown = list(trial.family.scales)
+    shown, account = list(trial.family.scales), account_of(trial)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = {scale: fit.effects(diagnostics=False, **changes | {"scale": scale}) for scale in shown}
@@ -109,15 +117,17 @@ def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
             )
             yield row_of(EFFECTS[name], *joint, strong=name == "nie")
 
-    columns = [words("Effect"), *(cells.joint_column(scale_name(trial, scale)) for scale in shown)]
+    columns = [words("Effect"), *(cells.joint_column(_with_units(trial, scale)) for scale in shown)]
     notes = [*estimate_notes(result, fits, settings), OTHER_DECOMPOSITION]
-    notes.append("Ratios are posterior medians, and make no rare-outcome approximation." if len(shown) > 1 else "")
-    title = f"Both decompositions of the effect on {outcome_name(trial)}{', on each scale' if len(shown) > 1 else ''}"
+    exact = ", and make no rare-outcome approximation" * ("odds_ratio" in shown)
+    notes.append(f"Ratios are posterior medians{exact}." * (len(shown) > 1))
+    notes.append(account.ratio_note * ("hazard_ratio" in shown))
+    title = f"Both decompositions of the effect on {account.subject}{', on each scale' if len(shown) > 1 else ''}"
     return table_of(result, fits, "scales", title, columns, by_fit(result, fits, rows_of), notes)
 
 
 def means(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes | {"scale": "difference"})
     capping = assumes_tilt(settings) and tilt_of(trial).is_capped(settings)
 
@@ -128,7 +138,9 @@ def means(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
             yield row_of(names.MEANS[name], *arms, *cells.estimate_cells(row, effect_decimals(trial)), *capped)
 
     columns = [words("Mean"), words("Arm given"), words("Mediator as under")]
-    columns += cells.estimate_columns(trial.family.estimate_title, settings.level)
+    columns += cells.estimate_columns(
+        trial.family.estimate_title + account_of(trial).units("difference"), settings.level
+    )
     columns += [Column("Capped, %")] if capping else []
     notes = [
         *estimate_notes(result, fits, settings)[:1],
@@ -144,7 +156,7 @@ def usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Ce
 
 
 def subgroups(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
 
     def rows_of(whole: Fit) -> Iterator[Row]:
@@ -157,12 +169,13 @@ def subgroups(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     columns = [words(column), Column("N", parts=("N, active", "N, control"))]
     columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
     notes = [*estimate_notes(result, fits, settings), "N is active / control. Each subgroup is fitted on its own."]
+    notes.append(account_of(trial).compared)
     title = f"{scale_name(trial, settings.scale)}s by {column}"
     return table_of(result, fits, "subgroups", title, columns, by_fit(result, fits, rows_of), notes)
 
 
 def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     kind, sign = ("Differences", "−") if settings.scale == "difference" else ("Ratios", "/")
 
@@ -174,5 +187,6 @@ def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any)
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
     notes = [*estimate_notes(result, fits, settings), "No allowance is made for the number of comparisons."]
+    notes.append(account_of(trial).compared)
     title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"
     return table_of(result, fits, "subgroup_differences", title, columns, by_fit(result, fits, rows_of), notes)

@@ -6,6 +6,7 @@ from typing import Any
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.estimands.links import LINKS
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Column, Row, Table
 from dpmed.report.names import link_decimals, link_units
 from dpmed.report.tables import cells
@@ -13,7 +14,7 @@ from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 
 
 def links(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         units = link_units(fit.trial)
@@ -28,7 +29,8 @@ def links(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     ]
     notes = [
         "The second is the average slope of the outcome along the mediator in the active arm, and is causal only if "
-        "there is no hidden confounding. Where both links are straight lines, their product is the indirect effect."
+        "there is no hidden confounding. Where both links are straight lines, their product is the indirect effect.",
+        account_of(fits[0].trial).compared,
     ]
     return table_of(
         result, fits, "links", "The two links", [*columns, Column("Pr(> 0)")], by_fit(result, fits, rows_of), notes

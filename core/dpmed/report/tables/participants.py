@@ -1,37 +1,26 @@
 """Tables of who was analysed and what was seen. They hold summaries only, never a participant's row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.plan import Plan
 from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial, Variable
 from dpmed.numbers import MISSING, fixed, percent, significant_decimals, span
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import chosen, heading, row_of, table_of, words
 from dpmed.wording import counted
 
 MOST_LEVELS_LISTED = 12
-FLOW = {
-    "randomised": "Randomised",
-    "both_seen": "Mediator and outcome both seen",
-    "mediator_missing": "Only the mediator missing",
-    "outcome_missing": "Only the outcome missing",
-    "both_missing": "Both missing",
-    "covariate_missing": "One or more covariates missing",
-    "analysed": "Analysed",
-    "events": "With the event",
-}
-MISSING_VALUES = {
-    "at_random": "No one was left out for a missing value, and missing values were taken to be missing at random.",
-    "complete_cases": "Only people with no missing value were analysed.",
-    "no_event": "A missing outcome counted as no event. Other missing values were taken to be missing at random.",
-}
 Arms = list[tuple[Comparison, int]]
 
 
@@ -52,28 +41,34 @@ def left_out_in_building(plan: Plan) -> str:
     return f"This does not count {counted(count, 'row')} left out in building the table, randomised or not."
 
 
+def _summarised(plan: Plan, comparison: Comparison) -> Comparison:
+    trial = comparison.trial
+    return replace(comparison, trial=replace(trial, family=trial.family.summarised(plan.spec, trial)))
+
+
 def planned_flow(plan: Plan, comparisons: Sequence[Comparison] = ()) -> Table:
     """Needs no fit. By default, of every whole comparison."""
-    comparisons = comparisons or [each for each in plan.comparisons if each.subgroup is None]
-    groups, rows, trial = _by_mediator(comparisons), [], comparisons[0].randomised
+    comparisons = comparisons or [_summarised(plan, each) for each in plan.comparisons if each.subgroup is None]
+    groups, rows, account = _by_mediator(comparisons), [], account_of(comparisons[0].trial)
     left_out = left_out_in_building(plan)
-    labels = FLOW | ({"randomised": "Randomised, and in the population"} if left_out else {})
     for arms in groups:
-        counts = [each.flow().iloc[:, arm] for each, arm in arms]
+        counts = [(account.flow(each), arm) for each, arm in arms]
         rows += [Row((Cell(arms[0][0].trial.mediator.label), *[Cell()] * len(arms)), "heading")] * (len(groups) > 1)
-        for name in counts[0].index:
-            if name != "covariate_missing" or trial.covariates:
-                found = (cells.number(count[name]) for count in counts)
-                rows.append(row_of(labels[name], *found, strong=name in ("randomised", "analysed")))
+        for name, (label, _) in counts[0][0].items():
+            if name != "covariate_missing" or comparisons[0].randomised.covariates:
+                label += ", and in the population" * bool(left_out and name == "randomised")
+                found = (cells.number(own[name][1][arm]) for own, arm in counts)
+                rows.append(row_of(label, *found, strong=name in ("randomised", "analysed")))
     columns = (words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0]))
-    event = f"The event is “{outcome_name(trial)}”." if trial.family.event(trial.outcome) else ""
-    notes = tuple(filter(None, [left_out, MISSING_VALUES[plan.spec.missing], event]))
+    notes = tuple(filter(None, [left_out, account.missing_values(plan.spec.missing), account.flow_note]))
     return Table("flow", "Participant flow and missing values", columns, tuple(rows), footnotes=notes)
 
 
 def planned_column_types(plan: Plan) -> Table:
     trial = plan.comparisons[0].trial
     types = [(trial.treatment.name, "arm", f"the control is “{trial.arm_names[0]}”"), *plan.column_types().itertuples()]
+    if trial.follow_up and trial.follow_up.name not in (name for name, *_ in types):
+        types.append((trial.follow_up.name, account_of(trial).follow_up_role, "numeric"))
     types += [(plan.spec.subgroup, "subgroup", "categorical")] if plan.spec.subgroup else []
     rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
     return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
@@ -85,7 +80,9 @@ def _of_result(result: Fitted, fits: Sequence[Fit], table: Table) -> Table:
 
 def flow(result: Fitted, fit: Fit | None = None) -> Table:
     fits = chosen(result, fit)
-    return _of_result(result, fits, planned_flow(result.plan, [each.comparison for each in fits]))
+    return _of_result(
+        result, fits, planned_flow(result.plan, [replace(each.comparison, trial=each.trial) for each in fits])
+    )
 
 
 def column_types(result: Fitted, fit: Fit | None = None) -> Table:
@@ -98,7 +95,7 @@ def _count(count: int, among: int) -> Cell:
     return Cell(f"{count:,} ({percent(count / among, 1)})", (float(count), 100 * count / among), 1)
 
 
-def _summary(variable: Variable, by_arm: list[np.ndarray], role: str = "") -> Iterator[Row]:
+def _summary(variable: Variable, by_arm: list[np.ndarray], role: str, every_level: bool) -> Iterator[Row]:
     seen = [values[~np.isnan(values)] for values in by_arm]
     pooled = np.concatenate(seen)
     yield heading(f"{variable.label}{role}")
@@ -122,7 +119,9 @@ def _summary(variable: Variable, by_arm: list[np.ndarray], role: str = "") -> It
         counts = np.array([np.bincount(each.astype(int), minlength=len(levels)) for each in seen]).T
         order = np.argsort(-counts.sum(axis=1), kind="stable")
         # A category that one person alone has would pick that person out.
-        named = order[counts.sum(axis=1)[order] != 1][:MOST_LEVELS_LISTED] if len(levels) > 2 else order
+        named = (
+            order[counts.sum(axis=1)[order] != 1][:MOST_LEVELS_LISTED] if len(levels) > 2 and not every_level else order
+        )
         listed = {levels[level]: counts[level] for level in sorted(named)}
         if len(rest := np.setdiff1d(order, named)):
             listed[f"{len(rest):,} more"] = counts[rest].sum(axis=0)
@@ -132,25 +131,28 @@ def _summary(variable: Variable, by_arm: list[np.ndarray], role: str = "") -> It
         yield row_of("Missing, n", *(cells.number(np.isnan(values).sum()) for values in by_arm))
 
 
+def _covariate(at: int, trial: Trial) -> Variable:
+    return trial.covariates[at]
+
+
 def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     """Covariates, mediators and the outcome by arm, before anyone is left out for a missing value."""
     fits = chosen(result, fit)
     groups, rows = _by_mediator([each.comparison for each in fits]), list[Row]()
 
-    def variables(trial: Trial) -> list[Variable]:
-        return [*trial.covariates, trial.mediator, trial.outcome]
-
-    def add(arms: Arms, at: int, role: str = "") -> None:
+    def add(arms: Arms, variable: Callable[[Trial], Variable], role: str = "", every_level: bool = False) -> None:
         trials = [(each.randomised, arm) for each, arm in arms]
-        by_arm = [variables(trial)[at].values[trial.arm == arm] for trial, arm in trials]
-        rows.extend(_summary(variables(trials[0][0])[at], by_arm, role))
+        by_arm = [variable(trial).values[trial.arm == arm] for trial, arm in trials]
+        rows.extend(_summary(variable(trials[0][0]), by_arm, role, every_level))
 
-    covariates = fits[0].comparison.randomised.covariates
+    covariates, account = fits[0].comparison.randomised.covariates, account_of(fits[0].trial)
     for at in range(len(covariates)):
-        add(groups[0], at)
+        add(groups[0], partial(_covariate, at))
     for arms in groups:
-        add(arms, -2, " (mediator)")
-    add(groups[0], -1, " (outcome)")
+        add(arms, attrgetter("mediator"), " (mediator)")
+    add(groups[0], lambda trial: account_of(trial).shown_outcome, " (outcome)", every_level=True)
+    if account.trial.follow_up:
+        add(groups[0], attrgetter("follow_up"), f" ({account.follow_up_meaning})")
     columns = [words("Variable")]
     for each, arm in groups[0]:
         name = f"{arm_name(each.trial, arm)} (N = {each.randomised.arm_sizes[arm]:,})"
@@ -158,6 +160,7 @@ def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     title = f"{'Baseline and observed' if covariates else 'Observed'} values by arm"
     notes = [
         "Everyone in these arms, analysed or not. Percentages are of those with a value.",
+        account.baseline_note,
         left_out_in_building(result.plan),
     ]
     return table_of(result, fits, "baseline", title, columns, rows, notes)

@@ -12,6 +12,7 @@ from dpmed.analysis.summary import WITHHELD
 from dpmed.estimands.natural import SENSITIVE_EFFECTS
 from dpmed.numbers import level_text, telling_decimals
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, covariate_strengths
 from dpmed.report.tables import cells
@@ -31,10 +32,10 @@ def robustness(
     result: Fitted, fit: Fit | None = None, found: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
 ) -> Table:
     """`found` saves searching again for what is already known."""
-    fits = chosen(result, fit)
+    fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     found = found or {each: analysis.robustness(each, diagnostics=False, **changes) for each in fits}
-    ratios = "e_value" in found[fits[0]]
+    ratios, ratio = "e_value" in found[fits[0]], "rate" if settings.scale == "rate_ratio" else "risk"
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         table = found[fit]
@@ -69,7 +70,8 @@ def robustness(
         * (len(trial.covariates) > MOST_COVARIATES_LISTED)
         if trial.covariates
         else "",
-        "The E-value is that of the risk ratio, and of its limit nearer 1 (VanderWeele and Ding, 2017)." * ratios,
+        f"The E-value is that of the {ratio} ratio, and of its limit nearer 1 (VanderWeele and Ding, 2017)." * ratios,
+        account_of(trial).compared,
         sentences.shift_claim(trial, settings),
     ]
     title = "How strong a hidden cause would have to be"

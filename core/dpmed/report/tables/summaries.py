@@ -1,0 +1,59 @@
+"""The table of each mean that a curve gives: the risk and the restricted mean, or the mean score and each threshold."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.fitted import Fitted
+from dpmed.errors import InputError
+from dpmed.estimands.natural import USUAL_EFFECTS
+from dpmed.report.accounts import account_of
+from dpmed.report.document import Column, Row, Table
+from dpmed.report.names import EFFECTS, effect_decimals
+from dpmed.report.sensitivity_sentences import of_whole_curve, particular_settings
+from dpmed.report.tables import cells
+from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
+from dpmed.report.tables.estimates import estimate_notes, usual_cells
+
+
+def summarised_fits(fit: Fit) -> Iterator[tuple[str, Fit]]:
+    """Each label, and the fit as it speaks of that mean, as a difference and under the settings that all means share."""
+    shared = of_whole_curve(fit.spec).model_copy(update={"scale": "difference", "threshold": None})
+    for label, choice in account_of(fit.trial).summaries().items():
+        yield label, fit.with_spec(shared.model_copy(update=choice))
+
+
+def summary_effects(fit: Fit) -> pd.DataFrame:
+    """The effects on each mean, unrounded, with what defines it."""
+    return pd.concat(
+        {label: each.effects().assign(**account_of(each.trial).choice) for label, each in summarised_fits(fit)},
+        names=["measure"],
+    )
+
+
+def summaries(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
+    fits = [each.with_spec(each.spec.replace(**dict(each.settings(**changes)))) for each in chosen(result, fit)]
+    trial, settings, account = fits[0].trial, fits[0].spec, account_of(fits[0].trial)
+    if not trial.family.has_curves:
+        raise InputError(f"{trial.family.noun.capitalize()} has only one mean to compare.", field="table")
+    shared = of_whole_curve(settings).model_copy(update={"scale": "difference"})
+
+    def rows_of(whole: Fit) -> Iterator[Row]:
+        for label, each in summarised_fits(whole):
+            means = each.means()["estimate"][["r00", "r11"]]
+            arms = (cells.number(mean, effect_decimals(each.trial)) for mean in means)
+            found = usual_cells(each, each.effects(diagnostics=False), shared)
+            yield row_of(label, *arms, *found, strong=each.trial.family == whole.trial.family)
+
+    columns = [words("Measure"), Column("Control"), Column("Active")]
+    columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
+    left_out = particular_settings(trial, settings)
+    notes = [
+        *estimate_notes(result, fits, shared),
+        "Effects are differences. Bold marks the measure that the other tables compare.",
+        f"Unlike them, this table is made without {left_out}." * bool(left_out),
+    ]
+    title = account.summaries_title
+    return table_of(result, fits, "summaries", title, columns, by_fit(result, fits, rows_of), notes)
