@@ -39,6 +39,12 @@ class Result(Fitted):
         """A row for each check, with its status (pass, warn or fail), what was found and what to do next."""
         return self._stacked(lambda fit: diagnosis.verdict_table(self.plan, fit, progress))
 
+    def summaries(self, **settings: Any) -> pd.DataFrame:
+        """The differences in both the risk and the restricted mean, or in the mean score and at each threshold."""
+        from dpmed.report.tables.summaries import summary_effects  # slow to import
+
+        return self.with_settings(**settings)._stacked(summary_effects)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a project that holds the data, the spec and the draws. `dpmed.load` opens it."""
         from dpmed.project import save_result  # slow to import

@@ -12,7 +12,6 @@ from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
 from dpmed.report.names import outcome_measure
-from dpmed.report.tables.summaries import summary_effects
 from dpmed.result import Result
 
 
@@ -43,7 +42,7 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
         tables["assumption5"] = result.assumption5()
         tables["assumption5_in_practice"] = result.assumption5_in_practice()
     if result.family.has_curves:
-        tables["summaries"] = result._stacked(summary_effects)
+        tables["summaries"] = result.summaries()
     if result.has_subgroups:
         tables |= {"subgroups": result.subgroups(), "subgroup_differences": result.subgroup_differences()}
     tables |= {"flow": result.flow(), "column_types": result.column_types()}

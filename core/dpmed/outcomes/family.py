@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 PRIOR_PEOPLE = 3  # with the trial's variance, who steady each bin's
 SCORING_NOTE = (
-    ", in which the outcome's coefficients took a step of Fisher scoring with added noise, as an approximation to their "
-    "conditional posterior"
+    ", in which the outcome's coefficients took a step of Fisher scoring with added noise, as an approximation to "
+    "their conditional posterior"
 )
 _OWNERS = {"horizon": "a time to an event", "threshold": "ordered grades"}
 

@@ -21,9 +21,13 @@ from dpmed.analysis.robustness import robustness
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial
 from dpmed.data.write import write_csv
-from dpmed.estimands.natural import CONTRASTS
+from dpmed.estimands.natural import CONTRASTS, mean_draws
+from dpmed.models.curves import CURVES
 from dpmed.progress import Progress
-from dpmed.report.names import arms_line
+from dpmed.report.accounts import account_of
+from dpmed.report.names import arms_line, outcome_measure
+from dpmed.report.sensitivity_sentences import of_whole_curve
+from dpmed.report.tables.summaries import summary_effects
 from dpmed.report.unrounded import effects_csv, frame_csv, stacked
 from dpmed.report.writers.layout import printable
 from dpmed.sensitivity.departures import NO_CONFOUNDING
@@ -79,6 +83,7 @@ def _coded(trial: Trial) -> pd.DataFrame:
         "arm": trial.arm,
         "mediator": trial.mediator.values,
         "outcome": trial.outcome.values,
+        **account_of(trial).columns(),
     }
     for at, covariate in enumerate(trial.covariates, 1):
         columns[f"{'category' if covariate.levels else 'number'}{at}"] = covariate.values
@@ -106,6 +111,7 @@ def _targets(result: Fitted) -> pd.DataFrame:
         .dropna()
         .reset_index()
         .assign(comparison=number, binary=int(fit.trial.family.link == "logit"))
+        .assign(family=fit.trial.family.name, **account_of(fit.trial).constants())
         for number, fit in enumerate(result.fits, 1)
     ]
     return pd.concat(found)
@@ -117,7 +123,18 @@ def _means(fit: Fit) -> pd.DataFrame:
 
 
 def _convergence(fit: Fit) -> pd.DataFrame:
-    return fit.convergence.table.rename_axis("effect")
+    """It is judged on the family's usual mean, whatever horizon or threshold the other tables have."""
+    return fit.convergence.table.rename_axis("effect").assign(**account_of(fit.comparison.trial).choice)
+
+
+def _curves(fit: Fit) -> pd.DataFrame:
+    """As sampled, and so with no hidden confounding."""
+    posterior, curves = fit.sampled, fit.sampled.arrays[CURVES]
+    index = pd.MultiIndex.from_product(
+        [range(posterior.chains), range(posterior.draws_per_chain), posterior.knots], names=["chain", "draw", "knot"]
+    )
+    table = pd.DataFrame(mean_draws(curves.reshape(-1, 2, 2)), index=index)
+    return table.assign(**{name: np.nan for name in table if name in fit.overlap.withheld}).reset_index()
 
 
 def _results(result: Fitted, grid: Mapping[str, Any]) -> Files:
@@ -133,9 +150,14 @@ def _results(result: Fitted, grid: Mapping[str, Any]) -> Files:
         yield "results/robustness.csv", frame_csv(stacked(result, robustness, whole))
     if not result.family.assumption5_obstacle:
         yield "results/assumption5.csv", frame_csv(stacked(result, Fit.assumption5, whole))
+    if result.family.has_curves:
+        shared = of_whole_curve(result.fits[0].settings(scale="difference"))
+        yield "results/summaries.csv", frame_csv(stacked(result.with_settings(**dict(shared)), summary_effects))
     yield "results/no_confounding.csv", _numbers_csv(_targets(result))
     for number, fit in enumerate(result.fits, 1):
         yield f"results/draws_{number}.csv", _numbers_csv(fit.draws().reset_index())
+        if result.family.has_curves:
+            yield f"results/curves_{number}.csv", _numbers_csv(_curves(fit))
 
 
 def _read_me(result: Fitted) -> bytes:
@@ -146,6 +168,7 @@ def _read_me(result: Fitted) -> bytes:
         return f"{arms_line([fit])}; mediator {trial.mediator.name}{within}; covariates: {covariates or 'none'}"
 
     text = Template(_template("bundle.txt").decode()).substitute(
+        measure=outcome_measure(result.fits[0].trial),
         warnings="".join(f"{warning}\n\n" for warning in result.warnings),
         data=result.plan.table.name,
         checksum=result.checksum,
@@ -167,6 +190,8 @@ def bundle(result: Fitted, progress: Progress, grid: Mapping[str, Any]) -> bytes
     progress(0.3, "Gathering the results")
     members |= dict(_results(result, grid))
     members |= {"repeat.py": _template("repeat.py.txt"), "check.R": _template("check.R")}
+    if result.family.name == "time_to_event":
+        members["check_time.R"] = _template("check_time.R")
     sums = (f"{hashlib.sha256(contents).hexdigest()}  {name}\n" for name, contents in members.items())
     members["SHA256SUMS"] = "".join(sums).encode()
     progress(0.8, "Packing the bundle")

@@ -1,9 +1,14 @@
 # Reaches the effects with no hidden confounding (chi = 1, or delta = 0) by a route that shares no code with dpmed.
-# It needs only base R. Run it in the bundle's folder: Rscript check.R
+# It needs only R as it comes. Run it in the bundle's folder: Rscript check.R
 #
 # The route is frequentist. The outcome is regressed on a natural spline of the mediator in each arm, and on the
 # covariates. Its predictions under one arm are averaged over the mediator values of either arm, and standardised to
-# everyone's covariates. Missing mediators and covariates are filled in by multiple imputation.
+# everyone's covariates. Missing mediators and covariates are filled in by multiple imputation. A count's
+# regression is quasi-Poisson, that of grades is of their score or their threshold, and check_time.R has that of a time.
+#
+# For those three, `total_crude` is the difference between the arms' own rates, scores, shares or Kaplan-Meier
+# (Aalen-Johansen) curves. It ignores the covariates and why values are missing or censored, so it never fails the check.
+# Rows that end in `_from_draws` apply the horizon or the threshold to dpmed's curves, and must agree almost exactly.
 #
 # How close they should be: the two methods smooth differently, so they cannot agree exactly. Most effects
 # lie within half a posterior SD of dpmed's. More than one SD fails the check and needs explaining. Look first at
@@ -25,14 +30,14 @@ design <- function(people, columns) {
 }
 
 # Fitted on the rows `on`, and predicted for the rows of `new`. A column that adds nothing is dropped.
-predicted <- function(x, y, on, new = x, family = gaussian()) {
-  coefficients <- suppressWarnings(glm.fit(x[on, , drop = FALSE], y[on], family = family))$coefficients
+predicted <- function(x, y, on, new = x, family = gaussian(), weights = rep(1, nrow(x))) {
+  coefficients <- suppressWarnings(glm.fit(x[on, , drop = FALSE], y[on], weights[on], family = family))$coefficients
   family$linkinv(drop(new %*% ifelse(is.na(coefficients), 0, coefficients)))
 }
 
 # Chained equations within one arm. Each gap takes the value of someone with nearly the same prediction.
-impute <- function(people) {
-  columns <- c("mediator", "outcome", covariates_of(people))
+impute <- function(people, outcome = "outcome") {
+  columns <- c("mediator", outcome, covariates_of(people))
   gaps <- is.na(people[columns])
   incomplete <- columns[colSums(gaps) > 0]
   for (name in incomplete) {
@@ -50,45 +55,105 @@ impute <- function(people) {
   people
 }
 
+# What each person adds to the mean that is compared: a grade's score or whether it is reached, or a count's rate.
+compared_outcome <- function(people, target) {
+  if (!is.null(target$threshold)) return(1 * (people$outcome >= target$threshold))
+  if (!is.null(people$score)) people$score else people$outcome / people$exposure
+}
+
+# A list of each person's mean outcome under the control arm and under the active one, at their own mediator.
+fitted_means <- function(people, under, outcome_seen, target) {
+  family <- if (target$binary) binomial() else if (target$family == "count") quasipoisson() else gaussian()
+  lapply(0:1, function(z) predicted(under(people$arm), people$outcome, outcome_seen, under(z), family, people$exposure))
+}
+
 # r[z + 1, z' + 1] is the mean outcome under arm z, with the mediator that arm z' would give.
-four_means <- function(people, outcome_seen, binary) {
-  knots <- findInterval(sum(outcome_seen), c(100, 400, 1000))
+four_means <- function(people, outcome_seen, target) {
+  informative <- if (is_timed) with(people, outcome == 1 & time > target$mediator_time & time <= target$horizon) else outcome_seen
+  knots <- findInterval(sum(informative), c(100, 400, 1000))
   at <- unique(quantile(people$mediator, seq_len(knots) / (knots + 1), type = 1, names = FALSE))
   curve <- splines::ns(people$mediator, knots = at[at > min(people$mediator) & at < max(people$mediator)])
   baseline <- design(people, covariates_of(people))
   under <- function(arm) cbind(baseline, arm, curve, arm * curve)
+  fitted <- if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
   r <- matrix(NA, 2, 2)
-  for (z in 0:1) {
-    fitted <- predicted(under(people$arm), people$outcome, outcome_seen, under(z), if (binary) binomial() else gaussian())
-    for (given in 0:1) r[z + 1, given + 1] <- mean(predicted(baseline, fitted, people$arm == given))
-  }
+  for (z in 1:2) for (given in 1:2) r[z, given] <- mean(predicted(baseline, fitted[[z]], people$arm == given - 1))
   r
 }
 
-effects_of <- function(people, binary) {
-  imputations <- if (anyNA(people[names(people) != "outcome"])) IMPUTATIONS else 1
-  r <- Reduce(`+`, replicate(imputations, simplify = FALSE, {
-    four_means(unsplit(lapply(split(people, people$arm), impute), people$arm), !is.na(people$outcome), binary)
-  })) / imputations
+contrasts_of <- function(r) {
   c(
     total = r[2, 2] - r[1, 1], nde = r[2, 1] - r[1, 1], nie = r[2, 2] - r[2, 1],
     nde_total = r[2, 2] - r[1, 2], nie_pure = r[1, 2] - r[1, 1]
   )
 }
 
+effects_of <- function(people, target) {
+  imputations <- if (anyNA(people[c("mediator", covariates_of(people))])) IMPUTATIONS else 1
+  fill <- if (is_timed) function(arm) impute_timed(arm, target) else impute
+  contrasts_of(Reduce(`+`, replicate(imputations, simplify = FALSE, {
+    four_means(unsplit(lapply(split(people, people$arm), fill), people$arm), !is.na(people$outcome), target)
+  })) / imputations)
+}
+
+# One arm's own mean, with no model.
+crude <- function(people, target) {
+  if (is_timed) crude_time(people, target) else weighted.mean(people$outcome, people$exposure, na.rm = TRUE)
+}
+
+# The effects again from dpmed's draws of the whole curve: the risk by each knot, or the chance of each grade or above.
+from_draws <- function(curves, people, target) {
+  knots <- sort(unique(curves$knot))
+  scores <- people$score[match(c(min(people$outcome, na.rm = TRUE), knots), people$outcome)]
+  r <- matrix(NA, 2, 2)
+  for (z in 0:1) for (given in 0:1) {
+    curve <- tapply(as.numeric(curves[[sprintf("r%d%d", z, given)]]), curves$knot, mean)
+    r[z + 1, given + 1] <- if (is_timed) {
+      sum(piece_worths(people[people$arm == z, ], knots, target) * diff(c(0, curve)))
+    } else if (is.null(target$threshold)) {
+      sum(diff(scores) * curve)
+    } else {
+      curve[knots >= target$threshold][1]
+    }
+  }
+  contrasts_of(r)
+}
+
 targets <- read.csv("results/no_confounding.csv", stringsAsFactors = FALSE)
-compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(target) {
-  people <- read.csv(sprintf("data/coded_%d.csv", target$comparison[1]))
-  found <- unname(effects_of(people, target$binary[1] == 1)[target$effect])
-  data.frame(target[c("comparison", "effect")], dpmed = target$mean, R = found, sds_apart = abs(found - target$mean) / target$sd)
+is_timed <- targets$family[1] == "time_to_event"
+if (is_timed) source("check_time.R")
+compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(wanted) {
+  target <- as.list(wanted[1, ])
+  beside <- function(found, suffix = "", close = CLOSE, limit = TOO_FAR) {
+    own <- wanted[wanted$effect %in% names(found), ]
+    found <- unname(found[own$effect])
+    apart <- abs(found - own$mean) / own$sd
+    verdict <- ifelse(apart <= close, "close", ifelse(apart > limit, "TOO_FAR", if (is.finite(limit)) "acceptable" else "differs"))
+    data.frame(comparison = own$comparison, effect = paste0(own$effect, suffix), dpmed = own$mean, R = found, sds_apart = apart, verdict)
+  }
+  coded <- people <- read.csv(sprintf("data/coded_%d.csv", target$comparison))
+  people$exposure <- if (is.null(people$exposure)) 1 else ifelse(is.na(people$outcome), 1, people$exposure)
+  people$outcome <- compared_outcome(people, target)
+  rows <- beside(effects_of(people, target))
+  if (!target$family %in% c("binary", "numeric")) {
+    total <- unname(diff(sapply(split(people, people$arm), crude, target)))
+    rows <- rbind(rows, beside(c(total = total), "_crude", limit = Inf))
+  }
+  if (file.exists(path <- sprintf("results/curves_%d.csv", target$comparison))) {
+    curves <- read.csv(path)
+    # Between two knots dpmed also draws the share of the risk that has come, so the means differ by Monte Carlo error.
+    allowed <- 0.01 + is_timed * 4 / sqrt(sum(curves$knot == curves$knot[1]))
+    rows <- rbind(rows, beside(from_draws(curves, coded, target), "_from_draws", allowed, allowed))
+  }
+  rows
 }))
 decimals <- 2 - floor(log10(max(targets$sd)))
-compared$verdict <- cut(compared$sds_apart, c(-Inf, CLOSE, TOO_FAR, Inf), c("close", "acceptable", "TOO_FAR"))
+options(width = 120)
 print(transform(compared, dpmed = round(dpmed, decimals), R = round(R, decimals), sds_apart = round(sds_apart, 2)), row.names = FALSE)
 
-if (!isTRUE(all(compared$sds_apart <= TOO_FAR))) {
-  cat("Some effects differ by more than one posterior SD.\n")
+if (!isTRUE(all(compared$verdict != "TOO_FAR"))) {
+  cat("Some effects differ by more than is allowed.\n")
   if (!interactive()) quit(status = 1)
 } else {
-  cat("Every effect is within one posterior SD.\n")
+  cat("Every effect is as close as it should be.\n")
 }

@@ -35,7 +35,8 @@ class TimeAccount(Account):
 
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
-        assert isinstance(trial.family, Censored) and trial.follow_up is not None
+        assert isinstance(trial.family, Censored)
+        assert trial.follow_up is not None
         self.family, self.time = trial.family, trial.follow_up.label
         self.restricted, self.competing = isinstance(trial.family, RestrictedMean), (trial.outcome.levels or ())[2:]
         self.horizon, self.measured = map(self.family.when, (self.family.horizon, self.family.mediator_time))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.names import outcome_name
 from dpmed.analysis.summary import interval
 from dpmed.numbers import brief, level_text, percent
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Text
 from dpmed.report.figures.parts import figure_of
@@ -21,6 +21,7 @@ def _obstacle(fit: Fit) -> str:
 
 
 def assumption5(fit: Fit, **changes: Any) -> Figure:
+    fit = fit.summarised(**changes)
     title = "Variance between people of the indirect effect, against θ"
     if message := _obstacle(fit):
         return figure_of([fit], "assumption5", title, message=message)
@@ -55,7 +56,8 @@ def assumption5(fit: Fit, **changes: Any) -> Figure:
 
 
 def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
-    title = f"Who gains and who loses {outcome_name(fit.trial)} through {fit.trial.mediator.label}"
+    fit = fit.summarised(**changes)
+    title = f"Who gains and who loses {account_of(fit.trial).quantity} through {fit.trial.mediator.label}"
     if message := _obstacle(fit):
         return figure_of([fit], "gains_and_losses", title, message=message)
     settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]

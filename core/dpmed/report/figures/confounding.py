@@ -104,6 +104,7 @@ def sensitivity_curve(
     **changes: Any,
 ) -> Figure:
     """Effects against χ (or δ), ε or ρ. `tipping` is a table of tipping points already found, or False for none."""
+    fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
     symbol = {"strength": tilt.symbol, "epsilon": "ε", "rho": "ρ"}[along]
     name, title = "sensitivity_curve", f"Effects against {'hidden confounding, ' * (along == 'strength')}{symbol}"
@@ -164,6 +165,7 @@ def _covariate_marks(
 
 def confounding_curve(fit: Fit, found: pd.DataFrame | None = None, **changes: Any) -> Figure:
     """The effects against the correlation c. `found` is the table of `robustness`, if that is already known."""
+    fit = fit.summarised(**changes)
     trial, settings = fit.trial, fit.settings(**changes)
     name, title = "confounding_curve", "Effects against hidden confounding, c"
     if not fit.posterior.has_parameters:
@@ -205,6 +207,7 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     """The estimate over χ (or δ) and one of ε and ρ, shaded where its interval holds no effect."""
     from contourpy import contour_generator
 
+    fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
     title = f"{EFFECTS[effect]} over {tilt.symbol} and {'ρ' if against == 'rho' else 'ε'}"
     if effect in fit.overlap.withheld:

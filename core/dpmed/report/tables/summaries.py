@@ -19,16 +19,22 @@ from dpmed.report.tables.estimates import estimate_notes, usual_cells
 
 
 def summarised_fits(fit: Fit) -> Iterator[tuple[str, Fit]]:
-    """Each label, and the fit as it speaks of that mean, as a difference and under the settings that all means share."""
+    """Each label, and the fit as it speaks of that mean, as a difference under the settings that all means share."""
+    if not fit.trial.family.has_curves:
+        raise InputError(f"{fit.trial.family.noun.capitalize()} has only one mean to compare.", field="table")
     shared = of_whole_curve(fit.spec).model_copy(update={"scale": "difference", "threshold": None})
     for label, choice in account_of(fit.trial).summaries().items():
         yield label, fit.with_spec(shared.model_copy(update=choice))
 
 
+def _described(fit: Fit) -> pd.DataFrame:
+    return fit.effects().assign(**account_of(fit.trial).choice, event=fit.trial.family.event(fit.trial.outcome))
+
+
 def summary_effects(fit: Fit) -> pd.DataFrame:
     """The effects on each mean, unrounded, with what defines it."""
     return pd.concat(
-        {label: each.effects().assign(**account_of(each.trial).choice) for label, each in summarised_fits(fit)},
+        {label: _described(each) for label, each in summarised_fits(fit)},
         names=["measure"],
     )
 
@@ -36,8 +42,6 @@ def summary_effects(fit: Fit) -> pd.DataFrame:
 def summaries(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     fits = [each.with_spec(each.spec.replace(**dict(each.settings(**changes)))) for each in chosen(result, fit)]
     trial, settings, account = fits[0].trial, fits[0].spec, account_of(fits[0].trial)
-    if not trial.family.has_curves:
-        raise InputError(f"{trial.family.noun.capitalize()} has only one mean to compare.", field="table")
     shared = of_whole_curve(settings).model_copy(update={"scale": "difference"})
 
     def rows_of(whole: Fit) -> Iterator[Row]:
