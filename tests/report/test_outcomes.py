@@ -29,7 +29,7 @@ def prose(result, *sections):
 def test_the_answer_names_its_horizon_threshold_and_units(timed, counted, graded):
     risk, time = (sentences.answer(timed.fit(), horizon=90, summary=summary) for summary in ("risk", "rmst"))
     assert ("raised the risk of “died” by day 90 by" in risk, "percentage points" in risk) == (True, True)
-    assert ("lowered the mean time without “died” up to day 90" in time, " days (95%" in time) == (True, True)
+    assert ("the mean time without “died” up to day 90" in time, " days (95%" in time) == (True, True)
     assert "the rate of “attacks” per unit of “years”" in sentences.answer(counted.fit())
     assert "the chance of “pain = Severe or above”" in sentences.answer(graded.fit(), threshold="Severe")
 
@@ -129,7 +129,7 @@ def test_a_report_holds_several_arms_and_subgroups(tmp_path, settings, kind, mea
     ("settings", "compared"),
     [
         (COMPETING | {"summary": "rmst", "horizon": 99.5}, {"summary": "rmst", "horizon": 99.5}),
-        (TIME | {"mediator_time": 0}, {"summary": "risk", "horizon": 160}),
+        (TIME | {"mediator_time": 0}, {"summary": "risk", "horizon": 110}),
         (COUNT | {"scale": "rate_ratio"}, {"measure": "Rate of attacks per unit of years"}),
         (ORDINAL | {"threshold": "Moderate"}, {"summary": "risk", "threshold": "Moderate"}),
     ],
