@@ -84,6 +84,11 @@ class Account:
         return ""
 
     @property
+    def tilt_caveat(self) -> str:
+        """What the article's analyses, which see one number for each person, miss of this outcome."""
+        return ""
+
+    @property
     def own_check(self) -> str:
         return ""
 

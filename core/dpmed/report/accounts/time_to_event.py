@@ -94,6 +94,14 @@ class TimeAccount(Account):
         return f"Among those still at risk after {self.measured}." * (self.family.mediator_time > 0)
 
     @property
+    def tilt_caveat(self) -> str:
+        text = (
+            f"This analysis takes “{self.quantity}” as one outcome. It therefore acts on the events up to "
+            f"{self.measured} too, although the mediator cannot change those."
+        )
+        return text * (self.family.mediator_time > 0)
+
+    @property
     def own_check(self) -> str:
         source = "Aalen and Johansen (1978)" if self.competing else "Kaplan and Meier (1958)"
         return f"Each arm's fitted risk was held against the estimate of {source}."

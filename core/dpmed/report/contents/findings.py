@@ -99,7 +99,7 @@ def assumptions(result: Fitted) -> Blocks:
     yield Paragraph("Assumptions", "heading")
     yield Paragraph(
         "The supplement to Daniels et al. (2012) names its assumptions by number. What each says here is dpmed's "
-        f"reading.{' Those with no number are its own.' * bool(account_of(trial).assumptions())}{likewise(result)}"
+        f"reading.{' Any with no number is added by dpmed.' * bool(account_of(trial).assumptions())}{likewise(result)}"
     )
     for name, text in sentences.assumptions(trial):
         yield Paragraph(text, lead=f"{name}.")
@@ -149,6 +149,8 @@ def sensitivity(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
     fits = result.whole_fits
     found = {fit: tipping_points(fit) for fit in fits}
     yield Paragraph(sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result), lead="Definition.")
+    if caveat := account_of(fits[0].trial).tilt_caveat:
+        yield Paragraph(caveat)
     for fit in fits:
         yield Paragraph(sensitivity_sentences.tipping(fit, found[fit], *SENSITIVE_EFFECTS), lead=_lead(result, fit))
         if assumes_tilt(result.spec):
@@ -166,6 +168,8 @@ def assumption5(result: Fitted) -> Blocks:
     if obstacle := result.family.assumption5_obstacle:
         yield Paragraph(obstacle)
         return
+    if caveat := account_of(result.fits[0].trial).tilt_caveat:
+        yield Paragraph(caveat)
     known = {fit: fit.assumption5_in_practice() for fit in result.whole_fits}
     for fit, practice in known.items():
         yield Paragraph(sentences.gains_and_losses(fit, practice, result.spec.theta), lead=_lead(result, fit))

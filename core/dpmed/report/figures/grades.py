@@ -33,7 +33,7 @@ def grade_bars(fit: Fit, **changes: Any) -> Figure:
         name, left, right = wrapped((trial.outcome.levels or ())[grade], 24, 1), edges[:, at], edges[:, at + 1]
         layers.append(Bars(left, right, y - HALF_HEIGHT, y + HALF_HEIGHT, "active", name, pale=True, shade=shade))
         layers += [
-            Text((start + end) / 2, row, percent(end - start))
+            Text((start + end) / 2, float(row), percent(end - start))
             for start, end, row in zip(left, right, y, strict=True)
             if end - start >= NARROWEST_LABELLED
         ]

@@ -9,8 +9,9 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.errors import InputError
 from dpmed.estimands.natural import USUAL_EFFECTS
+from dpmed.numbers import fixed
 from dpmed.report.accounts import account_of
-from dpmed.report.document import Column, Row, Table
+from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, effect_decimals
 from dpmed.report.sensitivity_sentences import of_whole_curve, particular_settings
 from dpmed.report.tables import cells
@@ -46,12 +47,12 @@ def summaries(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
 
     def rows_of(whole: Fit) -> Iterator[Row]:
         for label, each in summarised_fits(whole):
-            means = each.means()["estimate"][["r00", "r11"]]
-            arms = (cells.number(mean, effect_decimals(each.trial)) for mean in means)
+            means, decimals = tuple(each.means()["estimate"][["r11", "r00"]]), effect_decimals(each.trial)
+            arms = Cell(" / ".join(fixed(mean, decimals) for mean in means), means, decimals)
             found = usual_cells(each, each.effects(diagnostics=False), shared)
-            yield row_of(label, *arms, *found, strong=each.trial.family == whole.trial.family)
+            yield row_of(label, arms, *found, strong=each.trial.family == whole.trial.family)
 
-    columns = [words("Measure"), Column("Control"), Column("Active")]
+    columns = [words("Measure"), Column("Active / control", parts=("Active", "Control"))]
     columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
     left_out = particular_settings(trial, settings)
     notes = [
