@@ -122,15 +122,17 @@ class Layout:
     def covariate_columns(self) -> list[Columns]:
         return [each.columns for each in self.covariates]
 
-    def outcome_terms(self) -> Terms:
-        own, matrix = self.mediator.columns, self.matrix
-        return outcome_terms(
-            own, matrix.deviation, self.explained, self.covariate_columns, matrix.products, self.priors
-        )
-
     def outcome_models(self, likelihood: Likelihood) -> list[Conditional]:
         """The last is the one that is standardised."""
-        trial, terms, count = self.trial, self.outcome_terms(), len(self.matrix.values)
+        trial, matrix, count = self.trial, self.matrix, len(self.matrix.values)
+        terms = outcome_terms(
+            self.mediator.columns,
+            matrix.deviation,
+            self.explained,
+            self.covariate_columns,
+            matrix.products,
+            self.priors,
+        )
         products = np.array([self._products_of(arm, count) for arm in (0, 1)])
         own = self._conditional(likelihood, terms, count, OUTCOME_OBSERVED, products)
         if not likelihood.mean_only or trial.complete[trial.outcome.seen].all():

@@ -92,7 +92,8 @@ def trend_terms(
 ) -> Terms:
     """How the lines' effects change along the outcome's times or grades."""
     scale = priors.interaction_scale
-    blocks = [Block(mediator.interacting, scale), Block(mediator.interacting, THREE_WAY_SHARE * scale, DIFFERENCE)]
+    blocks = [Block(mediator.interacting, SLOPE_DIFFERENCE_WIDENING * scale)]
+    blocks.append(Block(mediator.interacting, THREE_WAY_SHARE * scale, DIFFERENCE))
     blocks.append(Block(deviation.lines, explained**2 * scale + LEAST_SCALE))
     return Terms(blocks + [Block(each.interacting, scale) for each in covariates], [])
 

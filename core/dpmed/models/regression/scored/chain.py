@@ -11,6 +11,7 @@ from dpmed.models.regression.design import Design, People, State
 from dpmed.models.regression.draws import Parameters, room_for_parameters
 from dpmed.models.regression.scored.draws import run_sweeps
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome
+from dpmed.models.regression.scored.scoring import room_for_last_draw
 from dpmed.models.regression.state import scratch_for
 from dpmed.outcomes.family import Summary
 from dpmed.standardise.curves import Parts, StandardisedCurves, curve_workspace, room_for_curves
@@ -40,7 +41,7 @@ class ScoredChain:
             bounded=outcome.knots is not None,
         )
         work = workspace_for(tables, size), curve_workspace(tables, count, size, summary.weights.shape[2])
-        fitting = design, people, state, scratch_for(design, people), arrays
+        fitting = design, people, state, scratch_for(design, people), arrays, room_for_last_draw(state)
         self._arguments = *fitting, tables, sample_of(design, people, state), parts, *work
         self._no_room = self._room(0)
 

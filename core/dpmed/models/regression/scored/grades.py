@@ -19,7 +19,8 @@ from dpmed.standardise.curves import BATCH, fill_curves
 UNIT = np.float32(1.7)  # log odds in a probit
 LOG_SCALE, LOCATION = range(2)
 PROFILED, DRAWN = range(2)
-PRIOR_PEOPLE = 1.0  # in each arm, spread half evenly and half as both arms together are
+# In each arm: one person spread as both arms together are, and a part of one at each end, so that no chance is 0.
+POOLED_PEOPLE, END_PEOPLE = 1.0, 0.4
 LEAST_SHARE, BEYOND = 1e-6, 1e4
 NEWTON_STEPS, LONGEST_STEP, CLOSE_ENOUGH = 30, 2.0, 0.02
 
@@ -38,7 +39,8 @@ class GradeOutcome(ScoredOutcome):
         present, people = np.unique(values[trial.outcome.seen], return_counts=True)
         self.predictors, self.knots = [Predictor.TREND, Predictor.LEVEL], present[1:]
         self._grades = np.searchsorted(present, np.nan_to_num(values)).astype(np.uint8)
-        self._prior = PRIOR_PEOPLE * (people / people.sum() + 1 / len(people)) / 2
+        self._prior = POOLED_PEOPLE * people / people.sum()
+        self._prior[[0, -1]] += END_PEOPLE
 
     def arrays(self) -> Grades:
         count = len(self._prior)

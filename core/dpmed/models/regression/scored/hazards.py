@@ -6,7 +6,7 @@ where the positions run evenly from −1 to 1. Only the event has a trend. Up to
 another hazard, with no mediator.
 """
 
-from math import exp
+from math import exp, expm1, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from dpmed.standardise.curves import BATCH, fill_curves
 UNIT = np.float32(np.pi / np.sqrt(6))  # the SD of a log cumulative hazard at the event
 FEWEST_FOR_OWN_HAZARD = 20  # rarer competing causes share one
 MOST_COMPETING_HAZARDS = 3
+LEAST_DRAWN_JUMP = 0.03  # within a smaller one, an event is put in the middle
 TINY = np.float32(1e-30)
 HAZARD = np.dtype(
     [("first_piece", "i8"), ("end_piece", "i8"), ("level", "i8"), ("trend", "i8"), ("step", "f4"), ("is_event", "?")],
@@ -36,11 +37,12 @@ HAZARD = np.dtype(
 class Hazards(NamedTuple):
     hazards: np.ndarray  # HAZARD: its pieces, its predictors (or NONE), and the step between its positions
     owners: np.ndarray  # [predictor]: its hazard
-    exits: np.ndarray  # float32 [person], on the arm's clock
+    jumps: np.ndarray  # float32 [(start, size), person]: on the arm's clock, within which the event came
     edges: np.ndarray  # float32 [arm, piece + 1]
     ended_by: np.ndarray  # int32 [person]: the hazard, or NONE
     last_pieces: np.ndarray  # int32 [person]
     events: np.ndarray  # [hazard, arm, piece]
+    exits: np.ndarray  # float32 [person], on that clock
     baselines: np.ndarray  # [hazard, arm, piece]
     risks: np.ndarray  # float32 [(relative risk, its factor from piece to piece), person], scratch
     batch: np.ndarray  # float32 [hazard + 2, 2, place], scratch
@@ -73,11 +75,12 @@ class HazardOutcome(ScoredOutcome):
                 hazards.append((first, end, len(owners) - 1, trend, step_, cause == EVENT))
         events, ended = np.zeros((len(hazards), 2, len(knots))), ended_by != NONE
         np.add.at(events, (ended_by[ended], trial.arm[ended], pieces[ended]), 1)
-        exits, edges = zip(*(clock_of(each, knots) for each in incidence_by_arm(trial)), strict=True)
+        *by_arm, edges = zip(*(clock_of(each, knots) for each in incidence_by_arm(trial)), strict=True)
+        ends, jumps = map(np.concatenate, by_arm)
         self._fixed = (
             np.array(hazards, HAZARD),
             np.array(owners),
-            np.concatenate(exits, dtype=np.float32),
+            np.array([ends - jumps, jumps], np.float32),
             np.array(edges, np.float32),
             ended_by.astype(np.int32),
             pieces.astype(np.int32),
@@ -85,9 +88,9 @@ class HazardOutcome(ScoredOutcome):
         )
 
     def arrays(self) -> Hazards:
-        hazards, _, exits, *_, events = self._fixed
-        scratch = np.zeros((2, len(exits)), np.float32), np.zeros((len(hazards) + 2, 2, BATCH), np.float32)
-        return Hazards(*self._fixed, 1.0 * (events > 0), *scratch)
+        hazards, _, jumps, *_, events = self._fixed
+        scratch = np.zeros_like(jumps), np.zeros((len(hazards) + 2, 2, BATCH), np.float32)
+        return Hazards(*self._fixed, jumps[0] + jumps[1] / 2, 1.0 * (events > 0), *scratch)
 
 
 @step
@@ -144,6 +147,19 @@ def _fill_scores(
             risks[place] *= factors[place]
 
 
+@step
+def _draw_exit(outcome: Hazards, rng: np.random.Generator, predictors: np.ndarray, arm: int, person: int) -> None:
+    """When a tied event came within its jump, as grouped times need (Prentice and Gloeckler, 1978)."""
+    rate, piece = 1e-12, outcome.last_pieces[person]
+    for which in range(len(outcome.hazards)):
+        hazard = outcome.hazards[which]
+        trend = 0.0 if hazard.trend == NONE else predictors[hazard.trend, arm, person]
+        log_risk = predictors[hazard.level, arm, person] + (hazard.step * (piece - hazard.first_piece) - 1) * trend
+        rate += outcome.baselines[which, arm, piece] * exp(min(UNIT * log_risk, 20.0))
+    within = -log1p((1 - rng.random()) * expm1(-rate * outcome.jumps[1, person]) * (1 - 1e-9)) / rate
+    outcome.exits[person] = outcome.jumps[0, person] + within
+
+
 @implements(draw_baseline, Hazards)
 def _draw_baseline(
     outcome: Hazards,
@@ -175,6 +191,9 @@ def _draw_baseline(
                 total += own[place] * _exposure(exits[place], low, high) * risks[place]
                 risks[place] *= factors[place]
             outcome.baselines[which, arm, piece] /= total
+    for person in between(start, end):
+        if outcome.jumps[1, person] > LEAST_DRAWN_JUMP:
+            _draw_exit(outcome, rng, predictors, arm, person)
 
 
 @implements(outcome_log_likelihood, Hazards)

@@ -20,15 +20,12 @@ def knots_of(times: np.ndarray, status: np.ndarray, mediator_time: float, horizo
     return np.unique([*[mediator_time] * (len(later) < len(ended)), *kept, horizon])
 
 
-def clock_of(incidence: Incidence, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each person's exit, and the pieces' edges, as −log of the arm's Kaplan–Meier curve for any event.
+def clock_of(incidence: Incidence, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each person's time and its jump, and the pieces' edges, as −log of the arm's Kaplan–Meier curve for any event.
 
     On that clock a piece's hazard is constant where the arm has no spread in risk, whatever its shape in time. An event
-    comes part of the way through its jump, at the mean for that hazard, which keeps heavy ties from biasing it.
+    is known only to have come within its jump, and the censored have none.
     """
     jumps = -np.log1p(-np.minimum(incidence.exits, incidence.at_risk - 0.5) / incidence.at_risk)
-    clock = jumps.cumsum()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        unspent = jumps - 1 + jumps / np.expm1(jumps)
-    exits = clock[incidence.places] - np.where(incidence.status != CENSORED, unspent[incidence.places], 0)
-    return exits, np.append(0, incidence.at(clock, knots))
+    clock, own = jumps.cumsum(), np.where(incidence.status != CENSORED, jumps[incidence.places], 0)
+    return clock[incidence.places], own, np.append(0, incidence.at(clock, knots))

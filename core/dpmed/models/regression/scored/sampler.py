@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from dpmed.models.regression.scored.chain import ScoredChain
 from dpmed.models.regression.scored.information import information_of
 from dpmed.models.regression.scored.outcome import Predictor
 from dpmed.models.regression.state import completed, starting_state
-from dpmed.models.regression.terms import Terms, early_terms, trend_terms, without_intercepts
+from dpmed.models.regression.terms import Terms, early_terms, outcome_terms, trend_terms, without_intercepts
 from dpmed.outcomes.likelihood import Likelihood
 
 SETTLING_ROUNDS, AVERAGED_ROUNDS, SWEEPS_PER_ROUND = 4, 3, 3
@@ -20,13 +21,17 @@ SETTLING_ROUNDS, AVERAGED_ROUNDS, SWEEPS_PER_ROUND = 4, 3, 3
 
 class ScoredSampler(RegressionSampler):
     def _terms(self, predictor: Predictor) -> Terms:
-        layout, matrix, covariates = self.layout, self.layout.matrix, self.layout.covariate_columns
-        if predictor is Predictor.TREND:
-            return trend_terms(layout.mediator.columns, matrix.deviation, layout.explained, covariates, layout.priors)
-        early = predictor is Predictor.EARLY
-        return without_intercepts(
-            early_terms(covariates, matrix.products, layout.priors) if early else layout.outcome_terms()
+        """With no raw line beside a fenced one, since an outlier's mean would grow with it exponentially."""
+        layout, matrix, priors = self.layout, self.layout.matrix, self.layout.priors
+        mediator, *covariates = (
+            replace(each, lines=each.interacting) for each in (layout.mediator.columns, *layout.covariate_columns)
         )
+        if predictor is Predictor.TREND:
+            return trend_terms(mediator, matrix.deviation, layout.explained, covariates, priors)
+        if predictor is Predictor.EARLY:
+            return without_intercepts(early_terms(covariates, matrix.products, priors))
+        terms = outcome_terms(mediator, matrix.deviation, layout.explained, covariates, matrix.products, priors)
+        return without_intercepts(terms)
 
     def _conditional(self, predictor: Predictor) -> Conditional:
         """Its products are the pilot's to fill."""
