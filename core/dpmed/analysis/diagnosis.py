@@ -11,10 +11,11 @@ from dpmed.analysis.plan import Plan
 from dpmed.analysis.refits import COMPLETE_CASES, CONVENTIONAL, MODEL_LABELS, VARIANTS
 from dpmed.analysis.summary import side_of_row
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
+from dpmed.checks.kaplan_meier import Agreement, agreement
 from dpmed.checks.overlap import FLAG_ABOVE
 from dpmed.checks.predictive import Predictive
 from dpmed.estimands.natural import NATURAL
-from dpmed.numbers import with_interval
+from dpmed.numbers import brief, fixed, with_interval
 from dpmed.progress import Progress
 from dpmed.wording import listed, quoted
 
@@ -25,11 +26,14 @@ PRIOR_SHIFT_IN_SDS = 0.33
 MODEL_SHIFT_IN_SDS = 1.0
 CONVENTIONAL_SHIFT_IN_SDS = 2.0
 INFLUENCE_IN_SDS = 1.0
+# The two curves share most of their noise, so this many of the observed one's standard errors is far apart.
+CURVE_GAP_IN_ERRORS, CURVE_GAP = 1.5, 0.005
 
 CHECK_TITLES = {
     "convergence": "Convergence",
     "overlap": "Overlap",
     "fit": "Predictive fit",
+    "kaplan_meier": "Kaplan–Meier",
     "influence": "Influential people",
     "prior": "Priors",
     "other_models": "Other models",
@@ -90,6 +94,22 @@ def fit_verdict(plan: Plan, fit: Fit) -> Verdict:
     if plan.model.fits_mediator:
         return Verdict("pass", "Trials simulated from the fit look like this one, in the mediator and in the outcome.")
     return Verdict("pass", "Outcomes simulated from the fit look like this trial's, all along the mediator.")
+
+
+def curves_verdict(fit: Fit, found: Agreement) -> Verdict:
+    decimals = fit.trial.family.decimals(fit.trial, "difference")
+    finding = (
+        f"The total effect is {fixed(found.fitted_total, decimals)}, and {fixed(found.observed_total, decimals)} by "
+        f"{found.estimator}. Up to the horizon the curves lie at most {found.errors:.1f} standard errors apart: by "
+        f"{fixed(found.gap, 3)} in arm “{fit.trial.arm_names[found.arm]}” at time {brief(found.time)}."
+    )
+    if found.errors < CURVE_GAP_IN_ERRORS or found.gap < CURVE_GAP:
+        return Verdict("pass", finding)
+    advice = (
+        f"{found.estimator} allows neither for unequal covariates nor for censoring that follows them or the mediator. "
+        "See whether those explain the gap, and report both."
+    )
+    return Verdict("warn", finding, advice)
 
 
 def _shifts(table: pd.DataFrame) -> pd.Series:
@@ -186,11 +206,13 @@ def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:
 
 
 def verdicts(plan: Plan, fit: Fit, progress: Progress | None = None) -> dict[str, Verdict]:
-    """By the keys of CHECK_TITLES. The last three need further fits, and so take a moment the first time."""
+    """By those keys of CHECK_TITLES that apply. The last three need further fits, and so take a moment at first."""
+    curves = agreement(fit.trial, fit.posterior)
     return {
         "convergence": convergence_verdict(fit),
         "overlap": overlap_verdict(fit),
         "fit": fit_verdict(plan, fit),
+        **({"kaplan_meier": curves_verdict(fit, curves)} if curves else {}),
         "influence": influence_verdict(plan, fit, progress),
         "prior": prior_verdict(plan, fit, progress),
         "other_models": other_models_verdict(plan, fit, progress),

@@ -1,9 +1,11 @@
 """The analysis that a referee will ask for: two regressions on the complete cases, with an arm-by-mediator term.
 
-Each is linear, or logistic where its response has two values. Intervals come from drawing the coefficients from their
-large-sample normal distribution, as in Imai, Keele and Tingley (2010).
+Each is linear, logistic for a chance, or Poisson for a count. A time to an event enters by its pseudo-values (Andersen,
+Klein and Rosthøj, 2003). Intervals come from drawing the coefficients from their large-sample normal distribution, as
+in Imai, Keele and Tingley (2010).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ NEWTON_STEPS = 50
 # A covariate's log odds ratio has a prior SD of 5, so that a rare category with no events leaves the fit finite.
 COVARIATE_PRECISION = 0.04
 CONVENTIONAL_STREAM = 101
+MEANS: dict[str, Callable[..., np.ndarray]] = {"identity": np.asarray, "logit": expit, "log": np.exp}
+Response = tuple[np.ndarray, np.ndarray]  # values and their weights
 
 
 class Regression(NamedTuple):
@@ -28,32 +32,38 @@ class Regression(NamedTuple):
     residual_sd: float
 
 
-def _draw(rng: np.random.Generator, centre: np.ndarray, information: np.ndarray) -> np.ndarray:
-    """In mirrored pairs, which halves the simulation error of a mean. Aliased columns get no variance."""
-    scales, axes = np.linalg.eigh(np.linalg.pinv(information, hermitian=True, rcond=1e-10))
+def _draw(rng: np.random.Generator, centre: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """In mirrored pairs, which halves the simulation error of a mean."""
+    scales, axes = np.linalg.eigh(covariance)
     steps = rng.standard_normal((DRAWS // 2, len(centre))) * np.sqrt(scales.clip(0)) @ axes.T
     return centre + np.concatenate([steps, -steps])
 
 
-def _linear(rng: np.random.Generator, design: np.ndarray, response: np.ndarray) -> Regression:
-    centre, _, rank, _ = np.linalg.lstsq(design, response)
-    if len(response) <= rank:
-        raise InputError("It has more coefficients than there are complete cases.")
-    variance = max(np.square(response - design @ centre).sum() / (len(response) - rank), 1e-200)
-    return Regression(_draw(rng, centre, design.T @ design / variance), float(np.sqrt(variance)))
-
-
-def _logistic(rng: np.random.Generator, design: np.ndarray, response: np.ndarray, unpenalised: int) -> Regression:
-    precision = np.where(np.arange(design.shape[1]) < unpenalised, 0, COVARIATE_PRECISION)
+def _fit(
+    rng: np.random.Generator, design: np.ndarray, response: Response, link: str, unpenalised: int, robust: bool
+) -> Regression:
+    """A generalised linear model, with a sandwich variance if `robust`. Aliased columns get no variance."""
+    (values, weights), linear = response, link == "identity"
+    precision = np.where(np.arange(design.shape[1]) < unpenalised, 0, COVARIATE_PRECISION * (not linear))
     centre = np.zeros(design.shape[1])
+    centre[0] = np.log(np.average(values, weights=weights)) if link == "log" else 0
     for _ in range(NEWTON_STEPS):
-        risk = expit(design @ centre)
-        information = design.T * (risk * (1 - risk)) @ design + np.diag(precision)
-        step = np.linalg.lstsq(information, design.T @ (response - risk) - precision * centre)[0]
-        centre += step
-        if abs(step).max() < 1e-8 and abs(centre).max() < 15:
-            return Regression(_draw(rng, centre, information), 0.0)
-    raise InputError("Its logistic regression has no finite estimate, since some group has only events or none.")
+        mean = MEANS[link](design @ centre)
+        variance = 1 if linear else mean * (1 - mean * (link == "logit"))
+        information = design.T * (weights * variance) @ design + np.diag(precision)
+        inverse, scores = np.linalg.pinv(information, hermitian=True, rcond=1e-10), weights * (values - mean)
+        step = inverse @ (design.T @ scores - precision * centre)
+        centre += step if linear else step.clip(-3, 3)
+        if abs(step).max() <= 1e-8 * max(abs(centre).max(), 1) and (linear or abs(centre[1:]).max() < 15):
+            break
+    else:
+        raise InputError("Its regression has no finite estimate, since some group has only events or none.")
+    if (degrees := len(values) - round(np.trace(inverse @ information))) <= 0:
+        raise InputError("It has more coefficients than there are complete cases.")
+    dispersion = max(np.average((values - mean) ** 2, weights=weights) * len(values) / degrees, 1e-200) if linear else 1
+    influence = (design.T * scores).T @ inverse
+    covariance = influence.T @ influence * len(values) / degrees if robust else dispersion * inverse
+    return Regression(_draw(rng, centre, covariance), float(np.sqrt(dispersion)))
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
@@ -72,7 +82,7 @@ def _covariate_columns(trial: Trial) -> np.ndarray:
 
 def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     """r[draw, z, z'], and the number of complete cases. Raises InputError, with the reason, if it cannot be fitted."""
-    rng, trial = random_stream(seed, CONVENTIONAL_STREAM), trial.take(trial.complete)
+    rng, everyone, trial = random_stream(seed, CONVENTIONAL_STREAM), trial, trial.take(trial.complete)
     if min(trial.arm_sizes) < 2:
         raise InputError("An arm has fewer than two complete cases.")
     ones, arm, covariates = np.ones(len(trial)), trial.arm, _covariate_columns(trial)
@@ -83,15 +93,14 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     after = np.column_stack([ones, arm, mediator, arm * mediator, covariates])
     if np.linalg.matrix_rank(after[:, :4]) < 4:
         raise InputError("The mediator does not vary within an arm.")
-    first = _logistic(rng, before, mediator, 2) if two_valued else _linear(rng, before, mediator)
-    logistic, outcome = trial.family.link == "logit", trial.outcome.values
-    second = _logistic(rng, after, outcome, 4) if logistic else _linear(rng, after, outcome)
+    family, linear = trial.family, trial.family.link == "identity"
+    first = _fit(rng, before, (mediator, ones), "logit" if two_valued else "identity", 2, robust=False)
+    second = _fit(rng, after, family.response(trial), family.link, 4, robust=family.has_curves or family.link == "log")
 
     a, b = first.coefficients.T, second.coefficients.T
-    profiles = _profiles(covariates, b[4:].mean(axis=1), linear=not (logistic or two_valued))
-    nodes, weights = np.polynomial.hermite_e.hermegauss(NODES if logistic else 1)
-    link = expit if logistic else np.asarray
-    means = np.zeros((DRAWS, 2, 2))
+    profiles = _profiles(covariates, b[4:].mean(axis=1), linear=linear and not two_valued)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(1 if linear else NODES)
+    link, means = MEANS[family.link], np.zeros((DRAWS, 2, 2))
     for z, mediator_arm in np.ndindex(2, 2):
         centre = a[0] + a[1] * mediator_arm + profiles @ a[2:]
         if two_valued:
@@ -100,6 +109,8 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
             mixture = [(centre + first.residual_sd * x, w / weights.sum()) for x, w in zip(nodes, weights, strict=True)]
         intercept, slope = b[0] + b[1] * z + profiles @ b[4:], b[2] + b[3] * z
         means[:, z, mediator_arm] = sum((chance * link(intercept + slope * m)).mean(axis=0) for m, chance in mixture)
+    for z in (0, 1):
+        means[:, z] = family.with_unmeasured(rng, everyone, z, means[:, z])
     return means, len(trial)
 
 

@@ -88,6 +88,9 @@ class Count(Family):
         with np.errstate(divide="ignore", invalid="ignore"):
             return (events + size * (counts - lengths * events / time)) / time
 
+    def response(self, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+        return trial.outcome.values / exposure_of(trial), exposure_of(trial)
+
     def counts(self, trial: Trial) -> dict[str, np.ndarray]:
         return {"events_counted": np.bincount(trial.arm, np.nan_to_num(trial.outcome.values), 2).astype(np.int64)}
 

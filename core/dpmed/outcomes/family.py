@@ -138,6 +138,14 @@ class Family(ABC):
         """A number for each person whose mean in each group (by default each arm) estimates the family's mean."""
         return trial.outcome.values
 
+    def response(self, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+        """For a conventional regression of its mean: each person's value and weight."""
+        return self.values(trial), np.ones(len(trial))
+
+    def with_unmeasured(self, rng: np.random.Generator, trial: Trial, arm: int, means: np.ndarray) -> np.ndarray:
+        """An arm's means [draw, z'], from those among the people whose mediator could be measured."""
+        return means
+
     def replicate_means(
         self, rng: np.random.Generator, trial: Trial, values: np.ndarray, bins: np.ndarray, expected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -169,6 +169,15 @@ class Censored(Family):
         uncompeted = incidence.at(incidence.event_free, when, 1.0) / (1 - incidence.risk(when))
         return ((curves - before) / np.maximum((1 - before) * uncompeted, 1e-6)).clip(0, 1)
 
+    def with_unmeasured(self, rng: np.random.Generator, trial: Trial, arm: int, means: np.ndarray) -> np.ndarray:
+        incidence = incidence_by_arm(trial)[arm]
+        if not (left := 1 - float(incidence.at(incidence.event_free, self.mediator_time, 1.0))):
+            return means
+        early, size = incidence.times <= self.mediator_time, len(incidence.places)
+        of_leavers = self._without_event + self._worth(incidence.times[early]) @ incidence.rises[early] / left
+        share = rng.beta(size * left, size * (1 - left), (len(means), 1))
+        return share * of_leavers + (1 - share) * means
+
     def values(self, trial: Trial, groups: np.ndarray | None = None) -> np.ndarray:
         found = np.empty(len(trial))
         for group in np.unique(by := trial.arm if groups is None else groups):
