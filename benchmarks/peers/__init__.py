@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,3 +38,8 @@ def mediation_and_bart(rscript: str, scenario: str, n: int, replicates: int) -> 
         estimates = pd.read_csv(path)
     names = {"rep": "replicate", "peer": "method", "mean": "nie", "lower": "nie_lower", "upper": "nie_upper"}
     return estimates.rename(columns=names).assign(scenario=scenario, n=n)
+
+
+def endpoint_estimates(rscript: str, trials: pd.DataFrame, model: str, horizon: float) -> pd.DataFrame:
+    """Usual practice's NIE in each replicate."""
+    return pd.read_csv(BytesIO(_run(rscript, "endpoints_baseline.R", trials, model, horizon)))

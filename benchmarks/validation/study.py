@@ -100,20 +100,25 @@ def _ancova(frame: pd.DataFrame) -> dict[str, float]:
     return {"ancova": weights[0] @ known.y, "ancova_width": 2 * stdtrit(degrees, 0.975) * error}
 
 
+def short_fit(frame: pd.DataFrame, settings: dict[str, Any], replicate: int) -> Fit:
+    """By one short chain."""
+    spec = Spec.checked(settings | {"seed": 0})
+    plan = make_plan(load_table(frame, spec), spec)
+    sampler = plan.model.sampler(plan.comparisons[0].trial, spec, lambda: None)
+    chain = sampler.chain(random_stream(replicate, len(frame)))
+    chain.warm_up(WARMUP)
+    return Fit(plan.comparisons[0], spec, sampler.completed(Posterior(**chain.sample(DRAWS)._asdict(), chains=1)))
+
+
 def fit_replicate(cell: Cell, replicate: int) -> dict[str, float]:
-    """One short chain. Each effect's mean and 95% interval, and whether poor overlap would withhold them."""
+    """Each effect's mean and 95% interval, and whether poor overlap would withhold them."""
     frame = (simulated := SIMULATED[cell.scenario]).trial(cell.n, replicate)
-    roles = {"treatment": "z", "mediator": "m", "outcome": "y", "covariates": list(frame.columns[3:]), "seed": 0}
-    spec = Spec.checked(roles | simulated.settings | METHODS[cell.method])
+    roles = {"treatment": "z", "mediator": "m", "outcome": "y", "covariates": list(frame.columns[3:])}
     try:
-        plan = make_plan(load_table(frame, spec), spec)
+        fit = short_fit(frame, roles | simulated.settings | METHODS[cell.method], replicate)
     except InputError:
         return {"replicate": replicate, "withheld": True, "stopped": True}
-    sampler = plan.model.sampler(plan.comparisons[0].trial, spec, lambda: None)
-    chain = sampler.chain(random_stream(replicate, cell.n))
-    chain.warm_up(WARMUP)
-    fit = Fit(plan.comparisons[0], spec, sampler.completed(Posterior(**chain.sample(DRAWS)._asdict(), chains=1)))
-    effects, overlap = contrast_draws(fit.worlds.means(spec)), fit.overlap
+    effects, overlap = contrast_draws(fit.worlds.means(fit.spec)), fit.overlap
     row = {
         "replicate": replicate,
         "unmatched": overlap.unmatched[0],

@@ -1,0 +1,47 @@
+"""Fitting many replicates of a design."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.designs import DESIGNS, simulate, truth
+from benchmarks.validation.study import short_fit
+from dpmed.errors import InputError
+
+
+def _draws(name: str, replicate: int) -> dict[str, np.ndarray]:
+    """Of each effect that is neither refused nor withheld."""
+    design, found = DESIGNS[name], {}
+    with suppress(InputError):
+        fit = short_fit(simulate(name, replicate), design.settings, replicate)
+        for prefix, settings in design.views.items():
+            with suppress(InputError):
+                draws = fit.draws(**settings).dropna(axis=1)
+                found |= {prefix + row: draws[row].to_numpy() for row in draws}
+    return found
+
+
+def fit_replicate(name: str, replicate: int) -> list[dict]:
+    found = _draws(name, replicate)
+    rows = []
+    for effect, true in truth(name).items():
+        draws = found.get(effect, np.full(2, np.nan))
+        # These plotting positions leave 2.5% beyond each limit on average, however few the draws.
+        lower, upper = np.quantile(draws, [0.025, 0.975], method="weibull")
+        row = {"estimate": draws.mean(), "lower": lower, "upper": upper}
+        rows.append({"design": name, "replicate": replicate, "effect": effect, "truth": true} | row)
+    return rows
+
+
+def fit_design(name: str, replicates: int) -> pd.DataFrame:
+    return pd.DataFrame(row for replicate in range(replicates) for row in fit_replicate(name, replicate))
+
+
+def scores(estimates: pd.DataFrame) -> pd.DataFrame:
+    """By design and effect. A refusal counts as a miss."""
+    error, held = estimates.estimate - estimates.truth, estimates.truth.between(estimates.lower, estimates.upper)
+    by = estimates.assign(bias=error, rmse=error**2, coverage=100 * held, width=estimates.upper - estimates.lower)
+    by = by.assign(refused=estimates.estimate.isna()).groupby(["design", "effect"], sort=False)
+    table = by[["truth", "bias", "rmse", "coverage", "width", "refused"]].mean()
+    return table.assign(rmse=np.sqrt(table.rmse), replicates=by.size())
