@@ -72,7 +72,7 @@ class Ordinal(Family):
     shift_unit = "points of the score"
     estimate_title = "Mean score"
     regression = "a Bayesian cumulative logit regression"
-    predictor_unit = "standard deviations of the latent variable (1.7 log odds)"
+    predictor_unit = "standard deviations of the latent variable, each 1.7 in the log odds"
     sampler_note, baseline = SCORING_NOTE, "set of cut points"
     error_note = (
         "Each arm had its own cut points, drawn together by one person's worth of prior, and the spread of the latent "

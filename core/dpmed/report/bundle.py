@@ -106,7 +106,9 @@ def _data(result: Fitted) -> Files:
 def _targets(result: Fitted) -> pd.DataFrame:
     """What check.R should come near. It is told nothing of withheld effects, so that it prints none."""
     found = [
-        fit.effects(diagnostics=False, **HEADLINE)
+        fit.effects(diagnostics=False, **HEADLINE, level=0.95)
+        # A few wild draws would otherwise widen the yardstick by which their own mean is judged.
+        .assign(sd=lambda rows: np.minimum(rows["sd"], (rows["upper"] - rows["lower"]) / 3))
         .loc[list(CONTRASTS), ["mean", "sd"]]
         .dropna()
         .reset_index()

@@ -37,7 +37,7 @@ class Censored(Family):
     roles = ("time", "competing", "mediator_time")
     has_curves = True
     regression = "a Bayesian regression for its hazard"
-    predictor_unit = "standard deviations of the log cumulative hazard (1.28 log hazard ratios)"
+    predictor_unit = "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio"
     sampler_note, baseline = SCORING_NOTE, "baseline hazard"
     error_note = (
         "Each arm had its own baseline hazard, with a level for each of a few pieces of follow-up, within which it "

@@ -132,6 +132,7 @@ class TimeAccount(Account):
 
     def assumptions(self) -> list[tuple[str, str]]:
         mediator, covariates = f"“{self.trial.mediator.label}”", bool(self.trial.covariates)
+        several = len(self.competing) > 1
         early = (
             f"{mediator} is known at {self.measured}, and explains no event up to then: those belong to the direct "
             f"effect. Someone who left by then would have had a value like those of others in the same arm"
@@ -142,7 +143,7 @@ class TimeAccount(Account):
             f"{self.measured}, {mediator} are known."
         )
         competing = (
-            f"No one can have “{self.name}” after {quoted(self.competing, 30)}. An arm can therefore lower the risk "
+            f"No one can have “{self.name}” after {'any of ' * several}{quoted(self.competing, 30)}. An arm can therefore lower the risk "
             "of the event by raising that of a competing one, and the effects include this."
         )
         said = [("Early events", early)] * (self.family.mediator_time > 0) + [("Censoring", censoring)]

@@ -79,7 +79,7 @@ def _curve_panels(
     marks: dict[str, list[Layer]],
 ) -> list[Panel]:
     found = placed(found, settings.scale)
-    y, panels = parts.effect_axis(fit.trial, settings.scale, found), []
+    y, panels = parts.effect_axis(fit.trial, settings.scale, found, upright=True), []
     for effect, (centre, lower, upper) in zip(effects, found, strict=True):
         role = EFFECT_ROLES[effect]
         layers = (

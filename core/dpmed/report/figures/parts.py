@@ -16,6 +16,7 @@ from dpmed.spec.sensitivity import Scale
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
 MOST_TICKS = 8
+MOST_DECADES = 12
 # Mantissas of the ticks of a log axis, from the finest to the coarsest.
 LOG_TICKS = (
     np.arange(1, 10, 0.05),
@@ -76,8 +77,11 @@ def placed(values: Any, scale: Scale) -> np.ndarray:
     return np.asarray(values, dtype=float) if scale == "difference" else np.log10(np.asarray(values, dtype=float))
 
 
-def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "") -> Axis:
-    limits, label = padded(np.append(positions, 0)), wrapped(label or effect_title(trial, scale), 36, 2)
+def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "", upright: bool = False) -> Axis:
+    positions = np.append(positions, 0)
+    # A ratio to a mean that δ has pushed to zero would flatten all the rest.
+    limits = padded(positions if scale == "difference" else positions[abs(positions) < MOST_DECADES])
+    label = wrapped(label or effect_title(trial, scale), 34 if upright else 60, 2)
     return Axis(label, limits) if scale == "difference" else log_axis(label, limits)
 
 

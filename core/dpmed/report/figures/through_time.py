@@ -160,7 +160,7 @@ def effects_through_time(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS[1:], *
     steady = list(everywhere.values())[0 if settings.scale == "difference" else len(everywhere) // 8 :]
     reach = placed([each[effect] for each in (*steady, now) for effect in shown], settings.scale)
     label = scale_name(trial, settings.scale) + account_of(trial).units(settings.scale)
-    y = parts.effect_axis(trial, settings.scale, reach, label)
+    y = parts.effect_axis(trial, settings.scale, reach, label, upright=True)
     x = _time_axis(fit, f"Horizon: {trial.follow_up.label}")
     note = (
         f"Posterior {'means' if settings.scale == 'difference' else 'medians'} with pointwise "
