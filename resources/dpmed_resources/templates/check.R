@@ -12,7 +12,8 @@
 #
 # How close they should be: the two methods smooth differently, so they cannot agree exactly. Most effects
 # lie within half a posterior SD of dpmed's. More than one SD fails the check and needs explaining. Look first at
-# a very small trial, poor overlap, strong priors, and the published preset, which shrinks the indirect effect.
+# a very small trial, an arm with few events, poor overlap, strong priors, and the published preset, which shrinks the
+# indirect effect.
 
 CLOSE <- 0.5
 TOO_FAR <- 1
