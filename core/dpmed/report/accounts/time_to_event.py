@@ -143,8 +143,8 @@ class TimeAccount(Account):
             f"{self.measured}, {mediator} are known."
         )
         competing = (
-            f"No one can have “{self.name}” after {'any of ' * several}{quoted(self.competing, 30)}. An arm can therefore lower the risk "
-            "of the event by raising that of a competing one, and the effects include this."
+            f"No one can have “{self.name}” after {'any of ' * several}{quoted(self.competing, 30)}. An arm can "
+            "therefore lower the risk of the event by raising that of a competing one, and the effects include this."
         )
         said = [("Early events", early)] * (self.family.mediator_time > 0) + [("Censoring", censoring)]
         return said + [("Competing events", competing)] * bool(self.competing)
