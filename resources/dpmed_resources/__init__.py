@@ -1,1 +1,1 @@
-"""Icons, templates and the simulated example."""
+"""Icons, templates and the simulated examples."""

@@ -1,19 +1,28 @@
 """Compiling every kernel ahead of need."""
 
 from collections.abc import Callable
+from typing import Any
 
 from dpmed.analysis.plan import make_plan
 from dpmed.analysis.run import FEWEST_DRAWS, Run
-from dpmed.example import EXAMPLE_SPEC, example_table
+from dpmed.example import EXAMPLE_SPEC, EXAMPLES, ExampleName, example_table
 from dpmed.sensitivity.copula import joint_shares
+
+BRIEFLY: dict[str, Any] = {"chains": 1, "warmup": 1, "draws": FEWEST_DRAWS, "seed": 0}
+# For each family that has a kernel of its own, an example that can be read as that kind of outcome.
+FAMILY_EXAMPLES: dict[str, tuple[ExampleName, dict[str, Any]]] = {
+    "count": ("weight", {"outcome": "age", "event": None}),
+    "ordinal": ("weight", {"outcome_order": ("No", "Yes"), "event": None}),
+    "time_to_event": ("heart_failure", {}),
+}
 
 
 def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
-    """Run each kernel once on the example, those needed soonest first. `between_steps` may raise to give up.
+    """Run each usual kernel once on the example, those needed soonest first. `between_steps` may raise to give up.
 
     The first call for each user compiles and caches them, and later calls only load them.
     """
-    table, spec = example_table(), EXAMPLE_SPEC.replace(chains=1, warmup=1, draws=FEWEST_DRAWS, seed=0)
+    table, spec = example_table(), EXAMPLE_SPEC.replace(**BRIEFLY)
     fit = Run(make_plan(table, spec)).finish().fit()
     steps: list[Callable[[], object]] = [
         lambda: (fit.effects(confounding=0.1), fit.effects(chi=2)),
@@ -25,3 +34,9 @@ def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
     for step in steps:
         between_steps()
         step()
+
+
+def compile_family(family: str) -> None:
+    """Each is slow to compile and few analyses need it, so it waits until its kind of outcome is chosen."""
+    name, roles = FAMILY_EXAMPLES[family]
+    Run(make_plan(example_table(name), EXAMPLES[name].spec.replace(outcome_type=family, **roles, **BRIEFLY))).finish()

@@ -1,7 +1,7 @@
 """dpmed analyze, and dpmed example."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -42,20 +42,26 @@ def analyze(
 
 @spec_flags
 def example(
+    name: Annotated[
+        Literal["weight", "heart_failure"],
+        Parameter(help="weight has a binary outcome, and the other a time to event."),
+    ] = "weight",
+    /,
     *,
     copy_to: Annotated[Path | None, Parameter(help="Also write its data to this new CSV file.")] = None,
     output: Output | None = None,
     **settings: Any,
 ) -> int:
-    """Analyse the simulated weight-maintenance trial that comes with dpmed. Flags change its settings."""
+    """Analyse a simulated trial that comes with dpmed. Flags change its settings."""
     from dpmed.atomic import atomic_write
     from dpmed.cli.session import Session
-    from dpmed.example import EXAMPLE_SPEC, example_path, example_table
+    from dpmed.example import EXAMPLES, example_path, example_table
 
     if copy_to:
-        contents = example_path().read_bytes()
+        contents = example_path(name).read_bytes()
         if copy_to.is_file() and (copy_to.stat().st_size != len(contents) or copy_to.read_bytes() != contents):
             raise InputError(f"{copy_to.name} already holds other data.", field="copy_to", fix="Choose another name.")
         with atomic_write(copy_to) as stream:
             stream.write(contents)
-    return Session(output or Output(), example_path()).analyse(EXAMPLE_SPEC.replace(**settings), example_table())
+    spec = EXAMPLES[name].spec.replace(**settings)
+    return Session(output or Output(), example_path(name)).analyse(spec, example_table(name))

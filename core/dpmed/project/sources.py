@@ -10,7 +10,7 @@ from dpmed.data.load import load_table, named_files
 from dpmed.data.table import Table
 from dpmed.digest import digest_of
 from dpmed.errors import InputError
-from dpmed.example import example_path
+from dpmed.example import EXAMPLES, example_path
 from dpmed.spec import Spec
 from dpmed.wording import listed
 
@@ -31,8 +31,8 @@ def changed(names: list[str]) -> SourceNotice:
 
 def source_notice(table: Table, spec: Spec, read: Callable[[Path, Spec], Table] = load_table) -> SourceNotice | None:
     """None if reading the files now would give this table. `spec` holds the options that they were read with."""
-    # The example moves with each installation.
-    if not table.files or table.files[0].parts[-2:] == example_path().parts[-2:]:
+    # The examples move with each installation.
+    if not table.files or table.files[0].parts[-2:] in [example_path(name).parts[-2:] for name in EXAMPLES]:
         return None
     if shared := [file for file in (*table.files, *named_files(table.files[0], spec)) if on_a_share(file)]:
         return SourceNotice("unchecked", f"{shared[0].name} is on a network share, and was not checked for changes.")
