@@ -1,6 +1,6 @@
-"""How the window feels: start-up, stalls of the UI thread, Stop, sliders, and memory over many analyses.
+"""How the window feels: start-up, stalls of the UI thread, Stop, sliders, the horizon, and memory over many analyses.
 
-python -m benchmarks.window [first-launch] [use] [many-analyses]
+python -m benchmarks.window [first-launch] [use] [horizon] [many-analyses]
 
 Each session is a process that starts as `dpmed-gui` does. It needs a display (try xvfb-run) and Linux, for the
 empty cache folder and the counts of memory and threads. A stall is the longest gap between beats of a 1 ms timer.
@@ -133,25 +133,49 @@ class Session:
         self.until(lambda: self.workspace.current.fitted is not before)
         self.until_drawn()
 
-    def run_example(self) -> None:
-        self.window.files.open_example()
+    def run_example(self, name: str = "weight") -> None:
+        self.window.files.open_example(name)
         self.until(lambda: self.workspace.table)
         self.run()
 
-    def drag(self, step: str, field: object, output: object) -> None:
-        track, frames, began = field.slider.tracks[0], [output.value], perf_counter()
+    def _redraws(self, what: str, output: object, move_to: Callable[[float], object], hold: Callable) -> None:
+        """`move_to` takes a share of the way across."""
+        frames, began = [output.value], perf_counter()
 
         def move() -> bool:
-            track.setValue(round(track.maximum() * (0.55 + 0.3 * sin(3 * perf_counter()))))
+            move_to(0.55 + 0.3 * sin(3 * perf_counter()))
             if output.value is not frames[-1]:
                 frames.append(output.value)
             return perf_counter() - began > DRAG_SECONDS
 
-        with self.watching(f"dragging {field.name} in {step}"):
-            track.setSliderDown(True)
+        with self.watching(f"dragging {what}"):
+            hold(True)
             self.until(move, 5)
-            track.setSliderDown(False)
+            hold(False)
         print(f"    {(len(frames) - 1) / DRAG_SECONDS:.0f} redraws a second")
+
+    def drag(self, step: str, field: object, output: object) -> None:
+        track = field.slider.tracks[0]
+
+        def move_to(share: float) -> None:
+            track.setValue(round(track.maximum() * share))
+
+        self._redraws(f"{field.name} in {step}", output, move_to, track.setSliderDown)
+
+    def drag_horizon(self, what: str) -> None:
+        from PySide6.QtCore import QPoint, Qt
+        from PySide6.QtTest import QTest
+
+        plot = self.window.panel("Effects").through_time
+        view, area = plot.canvas.viewport(), plot.canvas.plot_area().toRect()
+
+        def move_to(share: float) -> None:
+            QTest.mouseMove(view, QPoint(area.left() + round(share * area.width()), area.center().y()))
+
+        def hold(down: bool) -> None:
+            (QTest.mousePress if down else QTest.mouseRelease)(view, Qt.MouseButton.LeftButton, pos=area.center())
+
+        self._redraws(f"the horizon of {what}", plot, move_to, hold)
 
 
 def start_up(session: Session) -> None:
@@ -214,6 +238,16 @@ def use(session: Session) -> None:
         session.settle()
 
 
+def horizon(session: Session) -> None:
+    session.until(lambda: session.window.ready)
+    with session.watching("opening and running the time-to-event example"):
+        session.run_example("heart_failure")
+    session.drag_horizon("the risk")
+    with session.watching("changing to the restricted mean"):
+        session.workspace.edit(summary="rmst")
+    session.drag_horizon("the restricted mean")
+
+
 def many_analyses(session: Session) -> None:
     session.run_example()
     steps = ("Effects", "Sensitivity", "Assumption 5", "Model")
@@ -228,7 +262,13 @@ def many_analyses(session: Session) -> None:
             print(f"  after {number}: {megabytes} MB, {threads} threads, {len(session.app.allWidgets())} widgets")
 
 
-SESSIONS = {"start-up": start_up, "first-launch": first_launch, "use": use, "many-analyses": many_analyses}
+SESSIONS = {
+    "start-up": start_up,
+    "first-launch": first_launch,
+    "use": use,
+    "horizon": horizon,
+    "many-analyses": many_analyses,
+}
 
 
 def in_new_process(name: str, folder: Path, **environment: str) -> str:
@@ -238,10 +278,11 @@ def in_new_process(name: str, folder: Path, **environment: str) -> str:
 
 
 def main(names: list[str]) -> None:
-    from dpmed.analysis.compile import compile_kernels
+    from dpmed.analysis.compile import compile_family, compile_kernels
     from dpmed.example import simulate_trial
 
     compile_kernels()
+    compile_family("time_to_event")
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         seconds = median(float(in_new_process("start-up", folder)) for _ in range(LAUNCHES))

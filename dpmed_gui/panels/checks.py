@@ -19,17 +19,19 @@ from dpmed_gui.widgets.theme import icon, theme
 from dpmed_gui.workers import Task, checkpoint, report_progress
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.outcome import has_horizon
 
 TONES = {"pass": "good", "warn": "warning", "fail": "problem"}
 WORDS = {"pass": "Passed.", "warn": "Needs attention.", "fail": "Failed."}
 QUICK = ("convergence", "overlap", "fit")  # these need no further fit
+KAPLAN_MEIER = "kaplan_meier"  # given only for a time to an event
 _refitting = Lock()
 
 
 @contextmanager
-def _one_refit_at_a_time() -> Iterator[None]:
+def _one_refit_at_a_time(fit: Fit) -> Iterator[None]:
     """The verdicts and the tables need the same comparison fits, and whichever comes second finds them made."""
-    wait_for_kernels("regression")
+    wait_for_kernels("regression", family=fit.trial.family.name)
     while not _refitting.acquire(timeout=0.05):
         checkpoint()
     try:
@@ -42,9 +44,9 @@ def _cancellable(*_: Any) -> None:
     checkpoint()
 
 
-def _subject(fit: Fit) -> tuple[object, float]:
+def _subject(fit: Fit) -> tuple[object, ...]:
     """What the verdicts depend on. One of them compares the conclusions of the models' intervals."""
-    return fit.posterior, fit.spec.level
+    return fit.sampled, fit.trial.family, fit.spec.level
 
 
 def _mediator_fit(result: Fitted, fit: Fit) -> Figure | None:
@@ -64,7 +66,7 @@ class ChecksPanel(ResultPage):
 
         def refitted(make: Any) -> Any:
             def build(result: Fitted, fit: Fit) -> Any:
-                with _one_refit_at_a_time():
+                with _one_refit_at_a_time(fit):
                     return make(result, fit, _cancellable)
 
             return build
@@ -76,6 +78,7 @@ class ChecksPanel(ResultPage):
             ],
             "overlap": [plot(figures.overlap), TableCard(workspace, tables.overlap)],
             "fit": [FigureCard(workspace, _mediator_fit), plot(figures.outcome_fit)],
+            KAPLAN_MEIER: [plot(figures.event_curves)],
             "influence": [TableCard(workspace, refitted(tables.influence)), None],
             "prior": [TableCard(workspace, refitted(tables.prior_sensitivity)), None],
             "other_models": [
@@ -83,7 +86,7 @@ class ChecksPanel(ResultPage):
                 FigureCard(workspace, refitted(figures.other_models)),
             ],
         }
-        self.tabs = self.tabbed({CHECK_TITLES[name]: [self.notices[name], *parts] for name, parts in evidence.items()})
+        self.tabs = self.tabbed({title: [self.notices[name], *evidence[name]] for name, title in CHECK_TITLES.items()})
         add(self.body, self.tabs, stretch=1)
         theme.changed.connect(self._show_verdicts)
         workspace.result_changed.connect(self._give_up_if_replaced)
@@ -97,6 +100,8 @@ class ChecksPanel(ResultPage):
         if _subject(fit) == self._judged:
             return
         self._judged, self.verdicts = _subject(fit), {}
+        for name, title in CHECK_TITLES.items():
+            self.tabs.offer(title, name != KAPLAN_MEIER or has_horizon(result.plan))
         self._show_verdicts()
         self._judging.start(lambda: _judge(result, fit), self.workspace.set_worst_check, progress=self._take_verdicts)
 
@@ -107,7 +112,9 @@ class ChecksPanel(ResultPage):
     def _show_verdicts(self) -> None:
         for place, (name, notice) in enumerate(self.notices.items()):
             if (verdict := self.verdicts.get(name)) is None:
-                notice.say("Checking…" if name in QUICK else "Fitting other models and priors for comparison…")
+                notice.say(
+                    "Checking…" if name in (*QUICK, KAPLAN_MEIER) else "Fitting other models and priors for comparison…"
+                )
                 self.tabs.bar.setTabIcon(place, icon("progress-clock", "faint"))
                 continue
             advice = f"\nWhat to do: {verdict.advice}" if verdict.advice else ""
@@ -127,7 +134,7 @@ def _judge(result: Fitted, fit: Fit) -> str:
     report_progress(dict(zip(QUICK, quick, strict=True)))
     statuses = {diagnosis.overlap_verdict(each).status for each in result.fits}
     for each in dict.fromkeys([fit, *result.whole_fits]):
-        with _one_refit_at_a_time():
+        with _one_refit_at_a_time(fit):
             verdicts = diagnosis.verdicts(plan, each, _cancellable)
         statuses |= {verdict.status for verdict in verdicts.values()}
         if each is fit:

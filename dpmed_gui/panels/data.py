@@ -1,9 +1,9 @@
 """The Data step: the table, its roles, and everything that was assumed or left out on the way."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from dpmed.wording import counted
+from dpmed_gui.panels.parts.role_changes import COLUMN_ROLES, column_of
 from dpmed_gui.panels.parts.roles import Roles
 from dpmed_gui.panels.parts.stop import StopNotice
 from dpmed_gui.widgets.basics import Label, button, tool_button
@@ -55,13 +55,9 @@ class DataPanel(Page):
 
     def _mark_roles(self) -> None:
         spec = self.workspace.spec
-        roles: dict[str, Sequence[str | None]] = {
-            "subgroup": [spec.subgroup],
-            "covariate": spec.covariates,
-            "mediator": spec.mediator,
-        }
-        roles |= {"arm": [spec.treatment], "outcome": [spec.outcome]}
-        self.view.mark_columns({name: f"({role})" for role, names in roles.items() for name in names if name})
+        marks = {column_of(name, spec) or "": role.mark for name, role in COLUMN_ROLES.items()}
+        marks.update(dict.fromkeys(spec.covariates, "covariate") | dict.fromkeys(spec.mediator, "mediator"))
+        self.view.mark_columns({name: f"({mark})" for name, mark in marks.items() if name})
 
     def _show_notes(self) -> None:
         table, plan, stop = self.workspace.table, self.workspace.plan, self.stop.text()

@@ -1,10 +1,13 @@
 """The Effects step: the answer in words, then in a table and in pictures."""
 
+from dataclasses import replace
+
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import subgroup_name
 from dpmed.estimands.natural import OTHER_EFFECTS, PROPORTION, USUAL_EFFECTS
 from dpmed.numbers import level_text
+from dpmed.outcomes import Ordinal
 from dpmed.report import figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
@@ -12,32 +15,47 @@ from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
+from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import add, boxed, row
 from dpmed_gui.widgets.surfaces import Card, Notice
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workspace import Workspace
 
-SCALES = {"difference": "Difference", "risk_ratio": "Risk ratio", "odds_ratio": "Odds ratio"}
 DECOMPOSITIONS = {USUAL_EFFECTS: "NDE + NIE", OTHER_EFFECTS: "Total direct + pure indirect"}
+CURVES_INCHES = 3.7  # at half the page's width, the legend takes more lines
 LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
 
 
-def _answer(result: Fitted, fit: Fit) -> str:
+def _among(result: Fitted, fit: Fit) -> str:
     """A subgroup's answer must not be read as the trial's."""
-    among = "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result.plan, fit.comparison)}. "
-    return among + sentences.answer_with_caution(fit)
+    return "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result.plan, fit.comparison)}. "
+
+
+def _answer(result: Fitted, fit: Fit) -> str:
+    return _among(result, fit) + sentences.answer_with_caution(fit)
+
+
+def _rough_answer(result: Fitted, fit: Fit) -> str:
+    """The caution is about Monte Carlo error, which on few draws is not that of the result."""
+    return _among(result, fit) + sentences.answer(fit)
 
 
 def _links(result: Fitted, fit: Fit) -> Table | None:
     return tables.links(result, fit) if result.has_parameters else None
 
 
+def _event_curves(result: Fitted, fit: Fit) -> Figure:
+    return replace(figures.event_curves(fit), height=CURVES_INCHES)
+
+
 class EffectsPanel(ResultPage):
+    chooses_mean = True
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Effects")
         self._effects = USUAL_EFFECTS
-        self.scale = Combo("Scale", SCALES, fit_options=True)
+        self.scale = Combo("Scale", fit_options=True)
         self.decomposition = Combo("Decomposition", DECOMPOSITIONS, fit_options=True)
         self.level = Combo("Interval level", fit_options=True)
         self.scale.setToolTip("Show the effects as differences or as ratios")
@@ -47,15 +65,22 @@ class EffectsPanel(ResultPage):
         self.level.edited.connect(lambda: workspace.edit(level=self.level.value()))
         self.decomposition.edited.connect(self._decompose)
         self._controls = boxed(row(self.scale, self.decomposition, self.level))
-        self.assumed = Notice()
+        self.summary, self.assumed = SummaryBar(self), Notice()
         add(self.header, self._controls)
-        add(self.top, self.assumed)
+        add(self.top, self.summary, self.assumed)
 
-        self.answer = Sentence(_answer, "lead")
-        self.links = Sentence(lambda result, fit: sentences.links(fit))
-        self.table = TableCard(workspace, self._table)
-        self.diagram = FigureCard(workspace, lambda result, fit: figures.diagram(fit, self._effects), notes=False)
-        self.forest = FigureCard(workspace, self._forest, notes=False)
+        self.answer = Sentence(_answer, "lead", live=_rough_answer)
+        self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
+        self.curves, self.through_time = (
+            FigureCard(workspace, build, live=True, canvas=self.summary.canvas())
+            for build in (_event_curves, self._through_time)
+        )
+        self._in_time = boxed(row(self.curves, self.through_time, gap=PAD, stretches=(1, 1)))
+        self.grades = FigureCard(workspace, lambda result, fit: figures.grade_bars(fit))
+        self._by_grade = boxed(row(self.grades))
+        self.table = TableCard(workspace, self._table, live=True)
+        self.diagram = FigureCard(workspace, self._diagram, live=True, notes=False)
+        self.forest = FigureCard(workspace, self._forest, live=True, notes=False)
         self.forest.shows_one_fit = False
         self.densities = FigureCard(workspace, lambda result, fit: figures.densities(fit, self._effects))
         curve = FigureCard(workspace, lambda result, fit: figures.outcome_curve(fit))
@@ -70,6 +95,8 @@ class EffectsPanel(ResultPage):
         add(
             self.body,
             Card("", self.answer, self.links),
+            self._in_time,
+            self._by_grade,
             row(self.table, self.diagram, gap=PAD, stretches=(8, 7)),
             self.forest,
             *self.subgroups,
@@ -79,6 +106,21 @@ class EffectsPanel(ResultPage):
         add(self.body, histogram, stretch=1)
         workspace.result_changed.connect(self._show_controls)
         self._show_controls()
+        self.summary.refresh()
+
+    def subject(self, fit: Fit) -> object:
+        """The horizon is dragged here, so its plots must stay."""
+        return fit.sampled
+
+    def prepare(self, result: Fitted, fit: Fit) -> None:
+        self._in_time.setVisible(horizons_of(result.plan) is not None)
+        self._by_grade.setVisible(isinstance(result.family, Ordinal))
+
+    def _through_time(self, result: Fitted, fit: Fit) -> Figure:
+        return figures.effects_through_time(fit, self._effects[1:])
+
+    def _diagram(self, result: Fitted, fit: Fit) -> Figure:
+        return figures.diagram(fit, self._effects)
 
     def _table(self, result: Fitted, fit: Fit) -> Table:
         rows = (*self._effects, PROPORTION) if self._effects == USUAL_EFFECTS else self._effects
@@ -89,7 +131,7 @@ class EffectsPanel(ResultPage):
 
     def _decompose(self) -> None:
         self._effects = self.decomposition.value()
-        self.rebuild(self.table, self.diagram, self.forest, self.densities)
+        self.rebuild(self.through_time, self.table, self.diagram, self.forest, self.densities)
 
     def _show_controls(self) -> None:
         result, fit = self.workspace.result, self.workspace.fit
@@ -99,7 +141,7 @@ class EffectsPanel(ResultPage):
             return
         spec = result.spec
         self.scale.setVisible(len(result.family.scales) > 1)
-        self.scale.set_value(spec.scale)
+        self.scale.set_options(result.family.scales, spec.scale)
         self.level.set_options(
             {each: f"{level_text(each)} interval" for each in sorted({*LEVELS, spec.level})}, spec.level
         )

@@ -1,11 +1,13 @@
 """The Run step: start, stop and continue sampling, and watch the chains."""
 
+from dataclasses import replace
 from math import ceil, isfinite, log2
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.names import outcome_name
 from dpmed.analysis.plan import Plan
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
 from dpmed.data.comparisons import Comparison
@@ -43,7 +45,8 @@ READINGS = (
 
 def _final_snapshot(fit: Fit) -> Snapshot:
     """Called by work."""
-    return Snapshot(fit.comparison, fit.posterior.draws_per_chain, thinned(quantities(fit)), fit.convergence)
+    traces = thinned(quantities(fit))
+    return Snapshot(fit.comparison, fit.trial.family, fit.sampled.draws_per_chain, traces, fit.convergence)
 
 
 def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.Figure:
@@ -61,6 +64,9 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
         panels.append(model.Panel(lines, model.Axis("Draw", (0, reach)), title=EFFECTS.get(quantity, quantity)))
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
+    if snapshot.family.has_curves:
+        compared = snapshot.family.in_sentence(outcome_name(replace(snapshot.comparison.trial, family=snapshot.family)))
+        note += f" These effects are on {compared}."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)
     return model.Figure("traces", title, tuple(panels), columns, note, warnings=tuple(warnings), height=height)
 

@@ -166,7 +166,7 @@ class SensitivityPanel(ResultPage):
             self.tabs.choose(HIDDEN_TAB if name == CONFOUNDING.name else ARTICLE_TAB)
 
     def _robustness_of(self, fit: Fit) -> pd.DataFrame:
-        key = (fit.posterior, *_tipping_key(fit))
+        key = (fit.sampled, *_tipping_key(fit))
         if self._robustness[0] != key:
             self._robustness = key, robustness(fit, diagnostics=False)
         return self._robustness[1]
@@ -199,7 +199,7 @@ class SensitivityPanel(ResultPage):
         self.rebuild(self.map)
 
     def _tipping_points(self, fit: Fit) -> pd.DataFrame:
-        key = (fit.posterior, *_tipping_key(fit))
+        key = (fit.sampled, *_tipping_key(fit))
         if self._tipping[0] != key:
             self._tipping = key, tipping_points(fit)
         return self._tipping[1]
@@ -210,7 +210,8 @@ class SensitivityPanel(ResultPage):
     def _rough_curve(self, result: Fitted, fit: Fit) -> model.Figure:
         """Finding tipping points is too slow to follow a slider. The last ones hold the axis still meanwhile."""
         key, points = self._tipping
-        figure = figures.sensitivity_curve(fit, tipping=False if points is None else points)
+        same_axis = points is not None and isinstance(key, tuple) and key[1] == fit.trial.family
+        figure = figures.sensitivity_curve(fit, tipping=points if same_axis else False)
         if isinstance(key, tuple) and key[1:] == _tipping_key(fit):
             return figure
         panels = [
@@ -220,9 +221,9 @@ class SensitivityPanel(ResultPage):
         return replace(figure, panels=tuple(panels))
 
 
-def _tipping_key(fit: Fit) -> tuple[object, Spec]:
+def _tipping_key(fit: Fit) -> tuple[object, ...]:
     """Tipping points do not depend on c, χ or δ, so they are kept while those move."""
-    return fit.comparison, fit.spec.replace(**NO_CONFOUNDING)
+    return fit.trial.family, fit.comparison, fit.spec.replace(**NO_CONFOUNDING)
 
 
 def _shift(arm: int, spec: Spec) -> float:

@@ -50,7 +50,7 @@ class _Plot(pg.GraphicsWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.panel, self._area, self._limits = model.Panel(()), QRectF(), ((0.0, 1.0), (0.0, 1.0))
+        self.panel, self.area, self.limits = model.Panel(()), QRectF(), ((0.0, 1.0), (0.0, 1.0))
         self._axes = [_Axis(side, self) for side in ("bottom", "left")]
 
     def arrange(self, panel: model.Panel, cell: QRectF, font: QFont) -> None:
@@ -75,8 +75,8 @@ class _Plot(pg.GraphicsWidget):
         if panel.bare and (spare := cell.height() - cell.width() / NARROWEST_DRAWING) > 0:
             cell = cell.adjusted(0, spare / 2, 0, -spare / 2)
         self.setGeometry(cell)
-        self._limits, self._area = (x, y), QRectF(0, 0, cell.width(), cell.height()).adjusted(*margins)
-        area = self._area
+        self.limits, self.area = (x, y), QRectF(0, 0, cell.width(), cell.height()).adjusted(*margins)
+        area = self.area
         while len(x_ticks) > 2 and len(x_ticks) * (widest(x_ticks) + 2) > area.width():
             x_ticks = x_ticks[::2]
         boxes = (
@@ -89,12 +89,12 @@ class _Plot(pg.GraphicsWidget):
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        panel, area, width = self.panel, self._area, self.rect().width()
+        panel, area, width = self.panel, self.area, self.rect().width()
         if area.width() < 2 or area.height() < 2:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self._font)
-        layers = LayerPainter(painter, area, *self._limits)
+        layers = LayerPainter(painter, area, *self.limits)
         for layer in panel.layers:
             painter.setClipRect(self.rect() if isinstance(layer, model.Text) else area.adjusted(-1, -1, 1, 1))
             layers.paint(layer)
@@ -182,6 +182,14 @@ class Canvas(pg.GraphicsView):
             round(self.fontMetrics().height() * max(figure.height * LINES_PER_INCH, 1.3 * listed + 3))
         )
         self._arrange()
+
+    def plot_area(self) -> QRectF:
+        """Within the first panel's axes, in pixels."""
+        return self._plots[0].area.translated(self._plots[0].pos()) if self._plots else QRectF()
+
+    def x_at(self, pixel: float) -> float:
+        (low, high), area = self._plots[0].limits[0], self.plot_area()
+        return low + (high - low) * (pixel - area.left()) / area.width()
 
     def sizeHint(self) -> QSize:
         return QSize(300, self.minimumHeight())

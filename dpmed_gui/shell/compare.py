@@ -6,12 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import outcome_name
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.document import Table
-from dpmed.report.names import EFFECTS, arms_line, scale_name
+from dpmed.report.names import EFFECTS, arms_line, outcome_measure, scale_name
 from dpmed.report.tables import cells
 from dpmed.report.tables.estimates import usual_cells
 from dpmed.wording import listed
@@ -34,7 +33,7 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
         spec, trial = result.spec, result.fits[0].trial
         for fit in result.whole_fits:
             about = (
-                f"{scale_name(trial, spec.scale)} in {outcome_name(trial)} through {fit.trial.mediator.label}, "
+                f"{outcome_measure(trial)}, through {fit.trial.mediator.label}. {scale_name(trial, spec.scale)}, "
                 f"{level_text(spec.level)} CrI; {arms_line([fit])}"
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))

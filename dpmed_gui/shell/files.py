@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QFileOpenEvent
@@ -20,6 +20,9 @@ from dpmed_gui.widgets import dialogs
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.preferences import remember_file
+
+if TYPE_CHECKING:
+    from dpmed.example import ExampleName
 
 ANY_FILES = (
     f"Data and projects (*{PROJECT_SUFFIX} {dialogs.DATA_PATTERNS});;Projects (*{PROJECT_SUFFIX});;All files (*)"
@@ -52,8 +55,8 @@ class Files(QObject):
         else:
             self._read(path.name, lambda: opening.read_data(path), show, partial(self._unreadable, path, True))
 
-    def open_example(self) -> None:
-        self._read("the example", opening.read_example, self._show)
+    def open_example(self, name: "ExampleName" = "weight") -> None:
+        self._read("the example", lambda: opening.read_example(name), self._show)
 
     def recover(self, orphan: Path) -> None:
         self._read("the unsaved work", lambda: opening.read_orphan(orphan), partial(self._show, orphan=orphan))

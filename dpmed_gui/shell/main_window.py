@@ -22,7 +22,9 @@ from dpmed_gui.widgets.focus import order_tab_stops
 from dpmed_gui.widgets.layouts import boxed, column, row
 from dpmed_gui.widgets.numbers import finish_typing
 from dpmed_gui.widgets.theme import theme
+from dpmed_gui.workers import kernel_cache
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.outcome import stated_family
 from dpmed_gui.workspace.preferences import preferences
 from dpmed_gui.workspace.settings import step_of
 
@@ -70,6 +72,7 @@ class MainWindow(QMainWindow):
         workspace.runner.finished.connect(self._show_effects)
         workspace.runner.refused.connect(self._show_problem)
         workspace.analyses_changed.connect(self._show_screen)
+        workspace.plan_changed.connect(self._expect_family)
         self._show_title()
 
     def warm_up(self) -> None:
@@ -87,6 +90,11 @@ class MainWindow(QMainWindow):
             return
         (self.panel if step in self._panels else self._made)(step)
         QTimer.singleShot(10, self, self._build_next_panel)
+
+    def _expect_family(self) -> None:
+        spec, plan = self.workspace.spec, self.workspace.plan
+        if self.workspace.table:
+            kernel_cache.expect_family(plan.family.name if plan else getattr(stated_family(spec), "name", None))
 
     def _made(self, step: str) -> Any:
         if step not in self._panels:

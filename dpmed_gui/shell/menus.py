@@ -76,6 +76,7 @@ class Menus(QObject):
         menu.addMenu(self._recent)
         menu.aboutToShow.connect(self._list_recent)
         self.add(menu, "Open the e&xample", files.open_example)
+        self.add(menu, "Open the time-to-e&vent example", partial(files.open_example, "heart_failure"))
         self.add(menu, "Recover &unsaved work", self._recover)
         menu.addSeparator()
         self.add(menu, "&Import options…", files.import_options, when=lambda: workspace.path)

@@ -17,6 +17,7 @@ from dpmed_gui.workspace.sampling import warmed
 
 if TYPE_CHECKING:
     from dpmed.data.table import Table
+    from dpmed.example import ExampleName
     from dpmed.project import Analysis as SavedAnalysis
     from dpmed.project.shared_file import SharedFile
 
@@ -36,12 +37,12 @@ def checksummed(table: Table) -> Table:
 
 
 def as_example(table: Table, path: Path) -> Table:
-    """However the example's file is read, it keeps its name and labels, and says that it is simulated."""
-    from dpmed.example import example_path, example_table
+    """However an example's file is read, it keeps its name and labels, and says that it is simulated."""
+    from dpmed.example import example_at, example_table
 
-    if path != example_path():
+    if not (name := example_at(path)):
         return table
-    example = example_table()
+    example = example_table(name)
     labels = {**example.labels, **table.labels}
     return replace(table, name=example.name, labels=labels, steps=(*example.steps, *table.steps))
 
@@ -49,10 +50,11 @@ def as_example(table: Table, path: Path) -> Table:
 def read_table(path: Path, spec: Spec) -> Table:
     wait_for_panels()
     from dpmed.data.load import load_table, source_files
-    from dpmed.example import example_path, example_table
+    from dpmed.example import example_at, example_table
 
-    if path == example_path() and not spec.model_dump(include=set(Source.model_fields), exclude_defaults=True):
-        return checksummed(example_table())
+    name = example_at(path)
+    if name and not spec.model_dump(include=set(Source.model_fields), exclude_defaults=True):
+        return checksummed(example_table(name))
     return checksummed(as_example(read_aside(load_table, path, spec, source_files(path, spec)), path))
 
 
@@ -67,11 +69,12 @@ def read_data(path: Path) -> Opened:
     return first_analysis(read_table(path, Spec()), path, {})
 
 
-def read_example() -> Opened:
+def read_example(name: ExampleName) -> Opened:
     wait_for_panels()
-    from dpmed.example import EXAMPLE_SPEC, example_path
+    from dpmed.example import EXAMPLES, example_path
 
-    return first_analysis(read_table(example_path(), EXAMPLE_SPEC), example_path(), dict(EXAMPLE_SPEC))
+    path, spec = example_path(name), EXAMPLES[name].spec
+    return first_analysis(read_table(path, spec), path, dict(spec))
 
 
 def restored(saved: SavedAnalysis) -> Analysis:

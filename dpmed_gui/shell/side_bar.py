@@ -74,7 +74,12 @@ class SideBar(QFrame):
             trial = plan.comparisons[0].trial
             active = listed(dict.fromkeys(arm_name(each.trial, 1) for each in plan.comparisons))
             control = arm_name(trial, 0)
-            outcome = f"{trial.outcome.name} = {trial.outcome.levels[1]}" if trial.outcome.levels else outcome
+            event = trial.family.event(trial.outcome)
+            outcome = f"{trial.outcome.name} = {event}" if event else outcome
+        if outcome and spec.time:
+            outcome = f"Time to {outcome}"
+        elif outcome and spec.exposure:
+            outcome = f"{outcome} per {spec.exposure}"
         texts = active, control, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing", spec.subgroup
         for line, text in zip(self.roles.values(), texts, strict=True):
             line.say(text or "not chosen")

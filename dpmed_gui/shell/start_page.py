@@ -30,19 +30,21 @@ class StartPage(QWidget):
         name = column(Label("dpmed", "huge"), Label(PURPOSE, "muted"), gap=0)
         self.open_button = button(" Open a data file or project…", files.choose_and_open, "folder-open-outline", "tile")
         self.example_button = button(" Try the simulated example", files.open_example, "flask-outline", "tile")
-        tiles = [
-            self._tile(
-                self.open_button,
-                "CSV, Excel, SAS, SPSS, Stata, R or Parquet, with a row for each person. Or drop the file here.",
-            ),
+        self.survival_button = button(
+            " Try a time to an event", partial(files.open_example, "heart_failure"), "chart-timeline-variant", "tile"
+        )
+        formats = "CSV, Excel, SAS, SPSS, Stata, R or Parquet, with a row for each person. Or drop the file here."
+        examples = [
             self._tile(self.example_button, "A weight-maintenance trial of 400 invented people, ready to run."),
+            self._tile(self.survival_button, "A heart-failure trial of 1,000 invented people, with censoring."),
         ]
         self.notice, self.recovery = Notice(), RecoveryNotice(files, of_any_project=True)
         self._recent_title, self.recent = Label("Recent", "heading"), column(gap=0)
         content = boxed(
             column(
                 row(logo, name, gap=PAD, stretches=(0, 1)),
-                row(*tiles, gap=MARGIN, stretches=(1, 1)),
+                self._tile(self.open_button, formats),
+                row(*examples, gap=MARGIN, stretches=(1, 1)),
                 self.notice,
                 self.recovery,
                 column(self._recent_title, self.recent),

@@ -47,14 +47,16 @@ def statuses(workspace: Workspace) -> dict[str, Status]:
         found = dict.fromkeys(STEPS, "out of date" if result.out_of_date else "needs attention" if unfit else "done")
         if not result.out_of_date:
             checks: dict[str | None, Status] = {None: "ready", "pass": "done", "warn": "needs attention"}
-            found["Checks"] = "problem" if unfit else checks.get(workspace.current.worst_check, "problem")
+            found["Checks"] = "problem" if unfit else checks.get(workspace.worst_check, "problem")
             if not unfit:
                 found["Report"] = "done" if workspace.current.exported == result.spec else "ready"
     elif workspace.plan and not problem:
         found["Run"] = "ready"
     found["Data"] = "done" if workspace.table else "ready"
     found["Model"] = "done" if workspace.plan else "waiting"
-    if (plan := result.plan if result else workspace.plan) and plan.family.assumption5_obstacle:
+    # Until there is a result, a family with several means may yet be given one to which it applies.
+    planned = workspace.plan.family if workspace.plan and not workspace.plan.family.has_curves else None
+    if (family := result.family if result else planned) and family.assumption5_obstacle:
         found["Assumption 5"] = "does not apply"
     if problem:
         found[step_of(problem)] = "problem"

@@ -110,6 +110,7 @@ class Order(QWidget):
         down = tool_button("Move down", "arrow-down", lambda: self._move(1))
         self.accept = button("Use this order", self.edited.emit)
         self.setLayout(column(row(self.list, column(up, down, None, gap=0), gap=2), row(self.accept, None), gap=SMALL))
+        self.setFocusProxy(self.list)
 
     def _move(self, by: int) -> None:
         place = self.list.currentRow()

@@ -1,49 +1,83 @@
-"""Filling numba's cache from a child process, since its compiler would hold this one's GIL for seconds."""
+"""Filling numba's cache from child processes, since its compiler would hold this one's GIL for seconds."""
 
-import subprocess
 from contextlib import suppress
-from threading import Event, Thread
+from math import inf
+from threading import Event, Lock, Thread
 
 from dpmed.child_process import start_python
 from dpmed_gui.workers.tasks import checkpoint
 
 # How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
-STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "all": float("inf")}
+STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "all": inf}
+FAMILIES_WITH_KERNELS = ("count", "ordinal", "time_to_event")
+USUAL = "usual"
 CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
+FAMILY_CHILD = "from dpmed.analysis.compile import compile_family; compile_family({!r}); print(flush=True)"
 
 
 class _Filler:
-    child: subprocess.Popen[bytes] | None = None
-    steps_done = float("inf")
+    """If the child cannot start or fails, each kernel is simply compiled when it is first called."""
+
+    def __init__(self, script: str) -> None:
+        self.steps_done, self._child = inf, None
+        with suppress(OSError):
+            self._child, self.steps_done = start_python("-c", script), 0
+            Thread(target=self._follow, daemon=True).start()
+
+    def _follow(self) -> None:
+        assert self._child is not None
+        with self._child as child:
+            for _ in child.stdout or ():
+                self.steps_done += 1
+        self.steps_done = inf
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.kill()
+
+
+_fillers: dict[str, _Filler] = {}  # by family, and empty unless filling has been started
+_awaited: set[str] = set()
+_lock = Lock()
 
 
 def start_filling() -> None:
-    """If the child cannot start or fails, each kernel is simply compiled when it is first called."""
-    with suppress(OSError):
-        _Filler.child = child = start_python("-c", CHILD)
-        _Filler.steps_done = 0
-        Thread(target=_follow, args=(child,), daemon=True).start()
+    _fillers[USUAL] = _Filler(CHILD)
 
 
-def _follow(child: subprocess.Popen[bytes]) -> None:
-    with child:
-        for _ in child.stdout or ():
-            _Filler.steps_done += 1
-    _Filler.steps_done = float("inf")
+def expect_family(family: str | None) -> None:
+    """Start on its kernel. That of a family which was only passed on the way would slow it, and is given up."""
+    with _lock:
+        for name in set(_fillers) - {USUAL, family, *_awaited}:
+            if not _fillers[name].steps_done:
+                _fillers.pop(name).stop()
+        _start_family(family)
+
+
+def _start_family(family: str | None) -> None:
+    if _fillers and family in FAMILIES_WITH_KERNELS and family not in _fillers:
+        _fillers[family] = _Filler(FAMILY_CHILD.format(family))
 
 
 def stop_filling() -> None:
-    if _Filler.child:
-        _Filler.child.kill()
+    with _lock:
+        while _fillers:
+            _fillers.popitem()[1].stop()
 
 
 def filling() -> bool:
-    return _Filler.steps_done != float("inf")
+    with _lock:
+        return any(each.steps_done != inf for each in _fillers.values())
 
 
-def wait_for_kernels(purpose: str, stop: Event | None = None) -> bool:
-    """Called by work. False if `stop` was set first."""
+def wait_for_kernels(purpose: str, stop: Event | None = None, family: str = "") -> bool:
+    """Called by work, which gives the outcome's `family` if it is to sample. False if `stop` was set first."""
     stop = stop or Event()
-    while _Filler.steps_done < STEPS_NEEDED[purpose] and not stop.wait(0.03):
+    name, needed = (family, 1) if family in FAMILIES_WITH_KERNELS else (USUAL, STEPS_NEEDED[purpose])
+    with _lock:
+        _awaited.add(name)
+        _start_family(name)
+        filler = _fillers.get(name)
+    while filler and filler.steps_done < needed and not stop.wait(0.03):
         checkpoint()
     return not stop.is_set()

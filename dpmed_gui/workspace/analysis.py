@@ -8,12 +8,13 @@ from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 from dpmed.spec import Sensitivity, Spec
-from dpmed_gui.workspace.settings import neutral_settings
+from dpmed_gui.workspace.outcome import neutral_settings
 
 if TYPE_CHECKING:
     from dpmed.analysis.fitted import Fitted
     from dpmed.analysis.run import Run
     from dpmed.data.table import Table
+    from dpmed.outcomes import Family
 
 MERGE_SECONDS = 0.6
 MOST_UNDO = 200
@@ -32,6 +33,7 @@ class Analysis:
     fitted: Fitted | None = None  # as it was sampled
     run: Run | None = None  # the live chains behind `fitted`, unless it came from a file
     worst_check: str | None = None  # pass, warn or fail, once the checks of `fitted` have been made
+    checked_mean: Family | None = None  # the one that they spoke of, such as the risk by one horizon
     exported: Spec | None = None  # the settings under which a report of `fitted` was last written
     earlier: list[Inputs] = field(default_factory=list)
     later: list[Inputs] = field(default_factory=list)
@@ -59,10 +61,10 @@ class Analysis:
         return table is None or table.checksum != self.fitted.checksum or not filled.same_fit(used)
 
     def shown(self) -> Fitted | None:
-        """The result under the sensitivity settings now chosen, and marked if it is out of date."""
+        """The result under those of the sensitivity settings that it can take, and marked if it is out of date."""
         if self.fitted is None:
             return None
-        spec = self.inputs.spec.replace(**neutral_settings(self.fitted))
+        spec = self.inputs.spec.replace(**neutral_settings(self.fitted, self.inputs.spec))
         chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in Sensitivity.model_fields})
         # Not `Fitted.with_settings`, for which an ε of None means "as before" and not "the default".
         fits = tuple(fit.with_spec(chosen) for fit in self.fitted.fits)

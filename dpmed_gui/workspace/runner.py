@@ -13,8 +13,8 @@ from dpmed.spec import Spec
 from dpmed_gui.workers import Task
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace.analysis import Analysis
-from dpmed_gui.workspace.sampling import Snapshot, check_inputs, sample
-from dpmed_gui.workspace.settings import neutral_settings
+from dpmed_gui.workspace.outcome import neutral_settings, reset_message
+from dpmed_gui.workspace.sampling import Snapshot, plan_to_run, sample
 
 if TYPE_CHECKING:
     from dpmed.analysis.fitted import Fitted
@@ -49,7 +49,7 @@ class Runner(QObject):
         """A run that is under way is given up."""
         spec, table, _ = self._workspace.current.inputs
         if table is not None and not self._workspace.mistyped:
-            self._sample(lambda: check_inputs(table, spec), None, None)
+            self._sample(lambda: plan_to_run(table, spec), None, None)
 
     def resume(self) -> None:
         """Finish a run that was stopped, or else double its draws."""
@@ -83,7 +83,8 @@ class Runner(QObject):
 
             run = live or Run(plan())
             sampling.set()
-            return run, sample(run, draws, stop) if wait_for_kernels(run.plan.model.name, stop) else None
+            ready = wait_for_kernels(run.plan.model.name, stop, run.plan.family.name)
+            return run, sample(run, draws, stop) if ready else None
 
         self.running, self.snapshot = True, None
         self._task.start(work, lambda made: self._sampled(*made, asked), self._refused, self._progressed)
@@ -101,7 +102,8 @@ class Runner(QObject):
             self.changed.emit()
             return
         analysis.fitted, analysis.run, analysis.worst_check, analysis.exported = result, run, None, None
-        changes = neutral_settings(result)
+        if changes := neutral_settings(result, self._workspace.spec):
+            self._workspace.message.emit(reset_message(changes))
         if asked.draws and self._workspace.spec.draws == asked.draws:
             changes["draws"] = result.spec.draws
         self._workspace.amend(**changes)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event, Thread
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from dpmed.spec import Sensitivity, Spec
+from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed_gui.workers import checkpoint, report_progress
+from dpmed_gui.workspace.outcome import horizon_problem
 from dpmed_gui.workspace.settings import defaults_of
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from dpmed.data.comparisons import Comparison
     from dpmed.data.table import Table
     from dpmed.models.driver import Chains
+    from dpmed.outcomes import Family
 
 SECONDS_BETWEEN_SNAPSHOTS = 0.12
 SHARE_OF_TIME_ON_DIAGNOSTICS = 0.1
@@ -31,6 +34,7 @@ FEWEST_DRAWS_TO_JUDGE = 20
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     comparison: Comparison
+    family: Family  # which speaks of the mean that is traced
     draws: int
     traces: dict[str, np.ndarray]  # each [chain, point], thinned
     convergence: Convergence | None
@@ -39,10 +43,22 @@ class Snapshot:
 
 
 def check_inputs(table: Table, spec: Spec) -> Plan:
-    """The sensitivity settings are laid over the result afterwards, so they can never hold up a run."""
+    """The sensitivity settings are laid over the result afterwards, so they are left out."""
     from dpmed.analysis.plan import make_plan
 
     return make_plan(table, spec.replace(**defaults_of(*Sensitivity.model_fields)))
+
+
+def plan_to_run(table: Table, spec: Spec) -> Plan:
+    """Its traces are of the mean that was chosen. A horizon is part of the question, so a wrong one is refused."""
+    from dpmed.sensitivity.departures import inapplicable_settings
+
+    plan = check_inputs(table, spec)
+    if problem := horizon_problem(spec.horizon, plan):
+        raise problem
+    others = inapplicable_settings(spec, [each.trial for each in plan.comparisons])
+    chosen = {name: getattr(spec, name) for name in SUMMARY_SETTINGS if name not in others}
+    return replace(plan, spec=plan.spec.replace(**chosen))
 
 
 def thinned(traces: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -81,8 +97,8 @@ def sample(run: Run, draws: int | None, stop: Event) -> Fitted | None:
             continue
         if live is None or live.chains is not step.chains:
             live = LiveDiagnostics(step.chains)
-        traces, convergence = thinned(step.traces()), live.latest()
-        report_progress(Snapshot(step.comparison, step.draws, traces, convergence, step.fraction, step.seconds_left))
+        so_far = step.draws, thinned(step.traces()), live.latest()
+        report_progress(Snapshot(step.comparison, step.family, *so_far, step.fraction, step.seconds_left))
         next_snapshot = perf_counter() + SECONDS_BETWEEN_SNAPSHOTS
     return warmed(run.result())
 

@@ -1,21 +1,22 @@
 """What the window knows of the spec's fields: their defaults, what each depends on, and the step that holds it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dpmed.errors import InputError
 from dpmed.spec import Sensitivity, Spec
 from dpmed.spec.dp_priors import DpPriors
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed.spec.sampling import Sampling
+from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 
-if TYPE_CHECKING:
-    from dpmed.analysis.fitted import Fitted
-
+KIND_SETTINGS = ("outcome_type", "time", "exposure", "mediator_time")  # the Data step keeps them for another outcome
 # The settings that speak of a role's levels or units, and so go when its column does.
 DEPENDENT = {
     "treatment": ("control", "active"),
-    "mediator": ("mediator_order", "bounds", "epsilon"),
-    "outcome": ("event", "outcome_type", "delta", "missing_shift"),
+    "mediator": ("mediator_order", "bounds", "epsilon", "mediator_time"),
+    "outcome": ("event", "competing", "outcome_order", "delta", "missing_shift", *KIND_SETTINGS, *SUMMARY_SETTINGS),
+    "time": ("mediator_time", "horizon", "delta"),
+    "exposure": ("delta",),
 }
 
 
@@ -23,17 +24,12 @@ def defaults_of(*names: str) -> dict[str, Any]:
     return {name: Spec.model_fields[name].get_default(call_default_factory=True) for name in names}
 
 
-def neutral_settings(result: "Fitted") -> dict[str, Any]:
-    """The defaults of the settings that this result cannot take."""
-    from dpmed.sensitivity.departures import inapplicable_settings
-
-    return defaults_of(*inapplicable_settings(result.fits[0].trial), *["confounding"] * (not result.has_parameters))
-
-
 def step_of(problem: InputError) -> str:
     """Where the field at fault is."""
     if problem.field in ("model", "missing", *DpPriors.model_fields, *RegressionPriors.model_fields):
         return "Model"
+    if problem.field in SUMMARY_SETTINGS:
+        return "Effects"
     if problem.field in Sensitivity.model_fields:
         return "Assumption 5" if problem.field in ("theta", "group_size") else "Sensitivity"
     return "Run" if problem.field in Sampling.model_fields else "Data"

@@ -12,6 +12,7 @@ from dpmed.errors import InputError
 from dpmed.spec import Spec
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace.analysis import Analysis, Inputs
+from dpmed_gui.workspace.outcome import cleared_by_kind, horizon_problem
 from dpmed_gui.workspace.runner import Runner
 from dpmed_gui.workspace.sampling import check_inputs
 from dpmed_gui.workspace.settings import defaults_of
@@ -48,6 +49,7 @@ class Workspace(QObject):
         self.runner = Runner(self)
         self.revision = 0  # grows with everything that is worth saving
         self._refusal: InputError | None = None
+        self._wrong_horizon: InputError | None = None
         self.mistyped: dict[str, InputError] = {}
         self._fit_key: tuple[str, str, str | None] | None = None
         self._planning = Task(self)
@@ -75,10 +77,11 @@ class Workspace(QObject):
 
     @property
     def problem(self) -> InputError | None:
-        return next(iter(self.mistyped.values()), self._refusal)
+        return next(iter(self.mistyped.values()), self._refusal or self._wrong_horizon)
 
     def problem_with(self, field: str) -> InputError | None:
-        return self.mistyped.get(field) or (self._refusal if self._refusal and self._refusal.field == field else None)
+        refusal = self._refusal or self._wrong_horizon
+        return self.mistyped.get(field) or (refusal if refusal and refusal.field == field else None)
 
     def set_mistyped(self, field: str, problem: InputError | None) -> None:
         """While a field shows a value that the spec refused, nothing may run with the value behind it."""
@@ -104,19 +107,29 @@ class Workspace(QObject):
         self.result_changed.emit()
 
     def set_worst_check(self, status: str) -> None:
-        self.current.worst_check = status
+        self.current.worst_check, self.current.checked_mean = status, self.result.family if self.result else None
         self.status_changed.emit()
+
+    @property
+    def worst_check(self) -> str | None:
+        """None until the checks have been made of the mean on show."""
+        current = self.current
+        return current.worst_check if self.result and self.result.family == current.checked_mean else None
 
     def mark_exported(self, result: Fitted) -> None:
         """Another run, or another analysis, may be on show by the time that a report has been written."""
         for analysis in self.analyses:
-            if analysis.fitted and analysis.fitted.fits[0].posterior is result.fits[0].posterior:
+            if analysis.fitted and analysis.fitted.fits[0].sampled is result.fits[0].sampled:
                 analysis.exported = None if result.out_of_date else result.spec
         self.status_changed.emit()
 
     def edit(self, **changes: Any) -> None:
         """Change fields of the spec, undoably. Raises InputError, and changes nothing, if they are not valid."""
-        if (spec := self.spec.replace(**changes)) != self.spec:
+        cleared = cleared_by_kind(self.spec, changes["outcome_type"]) if "outcome_type" in changes else {}
+        spec = self.spec.replace(**cleared | changes)
+        for name in cleared:
+            self.set_mistyped(name, None)
+        if spec != self.spec:
             self._change(lambda: self.current.change(self.current.inputs._replace(spec=spec), frozenset(changes)))
 
     def reset(self, *names: str) -> None:
@@ -181,6 +194,8 @@ class Workspace(QObject):
             self.data_changed.emit()
         self.spec_changed.emit()
         self._show_result()
+        if after.spec.horizon != before.spec.horizon:
+            self._planned(self.plan, self._refusal)
 
     def _show_result(self) -> None:
         result = self.current.shown()
@@ -204,5 +219,5 @@ class Workspace(QObject):
             )
 
     def _planned(self, plan: Plan | None, problem: InputError | None) -> None:
-        self.plan, self._refusal = plan, problem
+        self.plan, self._refusal, self._wrong_horizon = plan, problem, horizon_problem(self.spec.horizon, plan)
         self.plan_changed.emit()

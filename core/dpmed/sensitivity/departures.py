@@ -1,11 +1,13 @@
 """The settings that say how strong hidden confounding is: the correlation c, and the article's χ or its shift δ."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from dpmed.data.trial import Trial
+from dpmed.errors import InputError
 from dpmed.numbers import brief
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import STRONGEST_CONFOUNDING
@@ -195,7 +197,17 @@ def assumes_confounding(settings: Sensitivity) -> bool:
     return settings.confounding != 0 or assumes_tilt(settings)
 
 
-def inapplicable_settings(trial: Trial) -> list[str]:
-    """Those that belong to another kind of outcome."""
-    others = [name for name in TILTS if name != trial.family.departure]
-    return others if len(trial.family.scales) > 1 else [*others, "scale"]
+def inapplicable_settings(settings: Sensitivity, trials: Sequence[Trial]) -> list[str]:
+    """Those that must go back to their defaults for all these trials to take the rest."""
+    try:
+        family, *_ = [trial.family.summarised(settings, trial) for trial in trials]
+    except InputError as refusal:
+        # A summary that lacks its threshold is the one at fault, and a shift at a threshold is in log odds.
+        name = refusal.field if refusal.field and getattr(settings, refusal.field) is not None else "summary"
+        if getattr(settings, name) is None:
+            raise
+        names = [name, *["missing_shift"] * (name == "threshold" and any(settings.missing_shift))]
+        rest = settings.replace(**{each: Sensitivity.model_fields[each].default for each in names})
+        return [*names, *inapplicable_settings(rest, trials)]
+    others = [name for name, tilt in TILTS.items() if name != family.departure and tilt.value_in(settings) != tilt.none]
+    return others if settings.scale in family.scales else [*others, "scale"]

@@ -33,6 +33,7 @@ class Field(QWidget):
         *,
         read: Callable[[Spec], Any] | None = None,
         write: Callable[[Any], Mapping[str, Any]] | None = None,
+        inline: bool = False,
     ) -> None:
         """`read` and `write` are for a control whose value is not simply the setting's."""
         super().__init__()
@@ -40,15 +41,20 @@ class Field(QWidget):
         self._read = read or (lambda spec: getattr(spec, name))
         self._write = write or (lambda value: defaults_of(name) if value is None else {name: value})
         self.title, self.help, self.problem = Label(title, "strong"), Label(kind="hint"), Label(kind="problem")
-        self.heading = row(self.title, stretches=(1,))
-        self.setLayout(column(self.heading, editor, self.problem, self.help, None, gap=3))
+        if inline:
+            self.title.setWordWrap(False)
+            self.heading = row(self.title, editor, self.help, None, stretches=(0, 0, 100))
+            self.setLayout(column(self.heading, self.problem, None, gap=3))
+        else:
+            self.heading = row(self.title, stretches=(1,))
+            self.setLayout(column(self.heading, editor, self.problem, self.help, None, gap=3))
         self.help.say(help_of(name) if help_text is None else help_text)
         self.problem.say("")
         editor.setAccessibleDescription(self.help.text())
         editor.edited.connect(self._commit)
-        workspace.spec_changed.connect(self._show_value)
+        workspace.spec_changed.connect(self.show_value)
         workspace.plan_changed.connect(self._show_problem)
-        self._show_value()
+        self.show_value()
         self._show_problem()
 
     def _commit(self) -> None:
@@ -60,9 +66,9 @@ class Field(QWidget):
             self.workspace.set_mistyped(self.name, InputError(text, fix=problem.fix))
         else:
             self.workspace.set_mistyped(self.name, None)
-            self._show_value()
+            self.show_value()
 
-    def _show_value(self) -> None:
+    def show_value(self) -> None:
         if self.name not in self.workspace.mistyped:
             self.editor.set_value(self._read(self.workspace.spec))
 

@@ -169,9 +169,15 @@ class TableCard(_SharedCard):
 
 class FigureCard(_SharedCard):
     def __init__(
-        self, workspace: Workspace, build: Builder | None = None, *, live: Builder | bool = False, notes: bool = True
+        self,
+        workspace: Workspace,
+        build: Builder | None = None,
+        *,
+        live: Builder | bool = False,
+        notes: bool = True,
+        canvas: Canvas | None = None,
     ) -> None:
-        self.canvas, self._with_notes = Canvas(), notes
+        self.canvas, self._with_notes = canvas or Canvas(), notes
         super().__init__(workspace, build, self.canvas, live)
         self.card.body.setStretchFactor(self.canvas, 1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)

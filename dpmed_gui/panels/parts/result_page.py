@@ -9,10 +9,12 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.errors import InputError
+from dpmed.report.names import outcome_measure
+from dpmed.spec import Spec
 from dpmed_gui.panels.parts.fit_chooser import FitChooser
 from dpmed_gui.panels.parts.outputs import Output
 from dpmed_gui.panels.parts.warnings import WarningBar
-from dpmed_gui.widgets.basics import Label, button
+from dpmed_gui.widgets.basics import Label, button, plain_tip, without_mnemonic
 from dpmed_gui.widgets.layouts import Part, add, boxed, column, row
 from dpmed_gui.widgets.surfaces import Page
 from dpmed_gui.widgets.tabs import Tabs
@@ -21,16 +23,30 @@ from dpmed_gui.workers import Task, report_progress
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace import Workspace
 
+WIDEST_NAME = 340
+
+
+def _rough(fit: Fit, spec: Spec) -> Fit:
+    """On few draws, with what the settings cannot change found only once."""
+    fit.preview.overlap = fit.overlap
+    _ = fit.preview.warnings
+    rough = fit.preview.with_spec(spec)
+    rough.preview = rough
+    return rough
+
 
 class ResultPage(Page):
     kernels = "dp"  # what its outputs need compiled
+    chooses_mean = False
 
     def __init__(self, workspace: Workspace, title: str, purpose: str = "") -> None:
         super().__init__(title, purpose)
         self.workspace = workspace
         self.fit_chooser = FitChooser(workspace)
         self.warnings = WarningBar(workspace)
-        add(self.header, self.fit_chooser)
+        self.compared = button("", lambda: workspace.step_wanted.emit("Effects"), kind="link")
+        self.compared.hide()
+        add(self.header, self.compared, self.fit_chooser)
         add(self.top, self.warnings)
         self._absent = Label(kind="lead")
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -38,7 +54,7 @@ class ResultPage(Page):
         self._empty = boxed(column(None, self._absent, row(None, self._run_button, None), None, gap=PAD, margin=60))
         self.frame.addWidget(self._empty, 1)
         self._exact, self._rough = Task(self), Task(self)
-        self._draws_on_show: object = None
+        self._subject: object = None
         workspace.result_changed.connect(self.refresh)
 
     def tabbed(self, pages: dict[str, list[Part]]) -> Tabs:
@@ -52,6 +68,10 @@ class ResultPage(Page):
 
     def prepare(self, result: Fitted, fit: Fit) -> None:
         """Set the page's own controls for the result on show."""
+
+    def subject(self, fit: Fit) -> object:
+        """When this changes, what is on show goes at once, where otherwise it would fade."""
+        return fit.sampled, fit.trial.family
 
     def _outputs_on_show(self) -> list[Output]:
         found = [
@@ -69,16 +89,25 @@ class ResultPage(Page):
         self._empty.setVisible(bool(obstacle))
         self.content.setVisible(not obstacle)
         self.fit_chooser.refresh(wanted=not obstacle)
+        self._name_the_mean(fit)
         self._rough.cancel()
         if obstacle or result is None or fit is None:
             self._exact.cancel()
             return
         self.prepare(result, fit)
-        other_draws, self._draws_on_show = self._draws_on_show is not fit.posterior, fit.posterior
+        other_subject, self._subject = self._subject != self.subject(fit), self.subject(fit)
         for output in self.findChildren(Output):
             if output.built_from != (result, fit):
-                output.wait(blank=other_draws)
+                output.wait(blank=other_subject)
         self._compute([each for each in self._outputs_on_show() if each.built_from is None], result, fit)
+
+    def _name_the_mean(self, fit: Fit | None) -> None:
+        """Where there is a choice of horizon or threshold, it is made in another step."""
+        name = outcome_measure(fit.trial) if fit and fit.trial.family.has_curves and not self.chooses_mean else ""
+        short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, WIDEST_NAME)
+        self.compared.setText(without_mnemonic(short))
+        self.compared.setToolTip(plain_tip(f"{name}. Change this in Effects."))
+        self.compared.setVisible(bool(name))
 
     def rebuild(self, *outputs: Output) -> None:
         """Their builders read a control of the page, which has changed."""
@@ -95,7 +124,7 @@ class ResultPage(Page):
         self._exact.start(work, progress=lambda output, value: output.present(value, (result, fit)))
 
     def preview(self, **changes: Any) -> None:
-        """Follow a dragged slider, on few draws. Nothing is changed until it is let go."""
+        """Follow a drag, on few draws and only where it can be seen. Nothing is changed until it is let go."""
         result, fit = self.workspace.result, self.workspace.fit
         if result is None or fit is None:
             return
@@ -105,17 +134,17 @@ class ResultPage(Page):
             return
         self._exact.cancel()
         outputs = self._outputs_on_show()
+        live = [each for each in outputs if each.is_live and not each.visibleRegion().isEmpty()]
         for output in outputs:
             output.wait(blank=False)
-            if output.is_live:
-                output.veil.lift()  # or it would flicker where redrawing is slow
+        for output in live:
+            output.veil.lift()  # or it would flicker where redrawing is slow
 
         def work() -> dict[Output, Any]:
             wait_for_kernels(self.kernels)
-            rough_fit = fit.preview.with_spec(spec)
-            rough_fit.preview, rough_fit.overlap = rough_fit, fit.overlap
-            rough = replace(result, plan=replace(result.plan, spec=spec), fits=(rough_fit,))
-            return {output: output.compute(rough, rough_fit, rough=True) for output in outputs if output.is_live}
+            fits = {each: _rough(each, spec) for each in result.fits}
+            rough = replace(result, plan=replace(result.plan, spec=spec), fits=tuple(fits.values()))
+            return {output: output.compute(rough, fits[fit], rough=True) for output in live}
 
         self._rough.start(work, self._show_rough, replace=False)
 

@@ -38,7 +38,7 @@ class SliderField(Field):
 
     def set_span(self, span: Span) -> None:
         self.slider.set_span(span)
-        self._show_value()
+        self.show_value()
 
     def _follow(self) -> None:
         with suppress(InputError):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from dpmed.example import example_path
+from dpmed.example import example_at
 from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.widgets.basics import Label, show_if
 from dpmed_gui.widgets.surfaces import Notice
@@ -34,9 +34,9 @@ class SuggestedRoles(Notice):
         return self._workspace.path, role, getattr(self._workspace.spec, role)
 
     def _unconfirmed(self) -> list[str]:
-        """Nothing was guessed in the example, in the builder, or in a saved result."""
+        """Nothing was guessed in an example, in the builder, or in a saved result."""
         workspace, analysis = self._workspace, self._workspace.current
-        if workspace.path == example_path() or workspace.spec.build or (analysis.fitted and not analysis.run):
+        if example_at(workspace.path) or workspace.spec.build or (analysis.fitted and not analysis.run):
             return []
         guessed = (role for role, value in self._suggested.items() if value and getattr(workspace.spec, role) == value)
         return [role for role in guessed if self._choice(role) not in self._confirmed]
