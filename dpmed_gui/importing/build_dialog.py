@@ -11,7 +11,7 @@ from dpmed.data.build.assemble import build_table
 from dpmed.data.table import Table
 from dpmed.data.write import refuse_overwriting, write_table
 from dpmed.errors import InputError
-from dpmed.spec import Spec
+from dpmed.spec import Spec, label_of
 from dpmed.spec.reading import Reading
 from dpmed.spec.recipe import Measure, Recipe
 from dpmed.wording import people
@@ -28,6 +28,7 @@ from dpmed_gui.workers import Task
 from dpmed_gui.workspace.settings import DEPENDENT, defaults_of
 
 ToDo = tuple[str, int] | None  # the next choice, and its tab
+_OF_ONE_OUTCOME = ("time", "competing", "mediator_time", "horizon", "summary", "threshold", "exposure", "outcome_order")
 _EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
 
 
@@ -39,7 +40,7 @@ def _subject_level_beside(path: Path) -> Path:
 
 def _role_in(spec: Spec, measure: Measure) -> str | None:
     columns = {"mediator": spec.mediator, "outcome": (spec.outcome,), "covariate": spec.covariates}
-    return next((role for role, names in columns.items() if measure.name in names), measure.role)
+    return next((role for role, names in columns.items() if set(measure.columns) & set(names)), measure.role)
 
 
 def _saved_pages(spec: Spec) -> list[tuple[str | None, Measure | str | None]]:
@@ -48,7 +49,7 @@ def _saved_pages(spec: Spec) -> list[tuple[str | None, Measure | str | None]]:
     chosen = {"mediator": spec.mediator, "outcome": (spec.outcome,) if spec.outcome else ()}
     pages: list[tuple[str | None, Measure | str | None]] = []
     for role, names in chosen.items():
-        own = {measure.name: measure for its_role, measure in built if its_role == role}
+        own = {measure.columns[-1]: measure for its_role, measure in built if its_role == role}
         found = [(role, own.get(name, name)) for name in dict.fromkeys([*own, *(names if spec.build else ())])]
         pages += found or [(role, None)]
     return [*pages, *(page for page in built if page[0] not in chosen)]
@@ -79,6 +80,9 @@ class BuildDialog(TableDialog):
         for its_role, saved in _saved_pages(spec):
             self._add_page(its_role, saved)
         self.pages[0].usual_value, self.pages[-1].usual_value = next(iter(spec.mediator), None), spec.outcome
+        self._outcome = next(page for page in self.pages if page.role == "outcome")
+        if spec.mediator_time is not None and spec.build:
+            self._outcome.mediator_time.box.setText(label_of(spec.mediator_time))
         self.people.file.chosen.connect(self._set_main)
         self.people.file.progressed.connect(self.show_progress)
         self.people.changed.connect(self._build)
@@ -86,7 +90,8 @@ class BuildDialog(TableDialog):
         opened, main = self.path, self.path if spec.build else _subject_level_beside(self.path)
         self._set_main(main, spec.reading if main == opened else None)
         if main != opened:
-            self.pages[0].set_main((main, Reading()), opened)
+            page = self._outcome if opened.stem.lower().startswith("adtte") else self.pages[0]
+            page.set_main((main, Reading()), opened)
 
     def _add_page(self, role: str | None, saved: Measure | str | None) -> MeasurePage:
         page = MeasurePage(role, self._tables, saved)
@@ -135,13 +140,16 @@ class BuildDialog(TableDialog):
             chosen, to_do = self._measures(fields["id"])
             measures = {page: each for page, each in chosen.items() if isinstance(each, Measure)}
             recipe = Recipe.checked({**fields, "measures": tuple(measures.values())})
+            if any(each.time_to_event for each in recipe.measures):
+                self._outcome.mediator_time.typed()
         except InputError as problem:
             return self.show_problem(problem)
         long = [page.file.table or main for page in measures]
-        names = {page: each if isinstance(each, str) else each.name for page, each in chosen.items()}
+        names = {page: each if isinstance(each, str) else each.columns[-1] for page, each in chosen.items()}
         if len(set(names.values())) < len(names):
             return self.show_problem(InputError("Two pages give the same column.", fix="Change one, or rename it."))
         roles, arm = {name: page.role or "" for page, name in names.items()}, self.people.arm.value()
+        roles |= {each.name: "time" for each in recipe.measures if each.time_to_event}
 
         def work() -> Built:
             table = build_table(main, recipe, long, unfinished=to_do is not None)
@@ -193,12 +201,28 @@ class BuildDialog(TableDialog):
             changes[stated] = tuple(name for name in getattr(spec, stated) if name in covariates)
         if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):
             changes["active"] = ()
-        rebuilt = {each.name for each in set(recipe.measures) ^ set(spec.build.measures if spec.build else ())}
+        differing = set(recipe.measures) ^ set(spec.build.measures if spec.build else ())
+        rebuilt = {name for each in differing for name in each.columns}
         if changes["mediator"] != spec.mediator or rebuilt & set(spec.mediator):
             changes |= defaults_of(*DEPENDENT["mediator"])
         if outcome and (outcome != spec.outcome or outcome in rebuilt):
-            changes |= defaults_of(*DEPENDENT["outcome"]) | {"event": built.event}
-        return changes
+            changes |= defaults_of(*DEPENDENT["outcome"], *_OF_ONE_OUTCOME) | {"event": built.event}
+        return changes | self._event_roles(built, recipe, changes)
+
+    def _event_roles(self, built: Built, recipe: Recipe, changes: dict[str, Any]) -> dict[str, Any]:
+        if not (measure := next((each for each in recipe.measures if each.time_to_event), None)):
+            return {}
+        mediators = built.having("mediator")
+        subject = (
+            mediators,
+            [each for each in recipe.measures if each.name in mediators],
+            built.table.label(measure.name),
+        )
+        time = self._outcome.mediator_time.settle(built.table, measure.name, mediators, subject)
+        # The competing event may since have been chosen as the event.
+        kept = self._spec.time == measure.name and "event" not in changes
+        roles = {"time": measure.name} if kept else measure.event_roles()
+        return roles | {"mediator_time": time}
 
     def offer(self, table: Table | None, status: str = "") -> None:
         super().offer(table, status)

@@ -33,7 +33,7 @@ class Built(NamedTuple):
 def summarised(table: Table, arm: str | None, roles: dict[str, str]) -> Built:
     """Called by work."""
     alone = {role for role in ("mediator", "outcome") if list(roles.values()).count(role) == 1}
-    titles = {name: role.capitalize() if role in alone else name for name, role in roles.items()}
+    titles = {name: role.capitalize() if role in alone else name for name, role in roles.items() if role != "time"}
     counts = counts_by_arm(table, arm, titles).rename(columns=lambda title: re.sub(" (missing|= 1)$", r"\n\1", title))
     built = Built(table, roles, counts)
     mediator, outcome = (next(iter(built.having(role)), None) for role in ("mediator", "outcome"))

@@ -47,6 +47,13 @@ def values_of(table: Table, column: str | None) -> tuple[str, ...]:
 
 
 @_kept
+def dates_of(table: Table) -> list[str]:
+    """The columns of dates, which may be written as text."""
+    firsts = {name: cells.iloc[[cells.notna().argmax()]] for name, cells in table.frame.items() if len(cells)}
+    return [str(name) for name, first in firsts.items() if first.astype("str").str.match(r"\d{4}-\d\d-\d\d").all()]
+
+
+@_kept
 def control_of(table: Table, column: str | None) -> str | None:
     return suggest_control(table, column) if column and values_of(table, column) else None
 
@@ -73,6 +80,6 @@ def looked_over(table: Table) -> Table:
     parameters_of(table, usual["parameter_column"])
     visits_of(table, usual["visit_column"])
     control_of(table, arm_column(table.frame.columns))
-    for find in (is_long, population_flags, usual_population):
+    for find in (is_long, dates_of, population_flags, usual_population):
         find(table)
     return table

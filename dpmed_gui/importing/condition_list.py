@@ -1,5 +1,7 @@
 """Conditions on a table's rows, each a column, a test and its values."""
 
+import re
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -65,6 +67,12 @@ class ConditionRow(QWidget):
 
 def typed_number(text: str) -> str:
     return text.strip().replace("−", "-")
+
+
+def number_in(text: str, what: str, examples: str) -> float:
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text := typed_number(text)):
+        raise InputError(f"{what} “{text}” is not a number.", fix=f"Write it like {examples}.")
+    return float(text)
 
 
 class ConditionList(QWidget):

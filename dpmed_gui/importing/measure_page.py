@@ -5,20 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
 
 from dpmed.data.build import adam
 from dpmed.data.build.conditions import WORDS
 from dpmed.data.identifiers import id_column
 from dpmed.data.table import Table
-from dpmed.errors import InputError
 from dpmed.spec import label_of
 from dpmed.spec.reading import Reading
 from dpmed.spec.recipe import Measure
 from dpmed_gui.importing.choices import columns_of, is_long, parameters_of, visits_of
-from dpmed_gui.importing.condition_list import ConditionList, Unfinished, typed_number
+from dpmed_gui.importing.condition_list import ConditionList, Unfinished, number_in
 from dpmed_gui.importing.file_menu import File, FileMenu
+from dpmed_gui.importing.follow_up_fields import FollowUpFields
 from dpmed_gui.importing.forms import form, text_box
+from dpmed_gui.importing.mediator_time import MediatorTime
 from dpmed_gui.widgets.combos import Combo, TickCombo
 from dpmed_gui.widgets.layouts import boxed, column, row
 from dpmed_gui.widgets.surfaces import Fold
@@ -57,14 +58,17 @@ class MeasurePage(QWidget):
         self.threshold, self.name = text_box("Threshold", "Threshold"), text_box("Name")
         self.flagged = QCheckBox(f"Only records flagged for analysis ({adam.ANALYSIS_FLAG} = Y)")
         self.derived = QCheckBox(f"Include carried-forward records ({adam.DERIVATION_TYPE})")
-        self.conditions = ConditionList()
+        self.conditions, self.follow_up, self.mediator_time = ConditionList(), FollowUpFields(), MediatorTime()
         visits = boxed(row(self.combine, self.visit, self.visits, stretches=(1, 1, 1)))
         self._rows: dict[str, QWidget] = {
             "Table": self.file,
             "Parameter": self.parameter,
+            "Outcome": self.follow_up.kind,
             "Visit": visits,
             "Needs": self.fewest,
             "Value": self.value_column,
+            **self.follow_up.rows,
+            "Mediator at": self.mediator_time,
             "Derive": boxed(row(self.change, self.baseline, stretches=(1, 1))),
             "Responder": boxed(row(self.direction, self.threshold, stretches=(1, 1))),
             "Name": self.name,
@@ -80,7 +84,7 @@ class MeasurePage(QWidget):
         self.parameter_column.edited.connect(self._offer_parameters)
         self.visit_column.edited.connect(self._offer_visits)
         menus = (menu.edited for menu in self.findChildren(Combo) if menu is not self.file.menu)
-        typing = self.threshold.textEdited, self.name.textEdited, self.fewest.valueChanged
+        typing = self.threshold.textEdited, self.name.textEdited, self.fewest.valueChanged, self.mediator_time.edited
         for signal in (*menus, *typing, self.flagged.clicked, self.derived.clicked, self.conditions.changed):
             signal.connect(self._edited)
         self._arrange()
@@ -120,11 +124,13 @@ class MeasurePage(QWidget):
 
     def _show(self, table: Table, measure: Measure, is_saved: bool) -> None:
         columns, usual = columns_of(table), adam.usual_columns(table)
+        is_adtte = not is_saved and self.role == "outcome" and bool(adam.named(table, adam.CENSORING_FLAG))
+        self.follow_up.fill(table, measure.time_to_event, is_adtte)
         if is_saved:
             usual["value"] = measure.value
             usual["parameter_column"] = None if measure.parameter is None else measure.parameter_column
             usual["visit_column"] = measure.visit_column if measure.visits else None
-        elif not is_long(table):
+        elif not (is_long(table) or is_adtte):
             usual["parameter_column"] = usual["visit_column"] = None
             usual["value"] = self.usual_value if self.usual_value in columns else None
         self.id.set_options({None: "As in the subject-level table", **columns}, measure.id)
@@ -143,7 +149,7 @@ class MeasurePage(QWidget):
         self.flagged.setChecked(measure.flagged_only)
         self.derived.setChecked(measure.derived_records)
         self.conditions.show_conditions(table, measure.where)
-        self.keys.toggle.setChecked(is_long(table) and not is_saved and usual["visit_column"] is None)
+        self.keys.toggle.setChecked(is_long(table) and not (is_saved or is_adtte) and usual["visit_column"] is None)
 
     def _offer_parameters(self, chosen: str | None = None) -> None:
         table, key = self.file.table, self.parameter_column.value()
@@ -168,9 +174,14 @@ class MeasurePage(QWidget):
         self.baseline.set_options(baselines, baseline if baseline[1] else None)
 
     def _arrange(self) -> None:
-        table, has_visits = self.file.table, self.visit_column.value() is not None
+        table, kind = self.file.table, self.follow_up.kind.value()
+        has_visits = self.visit_column.value() is not None and not kind
         shown = {"Parameter": self.parameter_column.value() is not None, "Visit": has_visits}
         shown["Needs"] = has_visits and self.combine.value() == "mean"
+        shown |= {"Outcome": self.role == "outcome", "Value": kind != "dates", "Mediator at": bool(kind)}
+        shown |= {"Derive": not kind, "Responder": not kind, **self.follow_up.arrange()}
+        if isinstance(title_of_value := self._form.labelForField(self.value_column), QLabel):
+            title_of_value.setText("Time" if kind else "Value")
         for title, field in self._rows.items():
             self._form.setRowVisible(field, title == "Table" or (table is not None and shown.get(title, True)))
         self._more.setVisible(table is not None)
@@ -187,6 +198,8 @@ class MeasurePage(QWidget):
         self.changed.emit()
 
     def _usual_name(self) -> str:
+        if self.follow_up.kind.value():
+            return re.sub(r"\s+", "", self.parameter.value() or "follow_up")
         value, visit = self.value_column.value() or "", self.visit.value() if self.visit_column.value() else None
         parts = [self.parameter.value(), None if self.parameter.value() and value.upper() == "AVAL" else value]
         parts += [{"change": "chg", "percent_change": "pchg"}.get(self.change.value()), self.combine.value() or visit]
@@ -201,10 +214,24 @@ class MeasurePage(QWidget):
     def _responder(self) -> dict[str, Any] | None:
         if self.direction.value() is None:
             return None
-        text = typed_number(self._needed(self.threshold.text().strip(), "threshold"))
-        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text):
-            raise InputError(f"The threshold “{text}” is not a number.", fix="Write it like -5 or 0.25.")
-        return {"direction": self.direction.value(), "threshold": float(text)}
+        text = self._needed(self.threshold.text().strip(), "threshold")
+        return {"direction": self.direction.value(), "threshold": number_in(text, "The threshold", "-5 or 0.25")}
+
+    def _value_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        if self.visit_column.value() is not None:
+            visits = self._needed(self.visits.ticked if self.combine.value() else self.visit.value(), "visit")
+            fields |= {"visit_column": self.visit_column.value(), "visits": visits, "combine": self.combine.value()}
+            fields["fewest_visits"] = (self.combine.value() == "mean" and self.fewest.value()) or None
+        value = self._needed(self.value_column.value(), "value")
+        if self.change.value():
+            fields |= dict([("change", self.change.value()), self._needed(self.baseline.value(), "baseline")])
+        return fields | {"value": value, "responder": self._responder()}
+
+    def _time_fields(self) -> dict[str, Any]:
+        has_dates = self.follow_up.kind.value() == "dates"
+        value = Measure.model_fields["value"].default if has_dates else self._needed(self.value_column.value(), "time")
+        return {"value": value, "time_to_event": self.follow_up.chosen()}
 
     def measure(self, person: str | None) -> Measure | str:
         """The measure, or the name of a column of the subject-level table that serves as it is."""
@@ -213,14 +240,8 @@ class MeasurePage(QWidget):
         if self.parameter_column.value() is not None:
             parameter = self._needed(self.parameter.value(), "parameter")
             fields |= {"parameter_column": self.parameter_column.value(), "parameter": parameter}
-        if self.visit_column.value() is not None:
-            visits = self._needed(self.visits.ticked if self.combine.value() else self.visit.value(), "visit")
-            fields |= {"visit_column": self.visit_column.value(), "visits": visits, "combine": self.combine.value()}
-            fields["fewest_visits"] = (self.combine.value() == "mean" and self.fewest.value()) or None
-        value = self._needed(self.value_column.value(), "value")
-        if self.change.value():
-            fields |= dict([("change", self.change.value()), self._needed(self.baseline.value(), "baseline")])
-        fields |= {"responder": self._responder(), "where": self.conditions.conditions()}
+        fields |= self._time_fields() if self.follow_up.kind.value() else self._value_fields()
+        fields["where"], value = self.conditions.conditions(), fields.pop("value")
         if self.file.file == self._main and not any(fields.values()) and not self.name.text().strip():
             self._saved = Measure(name=_UNNAMED, value=value)
             return value

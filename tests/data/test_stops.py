@@ -184,7 +184,7 @@ def survival(time, flag):
     ],
 )
 def test_a_censored_time_stops(time, flag):
-    stop(survival(time, flag), f"“{time}”.*“{flag}”.*cannot yet analyse a time to an event", outcome=time)
+    stop(survival(time, flag), f"“{time}”.*“{flag}”.*Analyse it as a time to an event", outcome=time)
 
 
 def test_a_flag_is_a_binary_outcome_only_if_no_one_was_censored_early():

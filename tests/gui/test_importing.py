@@ -12,7 +12,7 @@ from dpmed.spec.reading import Reading
 from dpmed_gui.importing import BuildDialog, ImportDialog
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.workers import large_files
-from tests.data.build.study import EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, advs, save_study
+from tests.data.build.study import DAYS, EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, adtte, advs, save_study
 
 
 @pytest.fixture
@@ -98,6 +98,42 @@ def test_the_study_is_built_from_menus(opened, pick, tmp_path, qtbot, settle, mo
         settle()
     assert load_table(tmp_path / "out.csv", Spec()).checksum == dialog.table.checksum
     assert Spec(build=json.loads((tmp_path / "recipe.json").read_text())).build == roles.build
+
+
+def test_a_time_to_an_event_is_built_from_adtte(opened, pick, tmp_path, qtbot, settle):
+    adtte().to_csv(save_study(tmp_path).with_name("adtte.csv"), index=False)
+    dialog = opened(BuildDialog, tmp_path / "adtte.csv")
+    mediator, outcome = dialog.pages
+    pick(outcome.parameter, "OS")
+    for menu, value in ((mediator.file.menu, tmp_path / "advs.csv"), (mediator.parameter, "WEIGHT")):
+        pick(menu, value)
+    pick(mediator.visit, "Week 8")
+    roles = Spec(**dialog.changes)
+    assert (roles.time, roles.outcome, roles.event, roles.mediator_time) == ("OS", "OS_status", "Event", 56)
+    assert outcome.mediator_time.box.placeholderText() == "Proposed: day 56"
+    qtbot.keyClicks(outcome.mediator_time.box, "60")
+    settle()
+    pick(outcome.follow_up.reason, "EVNTDESC")
+    assert dialog.notice.text() == "Choose the competing events of the outcome."
+    pick(outcome.follow_up.competing, "Transplant")
+    assert (dialog.changes["mediator_time"], dialog.changes["competing"]) == (60, ("Competing event",))
+    assert_repeatable(dialog)
+    saved = Spec(**dialog.changes).replace(horizon=100)
+    assert saved.replace(**opened(BuildDialog, dialog.path, **dict(saved)).changes) == saved
+
+    pick(mediator.visit, "Week 24")
+    assert dialog.changes["mediator_time"] == 168
+    fields = outcome.follow_up
+    for menu, value in ((fields.kind, "dates"), (fields.start, "STARTDT"), (fields.end, "ADT"), (fields.first_day, 0)):
+        pick(menu, value)
+    assert (dialog.table.frame["OS"] + 1).tolist() == DAYS[:7]
+    assert_repeatable(dialog)
+
+
+def test_an_outcome_that_replaces_a_time_to_an_event_clears_its_roles(opened, pick, tmp_path):
+    dialog = opened(BuildDialog, save_study(tmp_path), build=RECIPE, outcome="y", time="AGE", mediator_time=3)
+    pick(dialog.pages[1].direction, None)
+    assert (dialog.changes["time"], dialog.changes["mediator_time"]) == (None, None)
 
 
 def test_a_duplicate_is_shown_and_mended_by_a_condition(opened, pick, tmp_path, settle):

@@ -9,6 +9,7 @@ from dpmed.cli.terminal import shown
 from dpmed.data.build.overview import Histogram, column_summary, counts_by_arm, exclusions, mediator_histogram
 from dpmed.data.read.encodings import guessed_text_warning
 from dpmed.data.table import Table
+from dpmed.spec import label_of
 from dpmed.spec.recipe import Recipe
 from dpmed.wording import counted
 
@@ -45,11 +46,20 @@ def print_table(table: Table, arm: str | None, recipe: Recipe | None) -> None:
     console.print(_laid_out(column_summary(table), "Column"))
     measures = recipe.measures if recipe else ()
     if arm or measures:
-        console.print(_laid_out(counts_by_arm(table, arm, {each.name: each.name for each in measures}), arm or ""))
-    outcome = next((measure.name for measure in measures if measure.role == "outcome"), None)
+        console.print(
+            _laid_out(counts_by_arm(table, arm, {each.columns[-1]: each.name for each in measures}), arm or "")
+        )
+    outcome = next((measure.columns[-1] for measure in measures if measure.role == "outcome"), None)
     for mediator in (measure.name for measure in measures if measure.role == "mediator"):
         if histogram := mediator_histogram(table, arm, mediator, outcome):
             console.print(_laid_out(_bars(histogram), mediator))
+    lines += [
+        f"For “{column}” and “{time}”, the proposed --mediator-time is {label_of(timing.latest)} ({timing.unit}s): "
+        f"{timing.basis}."
+        for time, timings in table.timings.items()
+        for column, timing in timings.items()
+        if not any(each.name == column and each.role == "covariate" for each in measures)
+    ]
     warnings = filter(None, [*table.warnings, guessed_text_warning(table, table.frame.columns)])
     for line in (*lines, *(f"Warning: {warning}" for warning in warnings)):
         console.print(shown(line), soft_wrap=True)

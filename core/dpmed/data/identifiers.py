@@ -45,6 +45,7 @@ _AMOUNT = (
     "size|days?|nights?|weeks?|months?|years?|yrs|hours?|visits?|count|score|stay|age|income|members|admissions?"
     "|distance|beds|volume|sessions|history|nyha|asa|killip|social"
 )
+_UNITS_OF_TIME = ("hour", "day", "week", "month", "year")
 _SUPPLY = "(kit|lot|batch|pack|bottle|vial|box|dose|dosage|regimen|formulation|drug|blind(ing)?)(id|no|num|code)?|mg"
 
 
@@ -69,6 +70,10 @@ def id_column(columns: Iterable[str]) -> str | None:
 
 def visit_column(columns: Iterable[str]) -> str | None:
     return _named(columns, _VISIT)
+
+
+def parameter_column(columns: Iterable[str]) -> str | None:
+    return _named(columns, ("paramcd", "param"))
 
 
 def arm_column(columns: Iterable[str]) -> str | None:
@@ -107,6 +112,13 @@ def looks_like_imputation(column: str) -> bool:
 
 def looks_like_censoring(*names: str) -> bool:
     return any(has_word(name, r"\w{0,4}(cnsr|censor(ed|ing)?)|(os|pfs|dfs|efs)?cens|zensiert") for name in names)
+
+
+def unit_of_time(*names: str, plural: bool = False) -> str:
+    """The one unit that they name, if any. With `plural`, only as in "(days)" or "os_days", and never "at 30 days"."""
+    texts = [re.sub(r"\d[\s_-]*[^\W\d_]+", " ", name) for name in names] if plural else names
+    words = {word.removesuffix("s") for text in texts for word in words_of(text) if word.endswith("s") or not plural}
+    return found.pop() if len(found := words & set(_UNITS_OF_TIME)) == 1 else ""
 
 
 def could_identify(cells: pd.Series) -> bool:

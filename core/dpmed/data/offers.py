@@ -1,7 +1,8 @@
 """The ways forward that several errors offer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -39,6 +40,17 @@ def stated(roles: Roles, column: str, kind: str) -> Offer:
     """`kind` is categorical or numeric."""
     others = _without(roles, column, "categorical", "numeric")
     return Offer(f"Take “{column}” as {kind}", others | {kind: (*others.get(kind, getattr(roles, kind)), column)})
+
+
+def time_to_event(spec: Spec, roles: Mapping[str, Any]) -> Offer:
+    """`roles` are its time, outcome and event, which may not be known. Settings of another kind of outcome go."""
+    settings = {field: value for field, value in roles.items() if value or getattr(spec, field)}
+    for column in (roles["time"], roles["outcome"]):
+        settings |= left_out(spec.model_copy(update=settings), column).settings
+    usual = {field: Spec.model_fields[field].default for field in ("outcome_type", "outcome_order", "exposure")}
+    settings |= {field: value for field, value in usual.items() if getattr(spec, field) != value}
+    asks = "event" if roles["event"] is None else "mediator_time" if spec.mediator_time is None else None
+    return Offer("Analyse the time to the event", settings, asks)
 
 
 def _holds_as_value(table: Table, roles: Roles, column: str, codes: Sequence[str]) -> bool:

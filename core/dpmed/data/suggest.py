@@ -9,6 +9,7 @@ import pandas as pd
 from dpmed.data.columns import Levels, levels_of
 from dpmed.data.comparisons import MOST_ARMS
 from dpmed.data.identifiers import arm_column, looks_like_censoring, looks_like_code
+from dpmed.data.stops.follow_up import event_roles, followed_to_the_end, is_follow_up, pairs_among
 from dpmed.data.table import Table
 
 ROWS_LOOKED_AT = 5000
@@ -62,6 +63,10 @@ def suggest_event(table: Table, outcome: str) -> str | None:
     return _suggest_level(levels, EVENT_LEVELS, plain=1)
 
 
+def _is_ordered(table: Table, column: str) -> bool:
+    return getattr(table.frame[column].dtype, "ordered", False)
+
+
 def suggest_roles(table: Table) -> dict[str, Any]:
     """Spec fields for the roles that the columns' names make likely. The others are left out."""
     sample = replace(table, frame=table.frame.iloc[:: max(len(table.frame) // ROWS_LOOKED_AT, 1)])
@@ -77,7 +82,20 @@ def suggest_roles(table: Table) -> dict[str, Any]:
     few_valued = [name for name in free if distinct[name] <= MOST_ARMS]
     treatment = arm_column(few_valued) or _best(few_valued, OTHER_ARM_NAMES)
     free = [name for name in free if name != treatment]
-    outcome = take([name for name in free if distinct[name] == 2 or name in numeric], OUTCOME_NAMES)
+    pairs = [pair for pair in pairs_among(sample, free) if pair[2].column in free]
+    # A status is a sound binary outcome if no one was censored early.
+    censored = {flag.column for _, times, flag in pairs if not followed_to_the_end(times, flag)}
+    censored |= {time for time, _, _ in pairs} | {
+        name for name in free if looks_like_censoring(name, table.label(name))
+    }
+    free = [name for name in free if name not in censored]
+    could_be = [name for name in free if distinct[name] == 2 or name in numeric or _is_ordered(table, name)]
+    outcome = take(could_be, OUTCOME_NAMES[:-1] if pairs else OUTCOME_NAMES)
+    follow_up = {}
+    if pairs and not outcome:
+        time, times, flag = pairs[0]
+        follow_up = event_roles(sample, time, times, flag.column)
+    free = [name for name in free if not (is_follow_up(table, name) or any(name == pair[2].column for pair in pairs))]
     mediator = take([name for name in free if pd.api.types.is_numeric_dtype(sample.frame[name])], MEDIATOR_NAMES)
     roles = {
         "treatment": treatment,
@@ -86,4 +104,4 @@ def suggest_roles(table: Table) -> dict[str, Any]:
         "outcome": outcome,
         "event": outcome and suggest_event(table, outcome),
     }
-    return {field: value for field, value in roles.items() if value}
+    return {field: value for field, value in (roles | follow_up).items() if value}

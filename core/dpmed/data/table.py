@@ -2,15 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from dpmed.spec import label_of
+
+
+class Timing(NamedTuple):
+    """When a column was measured, in the unit of a follow-up time."""
+
+    latest: float
+    usual: float
+    unit: str
+    basis: str  # how the latest is known, in words
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +40,19 @@ class Table:
     files: tuple[Path, ...] = ()  # everything that was read to make it
     digests: Mapping[str, str] = field(default_factory=dict)  # of those files as they were then, by path
     shared_conditions: tuple[str, ...] | None = None  # those of its recipe, in words, that pick out no one
+    ordinal: tuple[str, ...] = ()  # labelled numbers that their file declares to be ordered grades
+    timings: Mapping[str, Mapping[str, Timing]] = field(default_factory=dict)  # by follow-up time, then by column
 
     def label(self, column: str) -> str:
         return self.labels.get(column) or column
 
     def name_and_label(self, column: str) -> str:
         return column if self.label(column) == column else f"{column} ({self.label(column)})"
+
+    def timing(self, time: str | None, columns: Iterable[str]) -> Timing | None:
+        """That of the last of the columns to be measured, if all are known."""
+        known = [self.timings.get(time or "", {}).get(column) for column in columns]
+        return max(filter(None, known)) if known and all(known) else None
 
     @cached_property
     def checksum(self) -> str:
@@ -49,4 +65,6 @@ class Table:
                 digest.update(json.dumps(sorted((label_of(value), text) for value, text in labels.items())).encode())
             if getattr(column.dtype, "ordered", False):
                 digest.update(json.dumps(list(map(label_of, column.cat.categories))).encode())
+            if name in self.ordinal:
+                digest.update(b"ordinal")
         return digest.hexdigest()

@@ -21,9 +21,14 @@ IN_ORDER = Offer("Put its grades in order", {"outcome_type": "ordinal"}, asks="o
 
 
 def _own_order(table: Table, column: str) -> tuple[str, ...]:
-    """An ordered factor's levels, with those that no one has."""
-    kind = table.frame[column].dtype
-    return tuple(map(label_of, kind.categories)) if isinstance(kind, pd.CategoricalDtype) and kind.ordered else ()
+    """An ordered factor's levels, with the grades that no one has, or numbers that their file calls ordinal."""
+    cells = table.frame[column]
+    if column in table.ordinal:
+        return levels_of(table, column).names
+    if not (isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered):
+        return ()
+    names = map(label_of, cells.dtype.categories)
+    return tuple(name for name in names if not MEANS_MISSING.match(name) or (cells == name).any())
 
 
 def _in_order(table: Table, levels: Levels, order: tuple[str, ...], roles: Spec) -> Variable:

@@ -1,7 +1,7 @@
 """How one row per person is built from long tables. Every choice is a value from a menu; nothing is evaluated."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from dpmed.spec.reading import FileName, Reading
 
 Direction = Literal["at_most", "below", "at_least", "above"]
 Test = Literal["is", "is_not", "is_blank", "is_not_blank", "at_most", "below", "at_least", "above"]
+EVENT, COMPETING, CENSORED = "Event", "Competing event", "Censored"  # the values of a status that is built
 
 
 class Condition(Settings):
@@ -38,6 +39,28 @@ class Responder(Settings):
 
     direction: Direction
     threshold: float
+
+
+class TimeToEvent(Settings):
+    """How follow-up ended and, if its length is not the measure's value, the dates between which it ran."""
+
+    status: str = "CNSR"
+    events: Labels = ()
+    """The values of the status that are events. Only ADaM's CNSR, in which that is 0, can do without them."""
+    competing: Labels = ()
+    """The values of `reason` for events that preclude the event, whatever their status."""
+    reason: str | None = None
+    """A column that says why follow-up ended, such as EVNTDESC. By default, the status."""
+    start: str | None = None
+    end: str | None = None
+    first_day: Literal[0, 1] = 1
+    """The number of the day of the start. ADaM's time is the end less the start, plus 1."""
+
+    @model_validator(mode="after")
+    def _has_both_dates(self) -> Self:
+        if bool(self.start) != bool(self.end):
+            raise InputError("A time between dates needs both its start and its end.")
+        return self
 
 
 class Measure(Settings):
@@ -70,6 +93,8 @@ class Measure(Settings):
     """The visit that holds the baseline. By default, the baseline is in `baseline_column`."""
     baseline_column: str = "BASE"
     responder: Responder | None = None
+    time_to_event: TimeToEvent | None = None
+    """Makes the column a follow-up time, and adds its status as NAME_status."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -81,11 +106,29 @@ class Measure(Settings):
             "has a baseline visit, but is not a change": self.baseline_visit is not None and not self.change,
             "is a change from a baseline visit, so it needs a later visit": self.baseline_visit and not self.visits,
             "cannot be the change in a sum, since the baseline is one visit": self.change and self.combine == "sum",
+            "is a time to an event, so it has no visit, change or responder": self.time_to_event
+            and (self.visits or self.change or self.responder),
+            "is a time to an event, which can only be the outcome": self.time_to_event
+            and self.role in ("mediator", "covariate"),
         }
         for problem, found in problems.items():
             if found:
                 raise InputError(f"“{self.name}” {problem}.")
         return self
+
+    @property
+    def status_name(self) -> str:
+        return f"{self.name}_status"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it adds to the table."""
+        return (self.name, self.status_name) if self.time_to_event else (self.name,)
+
+    def event_roles(self) -> dict[str, Any]:
+        """The settings that analyse its time to an event."""
+        competing = (COMPETING,) if self.time_to_event and self.time_to_event.competing else ()
+        return {"time": self.name, "outcome": self.status_name, "event": EVENT, "competing": competing}
 
     def source(self, main: Path | None, main_options: Reading) -> tuple[Path, Reading] | None:
         """The file that holds the records and how it is read, or None if they are in the main table."""

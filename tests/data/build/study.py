@@ -30,6 +30,8 @@ OUTCOME = MEDIATOR | {
 }
 RECIPE = {"population": [{"column": "ITTFL", "values": "Y"}], "measures": [MEDIATOR, OUTCOME]}
 EXPECTED = pd.DataFrame({"m": [-2, 1, -0.2, -0.2, None, -5, None], "y": [1, 0, 0, None, 1, 1, None]}, dtype=float)
+SURVIVAL = {"name": "os", "role": "outcome", "file": "adtte.csv", "parameter": "OS", "time_to_event": {}}
+START, DAYS = pd.Timestamp("2020-01-01"), [200, 365, 90, 120, 30, 365, 1, 300]
 
 
 def adsl():
@@ -51,6 +53,14 @@ def advs():
     rows.append(("01", "WEIGHT", "Week 8", 8, 99.0, 90.0, None, None, None))  # a second visit in the same window
     names = ["USUBJID", "PARAMCD", "AVISIT", "AVISITN", "AVAL", "BASE", "ANL01FL", "ABLFL", "DTYPE"]
     return pd.DataFrame(rows, columns=names)
+
+
+def adtte():
+    reasons = ["Death", "Alive", "Transplant", "Death", "Accident", "Alive", "Death", "Alive"]
+    survival = adsl()[["USUBJID"]].assign(PARAMCD="OS", PARAM="Overall survival", AVAL=DAYS, EVNTDESC=reasons)
+    survival = survival.assign(CNSR=[0, 1, 2, 0, 0, 1, 0, 1])
+    both = pd.concat([survival, survival.assign(PARAMCD="PFS", PARAM="Progression", AVAL=1, CNSR=0)], ignore_index=True)
+    return both.assign(STARTDT=START, ADT=START + pd.to_timedelta(both.AVAL - 1, unit="D"))
 
 
 def save_study(folder, subjects=None, records=None):

@@ -12,6 +12,7 @@ from dpmed.spec.recipe import Condition
 
 ANALYSIS_FLAG = "ANL01FL"
 BASELINE_FLAG = "ABLFL"
+CENSORING_FLAG = "CNSR"
 DERIVATION_TYPE = "DTYPE"
 # The kinds of derived record that sum up a person's own readings, and so stand in for nothing that is missing.
 AVERAGES = ("AVERAGE", "AVG", "MEAN", "MEDIAN", "GEOMEAN", "GEOMETRIC MEAN")
@@ -19,8 +20,8 @@ EXTREMES = ("MAXIMUM", "MINIMUM", "MAX", "MIN")
 VALUE_COLUMNS = ("AVAL", "CHG", "PCHG", "BASE", "AVALC")
 POPULATION_FLAGS = ("ITTFL", "FASFL", "RANDFL", "MITTFL", "EFFFL", "PPROTFL", "SAFFL", "COMPLFL", "ENRLFL")
 _AS_RANDOMISED = ("ITTFL", "RANDFL", "FASFL")
-_DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "wk": 7, "month": 30.4375, "year": 365.25}
-_UNIT, _COUNT = f"(?P<unit>{'|'.join(_DAYS_IN)})s?", r"(?P<count>-?\d+(?:\.\d+)?)"
+DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "wk": 7, "month": 30.4375, "year": 365.25}
+_UNIT, _COUNT = f"(?P<unit>{'|'.join(DAYS_IN)})s?", r"(?P<count>-?\d+(?:\.\d+)?)"
 
 
 def named(table: Table, *names: str) -> str | None:
@@ -72,7 +73,7 @@ def days_in_label(visit: str) -> float:
     visit = visit.casefold()
     found = re.search(rf"{_UNIT}[ _]*{_COUNT}", visit) or re.search(rf"{_COUNT}[ _]*{_UNIT}", visit)
     if found:
-        return float(found["count"]) * _DAYS_IN[found["unit"]]
+        return float(found["count"]) * DAYS_IN[found["unit"]]
     return 0 if "baseline" in visit and "post" not in visit else np.nan
 
 

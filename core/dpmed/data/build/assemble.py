@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from dpmed.data import identifiers
+from dpmed.data.build.adam import named
 from dpmed.data.build.conditions import described
 from dpmed.data.build.derive import derive
+from dpmed.data.build.follow_up import follow_up
 from dpmed.data.build.order import Timed, covariate_warning, order_warning
 from dpmed.data.build.people import one_row_each, person_of, reasons_to_exclude
 from dpmed.data.build.privacy import picks_out_one, withholding
 from dpmed.data.build.records import select_records
+from dpmed.data.build.timing import timing_of
 from dpmed.data.columns import find_column
 from dpmed.data.table import Table
 from dpmed.errors import InputError
@@ -32,6 +35,19 @@ def _id_column(main: Table, recipe: Recipe, needs_one: bool) -> str | None:
 
 def _selects(measure: Measure) -> bool:
     return bool(measure.visits or measure.where or measure.parameter is not None)
+
+
+def _refuse_taken_names(measure: Measure, frame: pd.DataFrame) -> None:
+    for name in measure.columns:
+        if any(name.casefold() == column.casefold() for column in frame):
+            raise InputError(f"There is already a column called “{name}”.", field="build", fix="Choose another name.")
+
+
+def _value_column(table: Table, measure: Measure, id_column: str) -> str:
+    """A time between dates has none, and its dates may be in the subject-level table."""
+    if (rule := measure.time_to_event) and rule.end:
+        return named(table, rule.end) or id_column or find_column(table, rule.end, "build")
+    return find_column(table, measure.value, "build")
 
 
 def _matched(table: Table, column: str, everyone: pd.Series, main: Table) -> tuple[np.ndarray, list[str]]:
@@ -95,22 +111,27 @@ def build_table(
     judged = [(each, picks_out_one(everyone, each, id_column)) for each in recipe.population]
     place = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
     frame, labels, value_labels = subjects.frame.copy(deep=False), dict(main.labels), dict(main.value_labels)
+    ordinal, clocks, selected = list(main.ordinal), {}, []
     for measure, table in timed:
-        if any(measure.name.casefold() == column.casefold() for column in frame):
-            raise InputError(
-                f"There is already a column called “{measure.name}”.", field="build", fix="Choose another name."
-            )
+        _refuse_taken_names(measure, frame)
         own_id, person = "", np.arange(len(kept))
         if id_column:
             own_id = find_column(table, measure.id or id_column, "build")
             person, strangers = _matched(table, own_id, everyone.frame[id_column], main)
             warnings += strangers if table is not main else []
-        value = find_column(table, measure.value, "build")
+        value = _value_column(table, measure, own_id)
         records = select_records(table, measure, own_id, place[person], len(frame), value)
-        derived = derive(table, subjects, measure, value, records)
-        frame[measure.name] = derived.cells
-        labels[measure.name], value_labels[measure.name] = derived.label, derived.value_labels
-        steps.append(derived.step)
+        if measure.time_to_event:
+            followed = follow_up(table, subjects, measure, value, records)
+            columns, clocks[measure.name] = [followed.time, followed.status], followed.clock
+            warnings += followed.warnings
+        else:
+            columns = [derive(table, subjects, measure, value, records)]
+            selected.append((table, measure, records))
+        for name, derived in zip(measure.columns, columns, strict=True):
+            frame[name], labels[name], value_labels[name] = derived.cells, derived.label, derived.value_labels
+            steps.append(derived.step)
+            ordinal += [name] * bool(derived.value_labels and value in table.ordinal)
         warnings += records.warnings
         judged += [(each, picks_out_one(table, each, own_id)) for each in measure.where]
     private = {condition for condition, picks_one in judged if picks_one}
@@ -126,5 +147,10 @@ def build_table(
         shared_conditions=tuple(described(condition) for condition, _ in judged if condition not in private),
         warnings=tuple(dict.fromkeys([*warnings, *_order_warnings(timed, roles)])),
         excluded=excluded,
+        ordinal=tuple(column for column in ordinal if column in frame),
+        timings={
+            time: {each[1].name: timing for each in selected if (timing := timing_of(*each, clock))}
+            for time, clock in clocks.items()
+        },
         files=tuple(dict.fromkeys(file for table in (main, *others) for file in table.files)),
     )

@@ -29,7 +29,7 @@ class Derived:
     step: str
 
 
-def _numbers(table: Table, column: str, rows: np.ndarray) -> np.ndarray:
+def numbers_at(table: Table, column: str, rows: np.ndarray) -> np.ndarray:
     if table.frame[column].dtype.kind in "Mm":
         raise InputError(f"“{column}” holds dates or times, and not amounts.", field="build")
     numbers = np.full(rows.shape, np.nan)
@@ -46,18 +46,18 @@ def _without_noise(values: np.ndarray, size: np.ndarray | float) -> np.ndarray:
 
 def _baseline(table: Table, subjects: Table, measure: Measure, value: str, rows: np.ndarray) -> tuple[np.ndarray, str]:
     if measure.baseline_visit is not None:
-        return _numbers(table, value, rows[:, -1:]), f"“{measure.baseline_visit}”"
+        return numbers_at(table, value, rows[:, -1:]), f"“{measure.baseline_visit}”"
     if not named(table, measure.baseline_column) and (column := named(subjects, measure.baseline_column)):
-        return _numbers(subjects, column, np.arange(len(rows))[:, None]), column
+        return numbers_at(subjects, column, np.arange(len(rows))[:, None]), column
     column = find_column(table, measure.baseline_column, "build")
-    return _numbers(table, column, rows), column
+    return numbers_at(table, column, rows), column
 
 
 def _calculated(
     table: Table, subjects: Table, measure: Measure, value: str, rows: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
     """The values, and what was done in words."""
-    values = _numbers(table, value, rows[:, : max(len(measure.visits), 1)])
+    values = numbers_at(table, value, rows[:, : max(len(measure.visits), 1)])
     size, done = np.fmax.reduce(abs(values), axis=1), []
     if measure.change:
         if value.upper() in _ALREADY_A_CHANGE:

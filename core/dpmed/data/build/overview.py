@@ -10,6 +10,7 @@ from dpmed.data.columns import holds_numbers, levels_of, numbers_of
 from dpmed.data.comparisons import MOST_ARMS
 from dpmed.data.table import Table
 from dpmed.spec import label_of
+from dpmed.spec.recipe import CENSORED, COMPETING, EVENT
 
 MOST_BARS = 24
 _KINDS = {"f": "number", "i": "number", "b": "true/false", "M": "date", "m": "duration"}
@@ -43,6 +44,9 @@ def counts_by_arm(table: Table, treatment: str | None, columns: Mapping[str, str
     counted = {"People": np.ones(len(table.frame), dtype=bool)}
     for column, title in columns.items():
         cells = table.frame[column]
+        if cells.dtype.kind == "O" and cells.dropna().isin([EVENT, COMPETING, CENSORED]).all():
+            kinds = {"Events": EVENT, "Competing": COMPETING, "Censored": CENSORED}
+            counted |= {name: (cells == kind).to_numpy() for name, kind in kinds.items() if (cells == kind).any()}
         counted[f"{title} missing"] = cells.isna().to_numpy()
         if cells.dtype.kind == "f" and cells.dropna().isin([0, 1]).all():
             counted[f"{title} = 1"] = (cells == 1).to_numpy()

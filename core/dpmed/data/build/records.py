@@ -110,7 +110,10 @@ def select_records(
     shared = positions[table.frame[value].iloc[positions].duplicated().to_numpy()]  # a lone value picks out a person
     if measure.file and (guessed := guessed_text_warning(only(table, value, shared), [value])):
         warnings.append(guessed)
-    fix = "Add a condition that keeps one of them." if visits else "Choose a visit, or add a condition that keeps one."
+    choice = "its parameter" if measure.time_to_event else "a visit"
+    fix = (
+        "Add a condition that keeps one of them." if visits else f"Choose {choice}, or add a condition that keeps one."
+    )
     refuse_duplicates(table, positions, slot, id_column, f"record of “{measure.name}”", fix, value)
     _refuse_mixed_parameters(table, measure, candidates)
     rows = np.full((count, width), -1)

@@ -56,6 +56,8 @@ def without_missing_codes(table: Table, codes: tuple[str, ...] | None) -> Table:
         is_id = looks_like_id(column) and could_identify(cells)
         if not is_id and (coded := cells.isin(numbers if cells.dtype.kind == "f" else codes)).any():
             changed[column] = cells.mask(coded)
+            if isinstance(cells.dtype, pd.CategoricalDtype):  # or the code would keep a place among the grades
+                changed[column] = cells.cat.remove_categories(cells.cat.categories.intersection(list(codes)))
             count += int(coded.sum())
     if not count:
         return table
@@ -85,7 +87,9 @@ def read_file(path: Path, options: Reading, progress: Progress = no_progress) ->
         table = _READERS.get(format_of(path).name, read_statistical)(path, options, progress)
     progress(1, f"Read {path.name}")
     table = without_missing_codes(table, options.missing_codes)
-    return replace(table, value_labels=_labels_in_use(table), files=(path.absolute(), *table.files))
+    labels = _labels_in_use(table)
+    ordinal = tuple(column for column in table.ordinal if column in labels)
+    return replace(table, value_labels=labels, ordinal=ordinal, files=(path.absolute(), *table.files))
 
 
 def sheets_of(path: Path) -> list[str]:

@@ -75,10 +75,16 @@ def read_statistical(path: Path, options: Reading, progress: Progress) -> Table:
             steps.append(f"Value labels were read from {catalogue.name}.")
             assumed["catalogue"] = catalogue.name
     table = table_from_frame(frame, path.name, labels)
-    names = zip(stored_names, table.frame.columns, strict=True)
+    names = list(zip(stored_names, table.frame.columns, strict=True))
+    graded = [
+        column
+        for stored, column in names
+        if stored in value_labels and about["variable_measure"].get(stored) == "ordinal"
+    ]
     return replace(
         table,
         value_labels={column: value_labels[stored] for stored, column in names if stored in value_labels},
+        ordinal=tuple(column for column in graded if table.frame[column].dtype.kind == "f"),
         steps=(*steps, *table.steps),
         warnings=tuple(warnings),
         assumed=assumed,

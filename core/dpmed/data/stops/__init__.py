@@ -5,6 +5,12 @@ from collections.abc import Callable, Iterable
 from dpmed.data import offers
 from dpmed.data.stops.category_codes import coded_covariates, coded_mediators
 from dpmed.data.stops.censoring import censored_times
+from dpmed.data.stops.event_times import (
+    copies_of_the_outcome,
+    mediators_measured_later,
+    mistimed_visits,
+    reversed_status,
+)
 from dpmed.data.stops.imbalance import unbalanced_columns
 from dpmed.data.stops.letter_case import merged_codes
 from dpmed.data.stops.missing_codes import missing_codes
@@ -23,6 +29,10 @@ CHECKS: tuple[Callable[[Study], Iterable[Stop]], ...] = (
     rows_of_totals,
     censored_times,
     missing_codes,
+    reversed_status,
+    copies_of_the_outcome,
+    mistimed_visits,
+    mediators_measured_later,
     numbers_among_categories,
     merged_codes,
     coded_mediators,

@@ -41,6 +41,11 @@ class Groups:
         rows, groups, pairs = self._pairs(other)
         return pairs - groups < (rows - groups) / 20
 
+    def recodes(self, other: "Groups") -> bool:
+        """Whether every row has a value, and one that follows from the other column's."""
+        rows, _, pairs = self._pairs(other)
+        return rows == len(self.codes) and pairs == len(other)
+
     def is_crossed_with(self, other: "Groups") -> bool:
         """Whether each group has most levels of the other column, once each, as a person has visits."""
         if not 2 <= len(other) <= 2 * np.median(self.sizes):

@@ -82,8 +82,27 @@ def _piled_up(values: np.ndarray, is_code: np.ndarray) -> list[float]:
     return found
 
 
-def _codes_in(values: np.ndarray) -> list[float]:
-    is_code = np.isin(values, CODES)
+def _possible_codes(study: Study, column: str) -> np.ndarray:
+    roles = study.roles
+    if column in study.lengths:  # follow-up may well end at week 8 or 96
+        return CODES[(CODES < 0) | (CODES > 100) | np.isin(CODES, (99, 99.9))]
+    if column != roles.outcome or not (roles.time or _is_graded(study)):
+        return CODES
+    # A status or a grade that the user or the file has named is meant.
+    labels = study.table.value_labels.get(column, {})
+    named = [roles.event, *roles.competing, *roles.outcome_order]
+    named += [value for value, label in labels.items() if not MEANS_MISSING.match(label.strip())]
+    return np.setdiff1d(CODES, pd.to_numeric(pd.Series(named, dtype=object), errors="coerce").to_numpy(dtype=float))
+
+
+def _is_graded(study: Study) -> bool:
+    roles, column = study.roles, str(study.roles.outcome)
+    declared = column in study.table.ordinal or getattr(study.table.frame[column].dtype, "ordered", False)
+    return bool(roles.outcome_type == "ordinal" or roles.outcome_order or declared)
+
+
+def _codes_in(values: np.ndarray, possible: np.ndarray) -> list[float]:
+    is_code = np.isin(values, possible)
     if not is_code.any():
         return []
     ends = (code for side in (1, -1) for code in _beyond_the_rest(values, is_code, side))
@@ -93,7 +112,9 @@ def _codes_in(values: np.ndarray) -> list[float]:
 def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
     """Coding refuses a stray value in a binary outcome, a value out of bounds, and one that is labelled as missing."""
     roles, labels = study.roles, study.table.value_labels.get(column, {})
-    if column == roles.outcome and roles.outcome_type != "numeric":
+    if column == roles.outcome and roles.time:
+        return False
+    if column == roles.outcome and roles.outcome_type in (None, "binary") and not (roles.exposure or _is_graded(study)):
         return len(pd.unique(values)) < FEWEST_PLAINLY_NUMERIC
     return bool(column in roles.mediator and roles.bounds) or any(
         MEANS_MISSING.match(label.strip()) and (values == value).any() for value, label in labels.items()
@@ -103,17 +124,20 @@ def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
 def missing_codes(study: Study) -> Iterator[Stop]:
     for column, values in study.amounts.items():
         seen = values[~np.isnan(values)]
-        if not (codes := _codes_in(seen)) or _is_judged_elsewhere(study, column, seen):
+        if not (codes := _codes_in(seen, _possible_codes(study, column))) or _is_judged_elsewhere(study, column, seen):
             continue
         coded, others, names = np.isin(values, codes), seen[~np.isin(seen, codes)], list(map(label_of, codes))
         as_missing = offers.missing(study.table, study.roles, column, names)
         how = "list it as a missing code" if as_missing else "blank those cells, since other columns may truly hold it"
+        taken = "censored" if study.roles.time and column == study.roles.outcome else "an amount"
+        if column == study.roles.time:
+            as_missing, how = [], "give the time of the last contact in its place, since a time cannot be missing"
         yield Stop(
             (column,),
             f"“{column}” is {listed(names).replace(' and ', ' or ')} in {rows_named(study.table, coded)}, and "
             f"otherwise runs from {others.min():g} to {others.max():g}. That looks like a code for a missing value.",
-            f"It would count as an amount. If it means missing, {how}.",
+            f"It would count as {taken}. If it means missing, {how}.",
             f"it held what looked like a code for a missing value in {counted(int(coded.sum()), 'row')}",
-            "missing_codes",
+            "time" if column == study.roles.time else "missing_codes",
             as_missing,
         )

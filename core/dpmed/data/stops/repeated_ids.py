@@ -6,7 +6,7 @@ import numpy as np
 
 from dpmed.data import offers
 from dpmed.data.columns import rows_named
-from dpmed.data.identifiers import looks_like_place, repeated_id, rows_and_people, visit_column
+from dpmed.data.identifiers import looks_like_place, parameter_column, repeated_id, rows_and_people, visit_column
 from dpmed.data.stops.chance import FALSE_ALARMS, chance_of_share, groups_differ
 from dpmed.data.stops.crossover import crossover_stop, takes_every_arm
 from dpmed.data.stops.groups import Groups
@@ -38,10 +38,12 @@ def repeated_ids(study: Study) -> Iterator[Stop]:
     if groups and takes_every_arm(groups):
         yield crossover_stop(study, person)
         return
-    ids, visit = table.frame[person], visit_column(table.frame.columns)
+    ids = table.frame[person]
     repeats = (ids.duplicated(keep=False) & ids.notna()).to_numpy()
-    if visit and 2 * table.frame.duplicated([person, visit]).sum() < ids.duplicated().sum() > 1:
-        where, fix = f"Its rows differ in “{visit}”.", "Build a table with one row per person."
+    keys = filter(None, (visit_column(table.frame.columns), parameter_column(table.frame.columns)))
+    telling = (key for key in keys if 2 * table.frame.duplicated([person, key]).sum() < ids.duplicated().sum() > 1)
+    if key := next(telling, None):
+        where, fix = f"Its rows differ in “{key}”.", "Build a table with one row per person."
     else:
         where, fix = f"See {rows_named(table, repeats)}.", "Correct those rows, or build a table with one per person."
     yield Stop(

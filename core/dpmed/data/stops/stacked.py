@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dpmed.data import offers
-from dpmed.data.identifiers import looks_like_imputation, visit_column
+from dpmed.data.identifiers import looks_like_imputation, parameter_column, visit_column
 from dpmed.data.stops.chance import FALSE_ALARMS, chance_of_share
 from dpmed.data.stops.groups import Groups
 from dpmed.data.stops.study import Stop, Study
@@ -41,13 +41,14 @@ def _repeats(first: np.ndarray, second: np.ndarray) -> bool:
 
 def stacked_copies(study: Study) -> Iterator[tuple[Stop, bool]]:
     """Each stop, and whether the blocks are plainly imputations."""
+    has_parameters = parameter_column(study.table.frame.columns) in study.groups
     for name, groups in study.groups.items():
         if name in study.responses or (blocks := _equal_blocks(groups)) is None:
             continue
         rows = [np.flatnonzero(groups.codes == block) for block in blocks[-BLOCKS_COMPARED:]]
         first, second = np.concatenate(rows[:-1]), np.concatenate(rows[1:])
         copied = [_repeats(values[first], values[second]) for values in map(study.values, study.responses)]
-        is_imputed = looks_like_imputation(name) or (all(copied) and not visit_column([name]))
+        is_imputed = looks_like_imputation(name) or (all(copied) and not (visit_column([name]) or has_parameters))
         if not (is_imputed or any(copied) or _repeats(study.arm[first], study.arm[second])):
             continue
         size = int(groups.sizes.max())

@@ -36,23 +36,25 @@ class Study:
         self.arm = np.argsort(order)[arms.codes]  # 0 is the control
         self.arm_names = [arms.names[arm] for arm in order]
         self.responses = (*roles.mediator, str(roles.outcome))
+        self.lengths = tuple(filter(None, (roles.time, roles.exposure)))  # of follow-up
 
     def field_of(self, column: str) -> str:
         roles = self.roles
         named = {roles.subgroup: "subgroup", roles.treatment: "treatment", roles.outcome: "outcome"}
+        named |= {roles.time: "time", roles.exposure: "exposure"}
         return named.get(column) or ("mediator" if column in roles.mediator else "covariates")
 
     def _is_amount(self, column: str) -> bool:
         if self.table.frame[column].dtype.kind in "Mm" or column in self.roles.categorical:
             return False
-        if column in self.responses or column in self.roles.numeric:
+        if column in (*self.responses, *self.lengths, *self.roles.numeric):
             return holds_numbers(self.table, column)
         return not plainly_categorical(self.table, column)
 
     @cached_property
     def amounts(self) -> dict[str, np.ndarray]:
-        """The mediators, outcome and covariates that are taken as numbers, with NaN for any cell that is not one."""
-        columns = filter(self._is_amount, (*self.responses, *self.roles.covariates))
+        """The columns in use that are taken as numbers, with NaN for any cell that is not one."""
+        columns = filter(self._is_amount, (*self.responses, *self.lengths, *self.roles.covariates))
         numbers = {column: parsed(self.table.frame[column])[0] for column in columns}
         return {column: np.where(abs(each) <= LARGEST_NUMBER, each, np.nan) for column, each in numbers.items()}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dpmed.data.columns import Levels, levels_of
 from dpmed.data.comparisons import CodedTable
-from dpmed.data.identifiers import looks_like_censoring, words_of
+from dpmed.data.identifiers import looks_like_censoring, unit_of_time
 from dpmed.data.table import Table
 from dpmed.data.trial import Variable
 from dpmed.data.variables import amounts, refuse_empty_or_dates, refuse_rows
@@ -18,7 +18,6 @@ from dpmed.wording import quoted
 MOST_STATUSES = 30
 SHARE_AT_RISK = 0.2  # of each arm, at the default horizon
 FEWEST_STEPS = 6  # of a round size, up to it
-UNITS = ("hour", "day", "week", "month", "year")
 
 
 def _event_of(table: Table, levels: Levels, roles: Spec) -> int:
@@ -69,8 +68,7 @@ def code_time(table: Table, roles: Spec) -> Variable:
 
 def unit_of(time: Variable) -> str:
     """The one unit that its name or its label has, if any."""
-    words = {word.removesuffix("s") for text in (time.name, time.label) for word in words_of(text)}
-    return found.pop() if len(found := words & set(UNITS)) == 1 else ""
+    return unit_of_time(time.name, time.label)
 
 
 def default_horizon(coded: CodedTable, times: np.ndarray, earliest: float) -> float:

@@ -15,6 +15,7 @@ _ABOUT = (
     "column_names_to_labels",
     "original_variable_types",
     "readstat_variable_types",
+    "variable_measure",
     "variable_value_labels",
 )
 
