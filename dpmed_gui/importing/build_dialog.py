@@ -81,7 +81,11 @@ class BuildDialog(TableDialog):
             self._add_page(its_role, saved)
         self.pages[0].usual_value, self.pages[-1].usual_value = next(iter(spec.mediator), None), spec.outcome
         self._outcome = next(page for page in self.pages if page.role == "outcome")
-        if spec.mediator_time is not None and spec.build:
+        if (
+            spec.mediator_time is not None
+            and spec.build
+            and any(each.name == spec.time for each in spec.build.measures)
+        ):
             self._outcome.mediator_time.box.setText(label_of(spec.mediator_time))
         self.people.file.chosen.connect(self._set_main)
         self.people.file.progressed.connect(self.show_progress)
@@ -177,6 +181,7 @@ class BuildDialog(TableDialog):
         self.offer(None if to_do else built.table, people(len(built.table.frame)))
         self._to_do = to_do
         if to_do:
+            self._outcome.mediator_time.withdraw()
             self._prompt()
         else:
             self.notice.say("\n".join(built.table.warnings), "warning")
@@ -218,7 +223,7 @@ class BuildDialog(TableDialog):
             [each for each in recipe.measures if each.name in mediators],
             built.table.label(measure.name),
         )
-        time = self._outcome.mediator_time.settle(built.table, measure.name, mediators, subject)
+        time = self._outcome.mediator_time.settle(built.table, measure, mediators, subject)
         # The competing event may since have been chosen as the event.
         kept = self._spec.time == measure.name and "event" not in changes
         roles = {"time": measure.name} if kept else measure.event_roles()

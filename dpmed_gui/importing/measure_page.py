@@ -68,7 +68,8 @@ class MeasurePage(QWidget):
             "Needs": self.fewest,
             "Value": self.value_column,
             **self.follow_up.rows,
-            "Mediator at": self.mediator_time,
+            "Mediator at": self.mediator_time.box,
+            "": self.mediator_time.hint,
             "Derive": boxed(row(self.change, self.baseline, stretches=(1, 1))),
             "Responder": boxed(row(self.direction, self.threshold, stretches=(1, 1))),
             "Name": self.name,
@@ -84,7 +85,12 @@ class MeasurePage(QWidget):
         self.parameter_column.edited.connect(self._offer_parameters)
         self.visit_column.edited.connect(self._offer_visits)
         menus = (menu.edited for menu in self.findChildren(Combo) if menu is not self.file.menu)
-        typing = self.threshold.textEdited, self.name.textEdited, self.fewest.valueChanged, self.mediator_time.edited
+        typing = (
+            self.threshold.textEdited,
+            self.name.textEdited,
+            self.fewest.valueChanged,
+            self.mediator_time.box.textEdited,
+        )
         for signal in (*menus, *typing, self.flagged.clicked, self.derived.clicked, self.conditions.changed):
             signal.connect(self._edited)
         self._arrange()
@@ -178,7 +184,12 @@ class MeasurePage(QWidget):
         has_visits = self.visit_column.value() is not None and not kind
         shown = {"Parameter": self.parameter_column.value() is not None, "Visit": has_visits}
         shown["Needs"] = has_visits and self.combine.value() == "mean"
-        shown |= {"Outcome": self.role == "outcome", "Value": kind != "dates", "Mediator at": bool(kind)}
+        shown |= {
+            "Outcome": self.role == "outcome",
+            "Value": kind != "dates",
+            "Mediator at": bool(kind),
+            "": bool(kind),
+        }
         shown |= {"Derive": not kind, "Responder": not kind, **self.follow_up.arrange()}
         if isinstance(title_of_value := self._form.labelForField(self.value_column), QLabel):
             title_of_value.setText("Time" if kind else "Value")

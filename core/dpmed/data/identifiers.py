@@ -114,10 +114,10 @@ def looks_like_censoring(*names: str) -> bool:
     return any(has_word(name, r"\w{0,4}(cnsr|censor(ed|ing)?)|(os|pfs|dfs|efs)?cens|zensiert") for name in names)
 
 
-def unit_of_time(*names: str, plural: bool = False) -> str:
-    """The one unit that they name, if any. With `plural`, only as in "(days)" or "os_days", and never "at 30 days"."""
-    texts = [re.sub(r"\d[\s_-]*[^\W\d_]+", " ", name) for name in names] if plural else names
-    words = {word.removesuffix("s") for text in texts for word in words_of(text) if word.endswith("s") or not plural}
+def unit_of_time(*names: str) -> str:
+    """The one unit that they name, as in "(days)" or "os_days" but not "death by 30 days", or else ""."""
+    texts = [re.sub(r"\d[\s_-]*[^\W\d_]+", " ", name) for name in names]
+    words = {word.removesuffix("s") for text in texts for word in words_of(text)}
     return found.pop() if len(found := words & set(_UNITS_OF_TIME)) == 1 else ""
 
 

@@ -29,6 +29,7 @@ def test_adtte_gives_a_time_and_a_status_in_which_any_cnsr_above_0_is_censored(b
     table = build()
     assert (table.frame["os"].tolist(), statuses(table)) == (DAYS[:7], "Eve Cen Cen Eve Eve Cen Eve")
     assert (table.labels["os"], table.warnings) == ("Overall survival (days)", ())
+    assert table.labels["os_status"] == "Overall survival"
     assert "where CNSR is 0, and censored at any other value: 4 events and 3 censored" in table.steps[-1]
 
 
@@ -100,6 +101,7 @@ LATE_DOSE = visits(ADY=lambda records: records.ADY - 10, AWHI=70)
         (UNDATED.assign(AVALU="WEEKS"), advs(), (8, "week", "name")),
         (UNDATED.assign(PARAM="Survival (years)"), advs(), (0.154, "year", "name")),
         (UNDATED, visits(), None),
+        (UNDATED.assign(PARAM="Death by week 24"), visits(), None),
         (UNDATED.assign(PARAM="Death within 2 years"), visits(), None),
         (adtte().assign(AVAL=lambda times: times.AVAL / 2, PARAM="Survival (days)"), visits(), None),
     ],

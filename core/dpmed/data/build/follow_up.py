@@ -1,5 +1,6 @@
 """A time to an event from its records: the length of follow-up, and how it ended."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ from dpmed.spec.recipe import CENSORED, COMPETING, EVENT, Measure, TimeToEvent
 from dpmed.wording import counted, listed, people, quoted
 
 SHARE_AGREEING = 0.9  # of the times, with the dates beside them
+_PLURAL_UNIT = re.compile(r"(hour|day|week|month|year)s", re.IGNORECASE)  # and not as in "Death by week 24"
+_TIME_TO = re.compile(r"^time (to|until) |\s*\((in )?(hour|day|week|month|year)s\)$", re.IGNORECASE)
 _WHOLE_DATE = r"^(\d{4}-\d\d-\d\d)(?:[T ].*)?$"
 
 
@@ -89,8 +92,7 @@ def _clock_of(table: Table, times: np.ndarray, rows: np.ndarray, names: list[str
             return Clock()
     units = named(table, "AVALU")
     stated = table.frame[units].iloc[rows[rows >= 0]].dropna().astype("str").unique() if units else ()
-    # A name such as "Death within 1 year" has a unit that is not the time's.
-    return Clock(unit_of_time(*stated) or unit_of_time(*names, plural=True), 1, starts)
+    return Clock(unit_of_time(*stated) or unit_of_time(*filter(_PLURAL_UNIT.search, names)), 1, starts)
 
 
 def _is_event(table: Table, column: str, rows: np.ndarray, rule: TimeToEvent) -> tuple[np.ndarray, str]:
@@ -127,6 +129,14 @@ def _status(table: Table, subjects: Table, rule: TimeToEvent, rows: np.ndarray) 
     )
 
 
+def _endpoint(measure: Measure, rule: TimeToEvent, label: str) -> str:
+    """What the event is called in reports."""
+    if measure.parameter is not None:
+        return _TIME_TO.sub("", label)
+    in_words = rule.events and all(len(event) > 3 and not event.isdigit() for event in rule.events)
+    return " or ".join(rule.events) if in_words else "Status"
+
+
 def follow_up(table: Table, subjects: Table, measure: Measure, value: str, records: Records) -> FollowUp:
     rule, rows, label = measure.time_to_event, records.rows[:, 0], "Follow-up"
     assert rule
@@ -153,7 +163,7 @@ def follow_up(table: Table, subjects: Table, measure: Measure, value: str, recor
     unit = f" ({clock.unit}s)" if clock.unit and unit_of_time(label) != clock.unit else ""
     return FollowUp(
         Derived(times, label + unit, {}, step),
-        Derived(status.array, f"{label}: status", {}, f"“{measure.status_name}” {meaning}"),
+        Derived(status.array, _endpoint(measure, rule, label), {}, f"“{measure.status_name}” {meaning}"),
         clock,
         [warning] * bool(lacking),
     )

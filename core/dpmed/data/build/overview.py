@@ -47,6 +47,8 @@ def counts_by_arm(table: Table, treatment: str | None, columns: Mapping[str, str
         if cells.dtype.kind == "O" and cells.dropna().isin([EVENT, COMPETING, CENSORED]).all():
             kinds = {"Events": EVENT, "Competing": COMPETING, "Censored": CENSORED}
             counted |= {name: (cells == kind).to_numpy() for name, kind in kinds.items() if (cells == kind).any()}
+            if cells.notna().all():
+                continue
         counted[f"{title} missing"] = cells.isna().to_numpy()
         if cells.dtype.kind == "f" and cells.dropna().isin([0, 1]).all():
             counted[f"{title} = 1"] = (cells == 1).to_numpy()
