@@ -22,6 +22,6 @@ def form(rows: Mapping[str, QWidget]) -> QFormLayout:
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in rows.items():
         label = Label(title, wrap=False)
-        label.setMinimumHeight(field.sizeHint().height())  # so that the two share a baseline
+        label.setMinimumHeight(field.sizeHint().height() if title else 0)  # so that the two share a baseline
         layout.addRow(label, field)
     return layout
