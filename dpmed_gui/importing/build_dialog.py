@@ -28,7 +28,6 @@ from dpmed_gui.workers import Task
 from dpmed_gui.workspace.settings import DEPENDENT, defaults_of
 
 ToDo = tuple[str, int] | None  # the next choice, and its tab
-_OF_ONE_OUTCOME = ("time", "competing", "mediator_time", "horizon", "summary", "threshold", "exposure", "outcome_order")
 _EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
 
 
@@ -211,7 +210,7 @@ class BuildDialog(TableDialog):
         if changes["mediator"] != spec.mediator or rebuilt & set(spec.mediator):
             changes |= defaults_of(*DEPENDENT["mediator"])
         if outcome and (outcome != spec.outcome or outcome in rebuilt):
-            changes |= defaults_of(*DEPENDENT["outcome"], *_OF_ONE_OUTCOME) | {"event": built.event}
+            changes |= defaults_of(*DEPENDENT["outcome"]) | {"event": built.event}
         return changes | self._event_roles(built, recipe, changes)
 
     def _event_roles(self, built: Built, recipe: Recipe, changes: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,10 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from dpmed.data.build import adam
+from dpmed.data.build.follow_up import days_at
 from dpmed.data.columns import levels_of
 from dpmed.data.identifiers import arm_column, id_column
 from dpmed.data.suggest import suggest_control
@@ -49,8 +52,10 @@ def values_of(table: Table, column: str | None) -> tuple[str, ...]:
 @_kept
 def dates_of(table: Table) -> list[str]:
     """The columns of dates, which may be written as text."""
-    firsts = {name: cells.iloc[[cells.notna().argmax()]] for name, cells in table.frame.items() if len(cells)}
-    return [str(name) for name, first in firsts.items() if first.astype("str").str.match(r"\d{4}-\d\d-\d\d").all()]
+    firsts = {
+        str(name): np.flatnonzero(cells.notna())[:1] for name, cells in table.frame.items() if cells.dtype.kind in "MO"
+    }
+    return [name for name, first in firsts.items() if np.isfinite(days_at(table, name, first)).any()]
 
 
 @_kept

@@ -71,6 +71,11 @@ def test_a_faulty_record_is_named(build, column, cell, rule, cause):
         build(times, **rule)
 
 
+@pytest.mark.parametrize("form", ["%d%b%Y", "%d-%b-%Y", "%Y/%m/%d"])
+def test_dates_may_be_written_in_any_form_that_is_not_ambiguous(build, form):
+    assert build(adtte().assign(ADT=adtte().ADT.dt.strftime(form)), **DATES).frame["os"].tolist() == DAYS[:7]
+
+
 def test_someone_with_no_record_has_no_time_and_no_status(build):
     table = build(adtte().drop(index=6))
     assert table.frame[["os", "os_status"]].isna().to_numpy().nonzero()[0].tolist() == [6, 6]

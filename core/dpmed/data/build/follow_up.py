@@ -20,7 +20,10 @@ from dpmed.wording import counted, listed, people, quoted
 SHARE_AGREEING = 0.9  # of the times, with the dates beside them
 _PLURAL_UNIT = re.compile(r"(hour|day|week|month|year)s", re.IGNORECASE)  # and not as in "Death by week 24"
 _TIME_TO = re.compile(r"^time (to|until) |\s*\((in )?(hour|day|week|month|year)s\)$", re.IGNORECASE)
-_WHOLE_DATE = r"^(\d{4}-\d\d-\d\d)(?:[T ].*)?$"
+# Only the forms in which a day cannot be taken for a month: 2024-01-31, 2024/01/31, and SAS's 31JAN2024.
+_YEAR_FIRST = r"^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ].*)?$"
+_MONTH_NAMED = r"^(\d\d?)[- ]?([A-Za-z]{3})[- ]?(\d{4})(?:[: ].*)?$"
+_MONTHS = {name: f"{at:02}" for at, name in enumerate(re.findall("...", "JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC"), 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,10 @@ def days_at(table: Table, column: str, rows: np.ndarray) -> np.ndarray:
     """The dates in those rows, as days since 1970. It is NaN for a row of −1, and for all but whole dates."""
     cells = pd.Series(table.frame[column].array.take(rows, allow_fill=True))
     if cells.dtype.kind != "M":
-        cells = pd.to_datetime(cells.astype("str").str.extract(_WHOLE_DATE)[0], format="%Y-%m-%d", errors="coerce")
+        plain, worded = (cells.astype("str").str.extract(form) for form in (_YEAR_FIRST, _MONTH_NAMED))
+        months = worded[1].str.upper().map(_MONTHS).astype("str")
+        digits = (plain[0] + plain[1] + plain[2]).fillna(worded[2] + months + worded[0].str.zfill(2))
+        cells = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
     return (cells.dt.normalize() - pd.Timestamp(0)).dt.days.to_numpy(dtype=float)
 
 
@@ -64,7 +70,7 @@ def _found(table: Table, subjects: Table, name: str, rows: np.ndarray) -> tuple[
 def _dates(table: Table, column: str, rows: np.ndarray) -> np.ndarray:
     days = days_at(table, column, rows)
     wrong = np.isnan(days) & (rows >= 0) & table.frame[column].notna().to_numpy()[rows]
-    _refuse(table, rows, wrong, f"“{column}” is not a whole date", "Write dates as year-month-day, such as 2024-01-31.")
+    _refuse(table, rows, wrong, f"“{column}” is not a whole date", "Write dates like 2024-01-31 or 31JAN2024.")
     return days
 
 
