@@ -11,7 +11,8 @@ from dpmed.wording import counted, quoted
 MOST_SUBGROUPS = 12
 MOST_COVARIATES = 100
 COLUMN_FIELDS = (
-    "treatment", "outcome", "time", "exposure", "mediator", "covariates", "subgroup", "categorical", "numeric",
+    "treatment", "outcome", "time", "exposure", "mediator", "covariates", "subgroup", "cluster", "weights",
+    "imputation", "categorical", "numeric",
 )  # fmt: skip
 
 

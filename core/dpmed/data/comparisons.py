@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from dpmed.data.clusters import clusters_of
 from dpmed.data.columns import rows_named
 from dpmed.data.lattice import Lattice, integer_lattice, observed_lattice
 from dpmed.data.table import Table
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MOST_ARMS = 12
 MOST_INTEGER_CELLS = 2001
+OPTIONAL_ROLES = ("subgroup", "follow_up", "cluster", "weights")  # the fields of `CodedTable` that may be None
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class CodedTable:
     covariates: tuple[Variable, ...]
     subgroup: Variable | None
     follow_up: Variable | None = None
+    cluster: Variable | None = None  # a number for each, and for each person who is in none
+    weights: Variable | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +127,12 @@ def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
                 pooled_sd(mediator.values, treatment.values),
             )
             whole = Trial(treatment, mediator, outcome, coded.family, covariates, lattice, spread, rows, follow_up)
+            if cluster := coded.cluster:
+                ids = cluster.values[pair]
+                whole = replace(
+                    whole, clusters=clusters_of(cluster.name, cluster.label, ids, whole.arm, mediator.values)
+                )
+            whole = replace(whole, weights=coded.weights and coded.weights.take(pair))
             for stream, level in enumerate([None, *((coded.subgroup and coded.subgroup.levels) or ())]):
                 members = whole.take(coded.subgroup.values[pair] == stream - 1) if coded.subgroup and stream else whole
                 yield Comparison(as_analysed(members, missing).without_constant_covariates(), members, level, stream)

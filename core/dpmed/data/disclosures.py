@@ -16,7 +16,8 @@ def disclosures(
     notes, subgroup, others = [], coded.subgroup, np.delete(arms.codes, coded.rows)
     if unassigned := int((others < 0).sum()):
         notes.append(f"Left out as not randomised, since “{arms.column}” is blank: {counted(unassigned, 'row')}.")
-    if len(others := others[others >= 0]):
+    compared = np.unique(arms.codes[coded.rows])
+    if len(others := others[(others >= 0) & ~np.isin(others, compared)]):
         names = quoted(arms.names[arm] for arm in np.unique(others))
         notes.append(f"Left out as not in this comparison: {people(len(others))} in {names}.")
     if subgroup and (unplaced := int((~subgroup.seen).sum())):

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from dpmed.spec import label_of
@@ -42,6 +43,10 @@ class Table:
     shared_conditions: tuple[str, ...] | None = None  # those of its recipe, in words, that pick out no one
     ordinal: tuple[str, ...] = ()  # labelled numbers that their file declares to be ordered grades
     timings: Mapping[str, Mapping[str, Timing]] = field(default_factory=dict)  # by follow-up time, then by column
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Those that are marked."""
+        return self if rows.all() else replace(self, frame=self.frame[rows])
 
     def label(self, column: str) -> str:
         return self.labels.get(column) or column

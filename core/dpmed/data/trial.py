@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dpmed.data.clusters import Clusters
 from dpmed.data.lattice import Lattice
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ class Trial:
     mediator_sd: float  # pooled within arms; a subgroup keeps its whole trial's, and so the same ε
     rows: np.ndarray  # each person's position in the table
     follow_up: Variable | None = None  # the time to a status, or a count's exposure
+    clusters: Clusters | None = None
+    weights: Variable | None = None  # sampling weights, all above 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -65,6 +68,21 @@ class Trial:
     def complete(self) -> np.ndarray:
         """Who has no missing value."""
         return self.mediator.seen & self.outcome.seen & self.covariates_seen
+
+    @property
+    def is_designed(self) -> bool:
+        """Whether it has clusters or sampling weights, so that its people are not a simple random sample."""
+        return bool(self.clusters or self.weights)
+
+    @cached_property
+    def sampling_weights(self) -> np.ndarray:
+        """With mean 1."""
+        return self.weights.values / self.weights.values.mean() if self.weights else np.ones(len(self))
+
+    @property
+    def fitting_weights(self) -> np.ndarray:
+        """The sampling weights, adding up to Kish's effective sample size."""
+        return self.sampling_weights / np.mean(self.sampling_weights**2)
 
     @property
     def arm_names(self) -> tuple[str, ...]:
@@ -95,6 +113,8 @@ class Trial:
             covariates=tuple(covariate.take(people) for covariate in self.covariates),
             rows=self.rows[people],
             follow_up=self.follow_up and self.follow_up.take(people),
+            clusters=self.clusters and self.clusters.take(people),
+            weights=self.weights and self.weights.take(people),
         )
 
 

@@ -7,7 +7,7 @@ from dpmed.data import offers
 from dpmed.data.columns import rows_named
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable, pooled_sd
-from dpmed.errors import InputError
+from dpmed.errors import InputError, Offer
 from dpmed.spec.roles import Roles
 from dpmed.wording import people
 
@@ -51,6 +51,12 @@ def tells_arms_apart(control: np.ndarray, active: np.ndarray, categorical: bool)
     return bool(control.max() < active.min() or active.max() < control.min())
 
 
+def _as_cluster(covariate: Variable, roles: Roles) -> list[Offer]:
+    left_out = offers.left_out(roles, covariate.name)
+    offer = Offer(f"Take “{covariate.name}” as the cluster", {**left_out.settings, "cluster": covariate.name})
+    return [offer] * (len(covariate.levels or ()) > 2 and not roles.cluster)
+
+
 def vet_covariates(trial: Trial, roles: Roles) -> None:
     for covariate in trial.covariates:
         values = _by_arm(covariate, trial)
@@ -59,9 +65,9 @@ def vet_covariates(trial: Trial, roles: Roles) -> None:
                 f"The covariate “{covariate.name}” tells the arms apart, so its effect cannot be told from the "
                 "treatment's.",
                 field="covariates",
-                fix="If it is a dose or another coding of the arm, leave it out. If whole sites were randomised, dpmed "
-                "cannot yet analyse the trial.",
-                offers=[offers.left_out(roles, covariate.name)],
+                fix="If it is a dose or another coding of the arm, leave it out. If whole sites were randomised, make "
+                "it the cluster.",
+                offers=[offers.left_out(roles, covariate.name), *_as_cluster(covariate, roles)],
             )
 
 

@@ -52,7 +52,7 @@ class FitRecord(BaseModel):
 
 
 class VariableRecord(BaseModel):
-    role: Literal["treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up"]
+    role: Literal["treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up", "cluster", "weights"]
     name: str
     label: str
     levels: tuple[str, ...] | None

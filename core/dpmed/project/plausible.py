@@ -3,10 +3,10 @@
 import numpy as np
 
 from dpmed.analysis.run import FEWEST_DRAWS
-from dpmed.data.comparisons import CodedTable
+from dpmed.data.comparisons import OPTIONAL_ROLES, CodedTable
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
-from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED
+from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED, CURVES_SPILLOVER, SPILLOVER
 from dpmed.models.posterior import Posterior
 from dpmed.standardise.tables import CONFOUNDING_KNOTS, MOST_GROUPS
 
@@ -24,7 +24,10 @@ def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
     arrays, adjustment, knots = posterior.arrays, posterior.adjustment, posterior.knots
     if (knots is not None) != trial.family.has_curves:
         return False
+    spills = trial.clusters is not None and trial.clusters.mediator_means is not None
+    shapes |= {SPILLOVER: ()} if spills else {}
     if knots is not None:
+        shapes |= {CURVES_SPILLOVER: (len(knots),)} if spills else {}
         size, groups = len(knots), min(MOST_GROUPS, len(trial.lattice))
         shapes |= {CURVES: (size, 2, 2), CURVES_BY_GROUP: (size, 2, 2, groups), CURVE_SLOPES: (size,)}
         shapes |= {CURVES_CONFOUNDED: (size, 2, len(CONFOUNDING_KNOTS))}
@@ -76,13 +79,14 @@ def _could_be_values(variable: Variable, table: Table, people: int) -> bool:
 
 
 def could_be_coded(coded: CodedTable, table: Table) -> bool:
-    rows, variables = coded.rows, [coded.treatment, coded.outcome, *coded.mediators, *coded.covariates, coded.subgroup]
-    variables.append(coded.follow_up)
+    rows, variables = coded.rows, [coded.treatment, coded.outcome, *coded.mediators, *coded.covariates]
+    variables += [getattr(coded, role) for role in OPTIONAL_ROLES]
     return bool(
         rows.ndim == 1
         and rows.dtype.kind == "i"
         and 0 <= rows.min() <= rows.max() < len(table.frame)
         and all(_could_be_values(each, table, len(rows)) for each in variables if each)
-        and coded.treatment.seen.all()
+        and all(each.seen.all() for each in (coded.treatment, coded.cluster) if each)
+        and (not coded.weights or (coded.weights.values > 0).all())
         and coded.family.could_hold(coded.outcome, coded.follow_up)
     )

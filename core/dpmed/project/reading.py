@@ -19,7 +19,7 @@ from pydantic import TypeAdapter
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.plan import Plan, check_all_apply, plan_of
-from dpmed.data.comparisons import CodedTable, comparisons_of
+from dpmed.data.comparisons import OPTIONAL_ROLES, CodedTable, comparisons_of
 from dpmed.data.read.guards import check_size
 from dpmed.data.table import Table
 from dpmed.data.trial import Variable
@@ -115,11 +115,15 @@ class _Reader:
             values = self._array(record.folder, f"variable{number}")
             by_role[each.role].append(Variable(each.name, each.label, values, each.levels))
         (treatment,), (outcome,), family = by_role["treatment"], by_role["outcome"], FAMILIES[record.family]
-        subgroup, follow_up = (next(iter(by_role[role]), None) for role in ("subgroup", "follow_up"))
+        optional = {role: next(iter(by_role[role]), None) for role in OPTIONAL_ROLES}
         if vars(family):
             family = TypeAdapter(type(family)).validate_python(record.family_fields)
-        rows, others = self._array(record.folder, "rows"), (tuple(by_role["mediator"]), tuple(by_role["covariate"]))
-        coded = CodedTable(rows, treatment, family, outcome, *others, subgroup, follow_up)
+        rows, mediators, covariates = (
+            self._array(record.folder, "rows"),
+            tuple(by_role["mediator"]),
+            tuple(by_role["covariate"]),
+        )
+        coded = CodedTable(rows, treatment, family, outcome, mediators, covariates, **optional)
         if not could_be_coded(coded, table):
             raise _Damaged("its coded values do not belong to its data")
         return coded

@@ -16,6 +16,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.plan import Plan
 from dpmed.atomic import atomic_write
+from dpmed.data.comparisons import OPTIONAL_ROLES
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.project.contents import (
@@ -96,8 +97,7 @@ class _Writer:
             *(("mediator", each) for each in coded.mediators),
             *(("covariate", each) for each in coded.covariates),
         ]
-        variables += [("subgroup", coded.subgroup)] if coded.subgroup else []
-        variables += [("follow_up", coded.follow_up)] if coded.follow_up else []
+        variables += [(role, each) for role in OPTIONAL_ROLES if (each := getattr(coded, role))]
         self._add(f"{folder}/rows.npy", coded.rows)
         for number, (_, variable) in enumerate(variables):
             self._add(f"{folder}/variable{number}.npy", variable.values)

@@ -46,6 +46,12 @@ class Roles(Settings):
     """Covariates that are amounts, although they are labelled or named like codes."""
     subgroup: str | None = None
     """A baseline column in whose levels the effects are also estimated."""
+    cluster: str | None = None
+    """The unit that was randomised, or within which people depend on one another. A blank is a cluster of one."""
+    weights: str | None = None
+    """Sampling weights. Effects are then those of the weighted population."""
+    imputation: str | None = None
+    """The column that numbers stacked, multiply imputed data sets. Set 0, the original data, is left out."""
     as_is: Columns = ()
     """Columns that stopped the analysis, which you have looked at and want taken as they are. Reports say so."""
     missing: Literal["at_random", "complete_cases", "no_event"] = "at_random"
@@ -55,5 +61,5 @@ class Roles(Settings):
     def columns(self) -> tuple[str, ...]:
         """Those that have a role."""
         chosen: tuple[str | None, ...] = (self.treatment, *self.mediator, self.outcome, self.time, self.exposure)
-        chosen += (*self.covariates, self.subgroup)
+        chosen += (*self.covariates, self.subgroup, self.cluster, self.weights, self.imputation)
         return tuple(dict.fromkeys(filter(None, chosen)))

@@ -182,11 +182,7 @@ class Censored(Family):
         found = np.empty(len(trial))
         for group in np.unique(by := trial.arm if groups is None else groups):
             own = by == group
-            incidence = (
-                incidence_by_arm(trial)[group]
-                if groups is None
-                else Incidence.of(times_of(trial)[own], trial.outcome.values[own])
-            )
+            incidence = incidence_by_arm(trial)[group] if groups is None else Incidence.among(trial, own)
             found[own] = self._without_event + incidence.pseudo_values(self._worth(incidence.times))
         return found
 

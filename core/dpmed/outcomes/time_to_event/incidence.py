@@ -16,17 +16,24 @@ class Incidence:
     """Arrays are [distinct time]. People censored at a time are at risk of its events."""
 
     times: np.ndarray
-    at_risk: np.ndarray
+    people: np.ndarray  # at risk
+    at_risk: np.ndarray  # these three are weighted
     events: np.ndarray
     exits: np.ndarray  # by any event
     places: np.ndarray  # [person]: of their time
     status: np.ndarray  # [person]
 
     @classmethod
-    def of(cls, time: np.ndarray, status: np.ndarray) -> "Incidence":
-        times, places, leaving = np.unique(time, return_inverse=True, return_counts=True)
-        events, exits = (np.bincount(places, each) for each in (status == EVENT, status != CENSORED))
-        return cls(times, leaving[::-1].cumsum()[::-1], events, exits, places, status)
+    def of(cls, time: np.ndarray, status: np.ndarray, weights: np.ndarray | None = None) -> "Incidence":
+        times, places = np.unique(time, return_inverse=True)
+        weights = np.ones(len(time)) if weights is None else weights / weights.mean()
+        people, at_risk = (np.bincount(places, each)[::-1].cumsum()[::-1] for each in (None, weights))
+        events, exits = (np.bincount(places, weights * each) for each in (status == EVENT, status != CENSORED))
+        return cls(times, people, at_risk, events, exits, places, status)
+
+    @classmethod
+    def among(cls, trial: Trial, people: np.ndarray) -> "Incidence":
+        return cls.of(times_of(trial)[people], trial.outcome.values[people], trial.sampling_weights[people])
 
     @cached_property
     def event_free(self) -> np.ndarray:
@@ -45,12 +52,12 @@ class Incidence:
         return self.at(self.rises.cumsum(), times)
 
     def number_at_risk(self, times: np.ndarray | float) -> np.ndarray:
-        return np.append(self.at_risk, 0)[np.searchsorted(self.times, times)]
+        return np.append(self.people, 0)[np.searchsorted(self.times, times)]
 
     def pseudo_values(self, worth: np.ndarray) -> np.ndarray:
         """[person], by the infinitesimal jackknife, for the mean of what an event at each time is `worth`.
 
-        Their mean is the estimate, and their variance over their number is its variance.
+        Their weighted mean is the estimate, and its variance is that of such a mean.
         """
         gains, free = worth * self.rises, self.event_free
         later = np.divide(gains.sum() - gains.cumsum(), free, where=free > 0, out=np.zeros(len(free)))
@@ -72,6 +79,5 @@ def incidence_by_arm(trial: Trial) -> tuple[Incidence, ...]:
     """Kept for as long as the trial's times are, since every new horizon needs it."""
     assert trial.follow_up is not None
     if trial.follow_up not in _BY_ARM:
-        arms = (trial.arm == arm for arm in (0, 1))
-        _BY_ARM[trial.follow_up] = tuple(Incidence.of(times_of(trial)[own], trial.outcome.values[own]) for own in arms)
+        _BY_ARM[trial.follow_up] = tuple(Incidence.among(trial, trial.arm == arm) for arm in (0, 1))
     return _BY_ARM[trial.follow_up]
