@@ -29,7 +29,8 @@ _SHARED_STEPS = [Path(__file__).with_name(folder) for folder in ("numerics", "st
 def _cache_folder(package: Path) -> str:
     """numba notices a change only in a kernel's own file, so the folder is named for all files that it may call."""
     digest = hashlib.sha256(Path(__file__).read_bytes())
-    for source in sorted(file for folder in (package, package.parent, *_SHARED_STEPS) for file in folder.glob("*.py")):
+    own = [package, package.parent] if package.parents[1].name == "models" else [package]
+    for source in sorted(file for folder in (*own, *_SHARED_STEPS) for file in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return str(platformdirs.user_cache_path("dpmed", appauthor=False) / "kernels" / digest.hexdigest()[:16])
 
@@ -54,7 +55,7 @@ def _cached_in(folder: str, function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that only Python calls, and that releases the GIL.
 
-    It may call steps in its own folder and the one above, in `numerics` and in `standardise`.
+    It may call steps in its own folder, in its model's, in `numerics` and in `standardise`.
     """
     folder, uncached = _cache_folder(Path(inspect.getfile(function)).parent), _compiled(function, nogil=True)
     try:

@@ -164,13 +164,13 @@ class Fit:
     def draws(self, **changes: Any) -> pd.DataFrame:
         """The effects and the four means in every draw, indexed by chain and draw. Withheld ones are NaN."""
         settings = self.settings(**changes)
-        means = self.worlds.means(settings)
+        means, view = self.worlds.means(settings), self.worlds.view(settings)
         shape = range(self.posterior.chains), range(self.posterior.draws_per_chain)
         index = pd.MultiIndex.from_product(shape, names=["chain", "draw"])
         table = pd.DataFrame(
-            NATURAL.draws(self.trial, self.posterior, means, settings.scale) | mean_draws(means), index=index
+            NATURAL.draws(view.trial, view.posterior, means, settings.scale) | mean_draws(means), index=index
         )
-        return table.assign(**dict.fromkeys(self.overlap.withheld, np.nan))
+        return table.assign(**dict.fromkeys(self.overlap.withheld & set(table), np.nan))
 
     def estimates(self, estimand: Estimand, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
         """A row for each of its quantities."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from dpmed.data.trial import Trial
 from dpmed.estimands.estimand import Estimand, Regime
+from dpmed.models.curves import SPILLOVER
 from dpmed.models.posterior import Posterior
 from dpmed.spec.sensitivity import Scale
 
@@ -20,6 +21,7 @@ CONTRASTS: dict[str, tuple[Regime, Regime]] = {
 # The two ways of splitting the total: it, the direct effect and the indirect one.
 USUAL_EFFECTS, OTHER_EFFECTS = ("total", "nde", "nie"), ("total", "nde_total", "nie_pure")
 SENSITIVE_EFFECTS = ("nie", "nde")  # those shown under hidden confounding, which cannot move the total
+NIE_PARTS = ("nie_individual", "nie_spillover")  # where clusters were randomised
 PROPORTION = "proportion_mediated"
 MEANS: dict[str, Regime] = {"r00": (0, 0), "r10": (1, 0), "r01": (0, 1), "r11": (1, 1)}
 
@@ -32,15 +34,30 @@ def mean_draws(means: np.ndarray) -> dict[str, np.ndarray]:
     return {name: means[..., arm, mediator_arm] for name, (arm, mediator_arm) in MEANS.items()}
 
 
+def compared(first: np.ndarray, second: np.ndarray, scale: Scale) -> np.ndarray:
+    if scale == "difference":
+        return first - second
+    # Draws are stored in single precision, in which a risk can round to exactly 0 or 1.
+    means = np.clip([first, second], 1e-30, 1 - 1e-9 if scale in ("odds_ratio", "hazard_ratio") else None)
+    first, second = (
+        means / (1 - means) if scale == "odds_ratio" else -np.log1p(-means) if scale == "hazard_ratio" else means
+    )
+    return first / second
+
+
 def contrast_draws(means: np.ndarray, scale: Scale = "difference") -> dict[str, np.ndarray]:
-    compare = np.subtract if scale == "difference" else np.divide
-    if scale != "difference":
-        # Draws are stored in single precision, in which a risk can round to exactly 0 or 1.
-        means = np.clip(means, 1e-30, 1 - 1e-9 if scale in ("odds_ratio", "hazard_ratio") else None)
-        means = (
-            means / (1 - means) if scale == "odds_ratio" else -np.log1p(-means) if scale == "hazard_ratio" else means
-        )
-    return {name: compare(means[..., *first], means[..., *second]) for name, (first, second) in CONTRASTS.items()}
+    return {
+        name: compared(means[..., *first], means[..., *second], scale) for name, (first, second) in CONTRASTS.items()
+    }
+
+
+def _split_draws(trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
+    """Through the mean with a person's own mediator at its control value, and the cluster's at its active one."""
+    if SPILLOVER not in posterior.arrays:
+        return {}
+    between = (means[:, 1, 0] + posterior.arrays[SPILLOVER]).clip(*trial.family.limits)
+    parts = compared(means[:, 1, 1], between, scale), compared(between, means[:, 1, 0], scale)
+    return dict(zip(NIE_PARTS, parts, strict=True))
 
 
 class Natural(Estimand):
@@ -52,6 +69,8 @@ class Natural(Estimand):
             "nde_total": "Total direct effect",
             "nie_pure": "Pure indirect effect",
             PROPORTION: "Proportion mediated",
+            "nie_individual": "Indirect effect through a person's own mediator",
+            "nie_spillover": "Spillover through the cluster's mediators",
         }
     )
     without_moments = (PROPORTION,)
@@ -59,20 +78,21 @@ class Natural(Estimand):
     def resting_on(self, regime: Regime) -> set[str]:
         """The mean's own row too."""
         rows = {name for name, pair in CONTRASTS.items() if regime in pair}
-        rows |= {PROPORTION} if "nie" in rows else set()
+        rows |= {PROPORTION, *NIE_PARTS} if "nie" in rows else set()
         return rows | {name for name, own in MEANS.items() if own == regime}
 
     def by_median(self, scale: Scale) -> Collection[str]:
         return (PROPORTION,) if scale == "difference" else self.labels
 
     def references(self, scale: Scale) -> Mapping[str, float]:
-        return dict.fromkeys(CONTRASTS, no_effect(scale))
+        return dict.fromkeys((*CONTRASTS, *NIE_PARTS), no_effect(scale))
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         """The proportion mediated is a share of the difference, whatever the scale of the other rows."""
         differences = contrast_draws(means)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return contrast_draws(means, scale) | {PROPORTION: differences["nie"] / differences["total"]}
+            proportion = {PROPORTION: differences["nie"] / differences["total"]}
+        return contrast_draws(means, scale) | proportion | _split_draws(trial, posterior, means, scale)
 
 
 NATURAL = Natural()

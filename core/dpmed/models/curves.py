@@ -11,9 +11,11 @@ CURVES = "curves"  # [draw, knot, z, z']
 CURVES_BY_GROUP = "curves_by_group"  # [draw, knot, z, z', group of cells]
 CURVE_SLOPES = "curve_slopes"  # [draw, knot]: the second link
 CURVES_CONFOUNDED = "curves_confounded"  # [draw, knot, z', strength]: the change in the curve under (1 − z', z')
+# [draw, knot], and then [draw]: the change in r(1, 0) as the cluster's mean mediator alone takes its active value
+CURVES_SPILLOVER, SPILLOVER = "curves_spillover", "spillover"
 
 
-CURVE_ARRAYS = (CURVES, CURVES_BY_GROUP, CURVE_SLOPES, CURVES_CONFOUNDED)
+CURVE_ARRAYS = (CURVES, CURVES_BY_GROUP, CURVE_SLOPES, CURVES_CONFOUNDED, CURVES_SPILLOVER)
 
 
 def summed(summary: Summary, curves: np.ndarray) -> np.ndarray:
@@ -32,5 +34,7 @@ def means_of_curves(
         "links": np.column_stack([arrays["links"][:, 0], slopes]),
         "confounded": summed(changes, arrays[CURVES_CONFOUNDED]),
     }
+    if CURVES_SPILLOVER in arrays:
+        found[SPILLOVER] = (summary.weights[:, 1] * arrays[CURVES_SPILLOVER]).sum(axis=1)
     outcomes = by_group.take(cell_groups(cells), axis=-1)
     return summed(summary, arrays[CURVES]), outcomes, {**arrays, **found}

@@ -16,6 +16,7 @@ from dpmed.standardise.tables import CONFOUNDING_KNOTS, Predictions, Sample, Tab
 BATCH = 512  # people whose curves stay in the cache
 CONFOUNDED_PEOPLE = 64  # in each arm, evenly spaced, who say how far hidden confounding moves the log odds
 OWN, IN_ARM, IN_OTHER_ARM = range(3)
+IDENTITY, LOG, LOGIT = range(3)
 
 
 def fill_curves(outcome: Any, predictors: np.ndarray, arm: int, start: int, size: int, curves: np.ndarray) -> None:
@@ -33,7 +34,9 @@ class Parts(NamedTuple):
     tangents: np.ndarray
     curve: np.ndarray
     last: Predictions
-    bounded: bool  # whether the curve is a chance, and not a rate
+    link: int  # the scale on which the curve may be moved: LOGIT for a chance, and LOG for a rate
+    spillover: np.ndarray  # [predictor]: its slope in the cluster's mean mediator, under the active arm
+    cluster_means: np.ndarray  # float32 [person], on the scale of the raw line; empty if they are not in the model
 
 
 class CurveWorkspace(NamedTuple):
@@ -52,6 +55,7 @@ class StandardisedCurves(NamedTuple):
     curves_by_group: np.ndarray
     curve_slopes: np.ndarray
     curves_confounded: np.ndarray
+    curves_spillover: np.ndarray
     shares: np.ndarray
     links: np.ndarray
     score_variances: np.ndarray
@@ -75,6 +79,7 @@ def room_for_curves(draws: int, tables: Tables, knots: int) -> StandardisedCurve
         curves_by_group=np.empty((draws, knots, 2, 2, tables.cell_groups[-1] + 1), np.float32),
         curve_slopes=np.empty((draws, knots)),
         curves_confounded=np.empty((draws, knots, 2, len(CONFOUNDING_KNOTS)), np.float32),
+        curves_spillover=np.zeros((draws, knots)),
         shares=np.empty((draws, 2, len(tables.cell_groups)), np.float32),
         links=np.zeros((draws, 2)),
         score_variances=np.empty((draws, 2), np.float32),
@@ -89,9 +94,9 @@ def part_of(parts: Parts, index: int) -> Predictions:
 
 @step
 def _moved(parts: Parts, value: float, to: float, start: float) -> float:
-    """By as much as another went from `start`: a chance on the scale of log odds, and a rate on that of logarithms."""
-    if not parts.bounded:
-        return value * to / start
+    """By as much as another went from `start`, on the scale of the link."""
+    if parts.link != LOGIT:
+        return value * to / start if parts.link == LOG else value + to - start
     odds = odds_of(value) * odds_of(to) / odds_of(start)
     return odds / (1 + odds)
 
@@ -209,6 +214,36 @@ def _fill_confounded(
 
 
 @step
+def _fill_spillover(
+    outcome: Any,
+    tables: Tables,
+    sample: Sample,
+    parts: Parts,
+    extra: CurveWorkspace,
+    out: StandardisedCurves,
+    draw: int,
+) -> None:
+    """Of the controls under the active arm, with their cluster's mean mediator moved as the treatment moves it."""
+    shift, end = out.links[draw, 0] / tables.mediator_spread, sample.arm_edges[1]
+    for arm in range(2):  # in a subgroup, the clusters' means are of other people too
+        shift += (2 * arm - 1) * (
+            weighted_mean(sample, parts.cluster_means, arm) - weighted_mean(sample, sample.raw_line, arm)
+        )
+    for side in range(2):
+        for index in range(len(parts.mediated)):
+            change = np.float32(side * shift * parts.spillover[index])
+            for person in between(0, end):
+                extra.predictors[index, 1, person] = parts.outcome[index, 1, person] + change
+        _fill_totals(outcome, tables, sample, extra.predictors, sample.weights, 1, 0, extra, side, False)
+    totals, weight = extra.totals, arm_weight(sample, 0)
+    for knot in range(totals.shape[1]):
+        mean = out.curves[draw, knot, 1, 0]
+        out.curves_spillover[draw, knot] = (
+            _moved(parts, mean, totals[1, knot] / weight, totals[0, knot] / weight) - mean
+        )
+
+
+@step
 def standardise_curves(
     outcome: Any,
     tables: Tables,
@@ -243,6 +278,8 @@ def standardise_curves(
     _fill_slopes(outcome, tables, sample, parts, work, extra)
     for knot in range(totals.shape[1]):
         out.curve_slopes[draw, knot] = (totals[1, knot] - totals[0, knot]) / weights[1]
+    if len(parts.cluster_means):
+        _fill_spillover(outcome, tables, sample, parts, extra, out, draw)
     fill_gaps(tables, sample, parts.last, work, out.score_variances[draw])
     for under in range(2):
         _fill_confounded(outcome, sample, parts, work.by_person[0], extra, under, out, draw)

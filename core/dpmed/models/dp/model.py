@@ -25,7 +25,7 @@ class DirichletProcess(Model):
     label = "Dirichlet process"
     noun = "Dirichlet-process model"
     merit = "The 2012 article's model. It assumes less, since it gives the outcome no shape along the mediator."
-    needs = "a binary outcome and no covariates"
+    needs = "a binary outcome and no covariates, clusters or weights"
     priors = DpPriors
     variants = MappingProxyType(
         {
@@ -42,6 +42,9 @@ class DirichletProcess(Model):
     def obstacle(self, trial: Trial) -> str | None:
         if not trial.family.two_valued:
             return f"the outcome is {trial.family.adjective}"
+        if trial.is_designed:
+            found = "clusters" if trial.clusters else "sampling weights"
+            return f"there are {found}, whose people are not a simple random sample"
         return "there are covariates" if trial.covariates else None
 
     def variant(self, spec: Spec) -> str:

@@ -61,7 +61,7 @@ class RegressionChain:
         self._arguments = design, people, state, scratch_for(design, people), tables, sample, predicted, work
 
     def _room(self, draws: int) -> tuple[Standardised, Parameters]:
-        return room_for(draws, len(self._tables.cell_groups)), room_for_parameters(draws, self.state)
+        return room_for(draws, len(self._tables.cell_groups)), room_for_parameters(draws, self.design, self.state)
 
     def warm_up(self, sweeps: int) -> None:
         run_sweeps(self._rng, *self._arguments, sweeps, *self._no_room)

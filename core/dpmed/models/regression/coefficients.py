@@ -113,7 +113,14 @@ def _update_scales(rng: np.random.Generator, design: Design, state: State, scrat
             gradient += coefficients[at] * gradients[at]
             curvature += coefficients[at] * dot(information[at], coefficients, block.first, block.end)
         state.scales[place], factor = update_scale(
-            rng, state.scales[place], block.prior, block.end - block.first, squares, gradient, max(curvature, 0.0)
+            rng,
+            state.scales[place],
+            block.prior,
+            block.end - block.first,
+            squares,
+            gradient,
+            max(curvature, 0.0),
+            model.scale_reach,
         )
         for at in between(block.first, block.end):
             add_multiple(gradients, (1 - factor) * coefficients[at], information[at], 0, model.coefficients)

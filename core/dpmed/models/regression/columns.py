@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from dpmed.data.clusters import Arrangement
 from dpmed.models.regression.basis import ordered_basis
 from dpmed.models.regression.confounders import MOST_PRODUCTS, category_means, fine_pattern, likeliest_products
-from dpmed.models.regression.design import DEVIATION_POINTS, DEVIATION_REACH, GRID_POINTS, NONE
+from dpmed.models.regression.design import BY_MEDIATOR, BY_ONE, DEVIATION_POINTS, DEVIATION_REACH, GRID_POINTS, NONE
 from dpmed.models.regression.terms import Columns
-from dpmed.models.regression.transforms import IDENTITY, Distinct
+from dpmed.models.regression.transforms import IDENTITY, Distinct, standardised
 from dpmed.models.regression.variables import Coded, mediator_residuals
 
 DEVIATION_CURVES = 6
+FEWEST_FOR_A_SLOPE = 6  # people in the usual person's cluster, for each cluster to have slopes of its own
 
 
 def deviation_points(deviations: np.ndarray) -> np.ndarray:
@@ -45,10 +47,11 @@ class ColumnMatrix:
                 each.categorical,
             )
         residuals = mediator_residuals(mediator, arm, covariates) if covariates else np.zeros(len(arm))
-        candidates = []
+        candidates, clustered = [], any(each.clusters for each in covariates)
         for each in covariates:
             each.columns.curves = self._own(each, each.basis.curves)
-            each.columns.pattern = self._own(each, fine_pattern(each, mediator, residuals))
+            # The test of a pattern takes people to be independent, and would find one in the clusters' effects.
+            each.columns.pattern = [] if clustered else self._own(each, fine_pattern(each, mediator, residuals))
             candidates += [] if each.categorical else each.columns.interacting + each.columns.pattern
         pairs = likeliest_products(self.values, candidates, mediator, residuals)
         self.products = [self._product(*pair) for pair in pairs]
@@ -56,7 +59,10 @@ class ColumnMatrix:
         self.factors = [each for each in covariates if each.has_many_levels]
         for row, each in enumerate(self.factors):
             each.columns.factor, each.columns.levels = row, len(each.distinct.values)
-            each.columns.category_mean = self._own(each, category_means(each, mediator, arm, residuals))
+            means = category_means(each, mediator, arm, residuals)
+            each.columns.category_mean = self._own(
+                each, self._describe_clusters(each, means) if each.clusters else means
+            )
         mediator.columns.lines = self._own(mediator, mediator.basis.lines, is_line=True)
         mediator.columns.curves = self._own(mediator, mediator.basis.curves)
         self.deviation, self.deviation_weights = Columns(), np.zeros(len(self._pairs))
@@ -94,6 +100,30 @@ class ColumnMatrix:
             for each in basis
         ]
 
+    def _describe_clusters(self, variable: Coded, category_means: np.ndarray) -> np.ndarray:
+        """Settle their random effects and their own columns. Returns the category means that they take."""
+        clusters, columns, distinct, mediator = (
+            variable.clusters,
+            variable.columns,
+            variable.distinct,
+            self._mediator.distinct,
+        )
+        assert clusters is not None
+        columns.of_clusters, sizes = True, distinct.shares * len(distinct.codes)
+        is_large = sizes @ distinct.shares >= FEWEST_FOR_A_SLOPE
+        if not clusters.nested:
+            # In a pair, the difference between the arms is all that there is to learn the mediator's effect from.
+            columns.multipliers = columns.multipliers if is_large else (BY_ONE,)
+            return category_means[: 1 + is_large]
+        columns.multipliers = (BY_ONE, BY_MEDIATOR) if is_large else (BY_ONE,)
+        if clusters.arrangement == Arrangement.RANDOMISED and np.ptp(sizes) > 0:
+            columns.size = self._own(variable, standardised(np.sqrt(sizes), distinct.shares)[np.newaxis])
+        if clusters.mediator_means is not None:
+            centre = mediator.values @ mediator.shares
+            spread = np.sqrt((mediator.values - centre) ** 2 @ mediator.shares)
+            columns.mean_mediator = [self._add((clusters.mediator_means - centre) / spread)]
+        return category_means[:0]
+
     def _product(self, first: int, second: int) -> int:
         return self._add(self._rows[first] * self._rows[second], pair=(first, second))
 
@@ -111,7 +141,7 @@ class ColumnMatrix:
                 on_grid = np.interp(np.arange(DEVIATION_POINTS), known, curve)
                 self.deviation.curves.append(self._add(on_grid[points], on_grid))
         for each in self._covariates:
-            partners = each.columns.interacting + each.columns.category_mean[1:]
+            partners = each.columns.interacting + each.columns.category_mean[1:] + each.columns.size
             each.columns.by_mediator = [self._product(column, partner) for partner in partners]
 
     def changed_by(self, variable: Coded) -> list[int]:

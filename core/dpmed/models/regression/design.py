@@ -43,13 +43,14 @@ MODEL = _record(
     mean_only="?",
     shaped="?",  # whether the shape of its errors is learned
     over_relaxation="f8",
+    scale_reach="f8",  # the most that one step may add to a scale, in its prior means
     every="i8",  # sweeps between updates
 )
 # A coefficient's column, and what it is multiplied by to add to that column's slope in each arm.
 LOADING = _record(column="u8", control="f8", active="f8")
 # A model's coefficients with one prior SD: `prior` itself or, if learned, exponential with it as mean.
 BLOCK = _record(first="i8", end="i8", prior="f8", learned="?")
-RANDOM_TERM = _record(factor="i8", multiplier="i8", first_effect="i8", levels="i8", prior="f8")
+RANDOM_TERM = _record(factor="i8", multiplier="i8", first_effect="i8", levels="i8", prior="f8", of_clusters="?")
 INCOMPLETE = _record(
     model="i8",  # NONE for categories, whose shares have a Dirichlet prior
     first_child="i8",  # the first model that may depend on it
@@ -80,6 +81,7 @@ class Design(NamedTuple):
     used: np.ndarray  # bool [model, column]: whether it has a coefficient
     fixed_products: np.ndarray  # for each model, [arm, stratum, column, column], flattened
     first_feature: int  # the mediator's first column, its raw line
+    cluster_mean: int  # the column of the cluster's mean mediator, or NONE
     deviation: int  # the column after its last, and with covariates that of its deviation
     deviation_end: int  # the column after the deviation's curve, from which on come its products
     deviation_weights: np.ndarray  # [column before it]

@@ -30,13 +30,23 @@ class Deviation(NamedTuple):
     explained: float  # R²
 
 
-def fit_pilot(chain: RegressionChain, checkpoint: Callable[[], None]) -> Pilot:
+def _over_clusters(chain: RegressionChain, nested: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Its predictors and SDs. The intercepts of clusters that lie in one arm count as error."""
+    state, first, terms = chain.state, chain.design.models[-1]["first_random_term"], chain.design.random_terms
+    predictors, variances = state.predictors[-1], 1 / state.precisions[-1, :, 0]
+    for place in first + np.flatnonzero(terms["of_clusters"][first:] & nested):
+        effects = state.random_effects[terms[place]["first_effect"] :][chain.people.levels[terms[place]["factor"]]]
+        predictors, variances = predictors - effects, variances + state.random_scales[place] ** 2
+    return predictors, np.sqrt(variances)
+
+
+def fit_pilot(chain: RegressionChain, nested: bool, checkpoint: Callable[[], None]) -> Pilot:
     state, totals = chain.state, [0.0, 0.0, 0.0]
     for done in range(0, PILOT_WARMUP + PILOT_DRAWS * PILOT_THINNING, PILOT_THINNING):
         checkpoint()
         chain.warm_up(PILOT_THINNING)
         if done >= PILOT_WARMUP:
-            drawn = state.slopes[-1], state.predictors[-1], state.precisions[-1, :, 0] ** -0.5
+            drawn = state.slopes[-1], *_over_clusters(chain, nested)
             totals = [total + each for total, each in zip(totals, drawn, strict=True)]
     slopes, fitted, sds = (np.asarray(total, float) / PILOT_DRAWS for total in totals)
     return Pilot(slopes.mean(axis=0), fitted.mean(axis=0), sds)
@@ -52,8 +62,8 @@ def deviation_of(layout: Layout, pilot: Pilot) -> Deviation:
     within = own_within - ratio * mean_within
     spread = max(float(np.std(within)), LEAST_RESIDUAL_SD)
     slopes = pilot.slopes.copy()
-    for factor in layout.matrix.factors:  # whose many effects are stood for by one column
-        column = factor.columns.category_mean[0]
+    # Many effects are stood for by one column.
+    for column in (column for factor in layout.matrix.factors for column in factor.columns.category_mean[:1]):
         rest = pilot.fitted - np.einsum("c,cp->p", slopes.astype(np.float32), columns)
         slopes[column] = (rest * columns[column]).mean()
     weights = -ratio * slopes / spread

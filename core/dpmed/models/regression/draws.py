@@ -30,12 +30,13 @@ class Parameters(NamedTuple):
 
     slopes: np.ndarray  # [draw, variable, arm, column]
     residual_sds: np.ndarray  # [draw, variable, arm]
-    random_effects: np.ndarray  # [draw, effect]
+    random_effects: np.ndarray  # [draw, effect], but for the clusters'
     curve_scale: np.ndarray  # [draw]
 
 
-def room_for_parameters(draws: int, state: State) -> Parameters:
-    shapes = (2, *state.slopes.shape[1:]), (2, 2), state.random_effects.shape, ()
+def room_for_parameters(draws: int, design: Design, state: State) -> Parameters:
+    effects = design.random_terms["levels"][~design.random_terms["of_clusters"]].sum()
+    shapes = (2, *state.slopes.shape[1:]), (2, 2), (effects,), ()
     return Parameters(*(np.empty((draws, *shape), np.float32) for shape in shapes))
 
 
@@ -107,7 +108,7 @@ def keep_parameters(design: Design, state: State, kept: Parameters, draw: int) -
             kept.residual_sds[draw, variable, arm] = 1 / sqrt(state.precisions[index, arm, 0])
             for column in range(state.slopes.shape[2]):
                 kept.slopes[draw, variable, arm, column] = state.slopes[index, arm, column]
-    for effect in range(len(state.random_effects)):
+    for effect in range(kept.random_effects.shape[1]):
         kept.random_effects[draw, effect] = state.random_effects[effect]
     kept.curve_scale[draw] = state.scales[design.models[len(design.models) - 1].first_block + CURVE_BLOCK]
 

@@ -11,7 +11,14 @@ from dpmed.models.regression.columns import ColumnMatrix
 from dpmed.models.regression.design import INCOMPLETE, NONE, VARIANCE_STRATA, Design, People
 from dpmed.models.regression.packing import Conditional, packed
 from dpmed.models.regression.terms import Columns, Terms, covariate_terms, mediator_terms, outcome_terms
-from dpmed.models.regression.variables import Coded, code_covariate, code_mediator, outcome_density, stratum_of
+from dpmed.models.regression.variables import (
+    Coded,
+    code_clusters,
+    code_covariate,
+    code_mediator,
+    outcome_density,
+    stratum_of,
+)
 from dpmed.outcomes.likelihood import Likelihood
 from dpmed.spec.regression_priors import RegressionPriors
 
@@ -44,7 +51,7 @@ class Layout:
         self.order = np.lexsort((trial.mediator.values, keys))
         self._edges = np.searchsorted(keys[self.order], np.arange(2 * len(PATTERNS) + 1))
         self.arm_edges = self._edges[:: len(PATTERNS)].copy()
-        coded = []
+        coded = [code_clusters(trial.clusters, self.order)] if trial.clusters else []
         for covariate in trial.covariates:
             checkpoint()
             coded.append(code_covariate(covariate, self.order))
@@ -151,6 +158,7 @@ class Layout:
             mediator_model=len(self.modelled) - 1,
             latent_models=len(models) - scored,
             first_feature=self.mediator.columns.lines[0],
+            cluster_mean=next((column for each in self.covariate_columns for column in each.mean_mediator), NONE),
             deviation=len(matrix.deviation_weights),
             deviation_end=len(matrix.deviation_weights) + len(matrix.deviation.own),
             deviation_weights=matrix.deviation_weights,

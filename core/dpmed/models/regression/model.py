@@ -39,10 +39,10 @@ class Regression(Model):
 
     def sampler(self, trial: Trial, spec: Spec, checkpoint: Callable[[], None]) -> Sampler:
         from dpmed.models.regression.sampler import RegressionSampler
-        from dpmed.models.regression.scored import OUTCOMES
         from dpmed.models.regression.scored.sampler import ScoredSampler
 
-        return (ScoredSampler if trial.family.name in OUTCOMES else RegressionSampler)(trial, spec, checkpoint)
+        is_latent = not trial.is_designed and trial.family.likelihood(trial.outcome.values) is not None
+        return (RegressionSampler if is_latent else ScoredSampler)(trial, spec, checkpoint)
 
     def draw_bytes(self, trial: Trial) -> int:
         """f and q, any curves, the mediator's columns, and seven parameters in each model and arm for a covariate."""

@@ -36,12 +36,13 @@ def omitted_covariates(layout: Layout, design: Design, arrays: Mapping[str, np.n
             [np.tile(np.eye(2), (len(slopes), 1, 1)), slopes[..., own]]
         )
 
-    terms = [terms_of(each) for each in layout.covariates]
-    lines = [own[: len(each.columns.lines) or None] for each, (own, _) in zip(layout.covariates, terms, strict=True)]
+    covariates = [each for each in layout.covariates if not each.clusters]
+    terms = [terms_of(each) for each in covariates]
+    lines = [own[: len(each.columns.lines) or None] for each, (own, _) in zip(covariates, terms, strict=True)]
     predictors = np.vstack([*lines, np.ones(len(people)), layout.trial.arm[layout.order[people]]])
     inverse = np.linalg.inv(np.einsum("ap,bp->ab", predictors, predictors) + 1e-6 * np.eye(len(predictors)))
     found, edges = {}, np.cumsum([0, *map(len, lines)])
-    for each, (own, own_slopes), first, end in zip(layout.covariates, terms, edges, edges[1:], strict=False):
+    for each, (own, own_slopes), first, end in zip(covariates, terms, edges, edges[1:], strict=False):
         moments = np.einsum("ap,cp->ac", predictors, own)
         fitted = inverse @ moments
         # What all the lines leave, and what the covariate's own lines explained beyond the others.

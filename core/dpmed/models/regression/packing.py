@@ -23,13 +23,14 @@ class Conditional(NamedTuple):
     fixed_products: np.ndarray  # their X′X, as [arm, stratum, column, column]
     every: int = 1
     shaped: bool = False
+    scale_reach: float = np.inf
 
 
 def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]:
     """The fields of `Design` that describe the models."""
     records, loadings, blocks, random = np.zeros(len(models), MODEL), list[tuple](), list[tuple](), list[tuple]()
     censoring = np.array([model.likelihood.censoring for model in models])
-    used, effects, products = np.zeros((len(models), columns), bool), 0, 0
+    used, products = np.zeros((len(models), columns), bool), 0
     for record, model, sides, own in zip(records, models, censoring, used, strict=True):
         first = record["first_coefficient"] = len(loadings)
         record["first_block"], record["first_random_term"], record["first_product"] = len(blocks), len(random), products
@@ -39,9 +40,9 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
             )
             loadings += [(column, *block.loading) for column in block.columns]
             own[block.columns] = True
-        for term in model.terms.random:
-            random.append((term.factor, term.multiplier, effects, term.levels, term.prior))
-            effects += term.levels
+        random += [
+            (term.factor, term.multiplier, 0, term.levels, term.prior, term.of_clusters) for term in model.terms.random
+        ]
         products += model.fixed_products.size
         record["coefficients"], record["end_block"], record["end_random_term"] = (
             len(loadings) - first,
@@ -52,15 +53,18 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
         record["control_fixed_end"], record["active_fixed_end"] = model.fixed_ends
         record["strata"] = model.fixed_products.shape[1]
         record["over_relaxation"] = OVER_RELAXATION * (sides != 0)[~np.isnan(model.likelihood.latent)].mean()
-        for name in ("columns", "every", "shaped"):
+        for name in ("columns", "every", "shaped", "scale_reach"):
             record[name] = getattr(model, name)
         for name in ("floor", "ceiling", "unit_variance", "mean_only"):
             record[name] = getattr(model.likelihood, name)
+    terms = np.array(random, RANDOM_TERM)
+    order = np.argsort(terms["of_clusters"], kind="stable")  # the clusters' effects come last, and are not kept
+    terms["first_effect"][order] = terms["levels"][order].cumsum() - terms["levels"][order]
     return {
         "models": records,
         "loadings": np.array(loadings, LOADING),
         "blocks": np.array(blocks, BLOCK),
-        "random_terms": np.array(random, RANDOM_TERM),
+        "random_terms": terms,
         "censoring": censoring,
         "used": used,
         "fixed_products": np.concatenate([model.fixed_products.ravel() for model in models]),

@@ -40,7 +40,9 @@ def update_random_term(
         squares += effect * effect
         gradient += effect * (gradient_at_zero - information[level] * effect)
         curvature += information[level] * effect * effect
-    state.random_scales[place], factor = update_scale(rng, scale, term.prior, term.levels, squares, gradient, curvature)
+    state.random_scales[place], factor = update_scale(
+        rng, scale, term.prior, term.levels, squares, gradient, curvature, design.models[index].scale_reach
+    )
     for level in range(term.levels):
         effects[level] *= factor
 

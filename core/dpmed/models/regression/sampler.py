@@ -30,7 +30,8 @@ class RegressionSampler:
         models, tables = layout.baseline_models(), Tables(**self._fixed_tables(), **self._averaged_tables(np.ones(2)))
         # The pilot's stream is fixed, so that the seed changes the draws and never the model.
         rng, alone = np.random.default_rng(0), layout.design([each._replace(every=1) for each in models])
-        pilot = fit_pilot(RegressionChain(*alone, tables, layout.starting_points(rng), rng), checkpoint)
+        nested = bool(trial.clusters and trial.clusters.nested)
+        pilot = fit_pilot(RegressionChain(*alone, tables, layout.starting_points(rng), rng), nested, checkpoint)
         self.tables = tables._replace(**self._averaged_tables(pilot.sds))
         self._deviation = deviation = deviation_of(layout, pilot) if layout.covariates else None
         if deviation:
@@ -70,7 +71,7 @@ class RegressionSampler:
 
     def completed(self, posterior: Posterior) -> Posterior:
         posterior = replace(posterior, knots=self.knots)
-        if self._deviation is None:
+        if self._deviation is None or not self.layout.trial.covariates:
             return posterior
         arrays = {**posterior.arrays, "omitted": omitted_covariates(self.layout, self.design, posterior.arrays)}
         return replace(

@@ -27,6 +27,10 @@ class Columns:
     factor: int | None = None  # with many categories, its row of `People.levels`
     levels: int = 0
     category_mean: list[int] = field(default_factory=list)  # with many, see `category_means`
+    multipliers: tuple[int, ...] = (BY_ONE, BY_ARM, BY_MEDIATOR)  # with many, of the random effects that it has
+    of_clusters: bool = False
+    size: list[int] = field(default_factory=list)  # of the cluster, which the mediator's effect may follow
+    mean_mediator: list[int] = field(default_factory=list)  # of the cluster
 
     @property
     def interacting(self) -> list[int]:
@@ -51,6 +55,7 @@ class RandomTerm(NamedTuple):
     levels: int
     multiplier: int
     prior: float
+    of_clusters: bool
 
 
 class Terms(NamedTuple):
@@ -59,7 +64,11 @@ class Terms(NamedTuple):
 
 
 def _random(covariates: Sequence[Columns], multiplier: int, prior: float) -> list[RandomTerm]:
-    return [RandomTerm(each.factor, each.levels, multiplier, prior) for each in covariates if each.factor is not None]
+    return [
+        RandomTerm(each.factor, each.levels, multiplier, prior, each.of_clusters)
+        for each in covariates
+        if each.factor is not None and multiplier in each.multipliers
+    ]
 
 
 def covariate_terms(parents: Sequence[Columns], priors: RegressionPriors) -> Terms:
@@ -98,9 +107,11 @@ def trend_terms(
     return Terms(blocks + [Block(each.interacting, scale) for each in covariates], [])
 
 
-def early_terms(covariates: Sequence[Columns], products: Sequence[int], priors: RegressionPriors) -> Terms:
-    """Of the outcome before the mediator is measured."""
-    return _baseline_terms(covariates, products, COVARIATE_CURVE_SHARE * priors.curve_scale, priors)
+def early_terms(covariates: Sequence[Columns], priors: RegressionPriors) -> Terms:
+    """Of the outcome before the mediator is measured, when events are few: the lines alone."""
+    blocks = [Block(each.interacting, priors.covariate_scale) for each in covariates]
+    blocks += [Block(each.interacting, priors.interaction_scale, DIFFERENCE) for each in covariates]
+    return Terms([Block([0], LEAST_SCALE, learned=False), *blocks], [])
 
 
 def without_intercepts(terms: Terms) -> Terms:
@@ -138,7 +149,9 @@ def outcome_terms(
         blocks.append(Block(each.by_mediator, THREE_WAY_SHARE * priors.interaction_scale, DIFFERENCE))
         blocks += [Block([column], priors.covariate_scale) for column in each.category_mean[:1]]
         blocks.append(Block(each.category_mean[1:], priors.covariate_scale, DIFFERENCE))
-    baseline = early_terms(covariates, products, priors)
+        blocks.append(Block(each.mean_mediator, priors.effect_scale, learned=False))
+        blocks.append(Block(each.mean_mediator, priors.interaction_scale, DIFFERENCE))
+    baseline = _baseline_terms(covariates, products, COVARIATE_CURVE_SHARE * priors.curve_scale, priors)
     return Terms(
         baseline.blocks[:CURVE_BLOCK] + blocks + baseline.blocks[CURVE_BLOCK:],
         baseline.random + _random(covariates, BY_MEDIATOR, priors.interaction_scale),

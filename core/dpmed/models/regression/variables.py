@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dpmed.data.clusters import Clusters
 from dpmed.data.trial import Trial, Variable
 from dpmed.models.regression.basis import Basis, category_basis, ordered_basis
 from dpmed.models.regression.design import GRID_POINTS
@@ -42,6 +43,7 @@ class Coded:
     scale: str = IDENTITY  # of its own model, if it has one
     most_curves: int = COVARIATE_CURVES
     columns: Columns = field(default_factory=Columns)
+    clusters: Clusters | None = None  # if it stands for them, with their people in the sampler's order
 
     @property
     def complete(self) -> bool:
@@ -49,7 +51,7 @@ class Coded:
 
     @property
     def has_many_levels(self) -> bool:
-        return self.categorical and len(self.distinct.values) > MOST_CONTRASTED_LEVELS
+        return self.categorical and (len(self.distinct.values) > MOST_CONTRASTED_LEVELS or bool(self.clusters))
 
     @cached_property
     def basis(self) -> Basis:
@@ -167,6 +169,10 @@ def code_covariate(variable: Variable, order: np.ndarray) -> Coded:
         coded.power = _best(distinct.powers, fit)
         coded.scale = IDENTITY if coded.complete else _best(_with_normal_score(distinct, [coded.power]), fit)
     return coded
+
+
+def code_clusters(clusters: Clusters, order: np.ndarray) -> Coded:
+    return Coded(clusters.name, distinct_of(clusters.ids[order]), categorical=True, clusters=clusters.take(order))
 
 
 def _ranks(variable: Distinct, people: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, dra
 from dpmed.numerics.exponential import vector_exp
 from dpmed.numerics.linear import ONE, between
 from dpmed.outcomes.count import exposure_of
-from dpmed.standardise.curves import fill_curves
+from dpmed.standardise.curves import LOG, fill_curves
 
 DISPERSIONS = np.geomspace(1e-6, 100, 49)
 MOST_PEOPLE_TO_TUNE = 20_000
@@ -22,19 +22,21 @@ class Counts(NamedTuple):
     counts: np.ndarray  # float32 [person]
     exposures: np.ndarray  # float32 [person], with mean 1
     mean_exposure: float
+    highest_rate: float  # that anyone has. No fitted one goes past it, since exp would extrapolate without limit.
     dispersion: np.ndarray  # [1]: α, in the working variance μ + α μ²
     rates: np.ndarray  # [arm], at a predictor of 0
 
 
 class CountOutcome(ScoredOutcome):
-    mean_only = True
+    mean_only, link = True, LOG
 
     def __init__(self, trial: Trial) -> None:
         self.predictors, self._arm, self._observed = [Predictor.LEVEL], trial.arm, np.flatnonzero(trial.outcome.seen)
         exposures = exposure_of(trial)
         mean = float(exposures[self._observed].mean())
         counts = np.nan_to_num(trial.outcome.values).astype(np.float32)
-        self._arrays = Counts(counts, (exposures / mean).astype(np.float32), mean, np.ones(1), np.ones(2))
+        highest = float((counts[self._observed] / exposures[self._observed]).max())
+        self._arrays = Counts(counts, (exposures / mean).astype(np.float32), mean, highest, np.ones(1), np.ones(2))
 
     def arrays(self) -> Counts:
         return self._arrays._replace(dispersion=np.ones(1), rates=np.ones(2))
@@ -66,6 +68,7 @@ def _rate(outcome: Counts, predictors: np.ndarray, weights: np.ndarray, start: i
 def _fill_scores(
     outcome: Counts,
     predictors: np.ndarray,
+    weights: np.ndarray,
     which: int,
     arm: int,
     start: int,
@@ -74,9 +77,7 @@ def _fill_scores(
     curvatures: np.ndarray,
 ) -> None:
     own, dispersion = predictors[0, arm], np.float32(outcome.dispersion[0])
-    for person in between(start, end):
-        curvatures[person] = ONE
-    rate = np.float32(_rate(outcome, own, curvatures, start, end))
+    rate = np.float32(_rate(outcome, own, weights, start, end))
     for person in between(start, end):
         mean = rate * outcome.exposures[person] * vector_exp(own[person])
         weight = ONE / (ONE + dispersion * mean)
@@ -92,6 +93,7 @@ def _draw_baseline(
     arm: int,
     start: int,
     end: int,
+    afresh: bool,
 ) -> None:
     outcome.rates[arm] = _rate(outcome, predictors[0, arm], weights, start, end)
 
@@ -108,4 +110,4 @@ def _log_likelihood(outcome: Counts, predictors: np.ndarray, arm: int, person: i
 def _fill_curves(outcome: Counts, predictors: np.ndarray, arm: int, start: int, size: int, curves: np.ndarray) -> None:
     own, rate = predictors[0, arm][start:], np.float32(outcome.rates[arm] / outcome.mean_exposure)
     for place in between(0, size):
-        curves[0, place] = rate * vector_exp(own[place])
+        curves[0, place] = min(rate * vector_exp(own[place]), np.float32(outcome.highest_rate))

@@ -13,11 +13,11 @@ from dpmed.data.trial import Trial
 from dpmed.models.regression.imputation import outcome_log_likelihood
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, draw_baseline, fill_scores
 from dpmed.numerics.exponential import vector_exp, vector_expit
-from dpmed.numerics.linear import ONE, ZERO, between, clear
+from dpmed.numerics.linear import ONE, ZERO, between
 from dpmed.standardise.curves import BATCH, fill_curves
 
 UNIT = np.float32(1.7)  # log odds in a probit
-LOG_SCALE, LOCATION = range(2)
+LOG_SCALE, LOCATION = 0, -1  # among the predictors. Two grades have no scale.
 PROFILED, DRAWN = range(2)
 # In each arm: one person spread as both arms together are, and a part of one at each end, so that no chance is 0.
 POOLED_PEOPLE, END_PEOPLE = 1.0, 0.4
@@ -28,6 +28,7 @@ NEWTON_STEPS, LONGEST_STEP, CLOSE_ENOUGH = 30, 2.0, 0.02
 class Grades(NamedTuple):
     grades: np.ndarray  # uint8 [person], among those that anyone has
     prior: np.ndarray  # [grade]: people
+    drawn_prior: np.ndarray  # [arm, grade]
     cuts: np.ndarray  # float32 [(PROFILED, DRAWN), arm, grade + 1]: below each grade, and above the last
     shares: np.ndarray  # [grade], scratch
     scales: np.ndarray  # float32 [person], scratch
@@ -37,7 +38,7 @@ class GradeOutcome(ScoredOutcome):
     def __init__(self, trial: Trial) -> None:
         values = trial.outcome.values
         present, people = np.unique(values[trial.outcome.seen], return_counts=True)
-        self.predictors, self.knots = [Predictor.TREND, Predictor.LEVEL], present[1:]
+        self.predictors, self.knots = [Predictor.TREND] * (len(present) > 2) + [Predictor.LEVEL], present[1:]
         self._grades = np.searchsorted(present, np.nan_to_num(values)).astype(np.uint8)
         self._prior = POOLED_PEOPLE * people / people.sum()
         self._prior[[0, -1]] += END_PEOPLE
@@ -46,7 +47,12 @@ class GradeOutcome(ScoredOutcome):
         count = len(self._prior)
         cuts = np.tile(np.array([-BEYOND, *np.linspace(-1, 1, count - 1), BEYOND], np.float32), (2, 2, 1))
         return Grades(
-            self._grades, self._prior, cuts, np.zeros(count), np.zeros(max(len(self._grades), BATCH), np.float32)
+            self._grades,
+            self._prior,
+            np.tile(self._prior, (2, 1)),
+            cuts,
+            np.zeros(count),
+            np.zeros(max(len(self._grades), BATCH), np.float32),
         )
 
 
@@ -58,7 +64,7 @@ def _solve_cuts(
     locations, scales, shares, cuts = predictors[LOCATION, arm], outcome.scales, outcome.shares, outcome.cuts[kind, arm]
     weight = everyone = above = 0.0
     for person in between(start, end):
-        scales[person] = vector_exp(predictors[LOG_SCALE, arm, person])
+        scales[person] = vector_exp(predictors[LOG_SCALE, arm, person]) if len(predictors) > 1 else ONE
         weight += weights[person]
     for person in between(start, end):
         shares[outcome.grades[person]] += weights[person]
@@ -87,6 +93,7 @@ def _solve_cuts(
 def _fill_scores(
     outcome: Grades,
     predictors: np.ndarray,
+    weights: np.ndarray,
     which: int,
     arm: int,
     start: int,
@@ -94,11 +101,9 @@ def _fill_scores(
     scores: np.ndarray,
     curvatures: np.ndarray,
 ) -> None:
-    for person in between(start, end):
-        curvatures[person] = ONE
     for grade in range(len(outcome.shares)):
         outcome.shares[grade] = outcome.prior[grade]
-    _solve_cuts(outcome, predictors, curvatures, PROFILED, arm, start, end)
+    _solve_cuts(outcome, predictors, weights, PROFILED, arm, start, end)
     cuts, locations = outcome.cuts[PROFILED, arm], predictors[LOCATION, arm]
     for person in between(start, end):
         scores[person], curvatures[person] = cuts[outcome.grades[person]], cuts[1:][outcome.grades[person]]
@@ -106,7 +111,7 @@ def _fill_scores(
         scale, location = outcome.scales[person], UNIT * locations[person]
         low, high = (location - scores[person]) * scale, (location - curvatures[person]) * scale
         reach, surpass = vector_expit(low), vector_expit(high)
-        if which == LOCATION:
+        if which == len(predictors) - 1:
             scores[person] = UNIT * scale * (ONE - reach - surpass)
             curvatures[person] = UNIT * UNIT * scale * scale * (reach * (ONE - reach) + surpass * (ONE - surpass))
         else:
@@ -125,17 +130,22 @@ def _draw_baseline(
     arm: int,
     start: int,
     end: int,
+    afresh: bool,
 ) -> None:
-    clear(outcome.shares)
     for grade in range(len(outcome.shares)):
-        outcome.shares[grade] = rng.standard_gamma(outcome.prior[grade])
+        if afresh:
+            outcome.drawn_prior[arm, grade] = rng.standard_gamma(outcome.prior[grade])
+        outcome.shares[grade] = outcome.drawn_prior[arm, grade]
     _solve_cuts(outcome, predictors, weights, DRAWN, arm, start, end)
 
 
 @implements(outcome_log_likelihood, Grades)
 def _log_likelihood(outcome: Grades, predictors: np.ndarray, arm: int, person: int) -> float:
     cuts, grade = outcome.cuts[DRAWN, arm], outcome.grades[person]
-    location, scale = UNIT * predictors[LOCATION, arm, person], exp(predictors[LOG_SCALE, arm, person])
+    location, scale = (
+        UNIT * predictors[LOCATION, arm, person],
+        exp(predictors[LOG_SCALE, arm, person] * (len(predictors) > 1)),
+    )
     reach, surpass = (
         1 / (1 + exp((cuts[grade] - location) * scale)),
         1 / (1 + exp((cuts[grade + 1] - location) * scale)),
@@ -151,7 +161,7 @@ def _fill_curves(outcome: Grades, predictors: np.ndarray, arm: int, start: int, 
         outcome.scales,
     )
     for place in between(0, size):
-        scales[place] = vector_exp(log_scales[place])
+        scales[place] = vector_exp(log_scales[place]) if len(predictors) > 1 else ONE
     for knot in range(len(curves)):
         cut, curve = outcome.cuts[DRAWN, arm, knot + 1], curves[knot]
         for place in between(0, size):

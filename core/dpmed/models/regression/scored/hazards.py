@@ -41,7 +41,7 @@ class Hazards(NamedTuple):
     edges: np.ndarray  # float32 [arm, piece + 1]
     ended_by: np.ndarray  # int32 [person]: the hazard, or NONE
     last_pieces: np.ndarray  # int32 [person]
-    events: np.ndarray  # [hazard, arm, piece]
+    events: np.ndarray  # [hazard, arm, piece], under the fitting weights
     exits: np.ndarray  # float32 [person], on that clock
     baselines: np.ndarray  # [hazard, arm, piece]
     risks: np.ndarray  # float32 [(relative risk, its factor from piece to piece), person], scratch
@@ -74,7 +74,7 @@ class HazardOutcome(ScoredOutcome):
                 trend, step_ = (len(owners) - 2, 2 / (end - first - 1)) if has_trend else (NONE, 0)
                 hazards.append((first, end, len(owners) - 1, trend, step_, cause == EVENT))
         events, ended = np.zeros((len(hazards), 2, len(knots))), ended_by != NONE
-        np.add.at(events, (ended_by[ended], trial.arm[ended], pieces[ended]), 1)
+        np.add.at(events, (ended_by[ended], trial.arm[ended], pieces[ended]), trial.fitting_weights[ended])
         *by_arm, edges = zip(*(clock_of(each, knots) for each in incidence_by_arm(trial)), strict=True)
         ends, jumps = map(np.concatenate, by_arm)
         self._fixed = (
@@ -118,6 +118,7 @@ def _exposure(exit_: float, low: float, high: float) -> float:
 def _fill_scores(
     outcome: Hazards,
     predictors: np.ndarray,
+    weights: np.ndarray,
     which: int,
     arm: int,
     start: int,
@@ -130,14 +131,14 @@ def _fill_scores(
     hazard, exits, own, curved = outcome.hazards[owner], outcome.exits[start:], scores[start:], curvatures[start:]
     first, rise = (-UNIT, UNIT * hazard.step) if which == hazard.trend else (UNIT, ZERO)
     _start_risks(outcome, owner, predictors, arm, start, size, outcome.risks)
-    ended_by, pieces = outcome.ended_by[start:], outcome.last_pieces[start:]
+    ended_by, pieces, counted = outcome.ended_by[start:], outcome.last_pieces[start:], weights[start:]
     for place in between(0, size):
         multiple = first + rise * np.float32(pieces[place] - hazard.first_piece)
         own[place], curved[place] = multiple if ended_by[place] == owner else ZERO, ZERO
     for piece in range(hazard.first_piece, hazard.end_piece):
         low, high, total = outcome.edges[arm, piece], outcome.edges[arm, piece + 1], TINY
         for place in between(0, size):
-            total += _exposure(exits[place], low, high) * risks[place]
+            total += counted[place] * _exposure(exits[place], low, high) * risks[place]
         multiple = first + rise * np.float32(piece - hazard.first_piece)
         baseline = multiple * np.float32(outcome.events[owner, arm, piece]) / total
         for place in between(0, size):
@@ -169,6 +170,7 @@ def _draw_baseline(
     arm: int,
     start: int,
     end: int,
+    afresh: bool,
 ) -> None:
     """Breslow's estimate."""
     size, risks, factors, exits, own = (
@@ -191,7 +193,7 @@ def _draw_baseline(
                 total += own[place] * _exposure(exits[place], low, high) * risks[place]
                 risks[place] *= factors[place]
             outcome.baselines[which, arm, piece] /= total
-    for person in between(start, end):
+    for person in between(start, end if afresh else start):
         if outcome.jumps[1, person] > LEAST_DRAWN_JUMP:
             _draw_exit(outcome, rng, predictors, arm, person)
 

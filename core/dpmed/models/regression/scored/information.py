@@ -25,17 +25,35 @@ def centre(scores: np.ndarray, curvatures: np.ndarray, start: int, end: int) -> 
 
 @step
 def fill_centred_scores(
-    outcome: Any, predictors: np.ndarray, which: int, arm: int, start: int, end: int, scores: Any, curvatures: Any
+    outcome: Any,
+    predictors: np.ndarray,
+    weights: np.ndarray,
+    which: int,
+    arm: int,
+    start: int,
+    end: int,
+    scores: Any,
+    curvatures: Any,
 ) -> None:
-    fill_scores(outcome, predictors, which, arm, start, end, scores, curvatures)
+    fill_scores(outcome, predictors, weights, which, arm, start, end, scores, curvatures)
     for person in between(start, end):
-        curvatures[person] = max(curvatures[person], LEAST_CURVATURE)
+        scores[person] *= weights[person]
+        curvatures[person] = max(weights[person] * curvatures[person], LEAST_CURVATURE)
     centre(scores, curvatures, start, end)
 
 
 @kernel
 def _differences(
-    outcome: Any, predictors: np.ndarray, which: int, arm: int, start: int, end: int, columns: Any, used: Any, rows: Any
+    outcome: Any,
+    predictors: np.ndarray,
+    weights: Any,
+    which: int,
+    arm: int,
+    start: int,
+    end: int,
+    columns: Any,
+    used: Any,
+    rows: Any,
 ) -> np.ndarray:
     """[row, used column]: how fast each column's score falls as the predictor gains the row's column."""
     own, found = predictors[which, arm], np.zeros((len(rows), len(used)))
@@ -43,7 +61,9 @@ def _differences(
     for row in range(-1, len(rows)):
         size = LARGEST_CHANGE / max(np.abs(columns[rows[row], start:end]).max(), 1e-6) if row >= 0 else 0.0
         add_multiple(own, size, columns[rows[row]], start, end)
-        fill_centred_scores(outcome, predictors, which, arm, start, end, scores if row >= 0 else unmoved, curvatures)
+        fill_centred_scores(
+            outcome, predictors, weights, which, arm, start, end, scores if row >= 0 else unmoved, curvatures
+        )
         copy(own, kept, start, end)
         add_multiple(scores, -1.0, unmoved, start, end)
         for at in range(len(used) if row >= 0 else 0):
@@ -54,6 +74,7 @@ def _differences(
 def information_of(
     outcome: Any,
     predictors: np.ndarray,
+    weights: np.ndarray,
     which: int,
     spans: list[tuple[int, int]],
     columns: np.ndarray,
@@ -66,7 +87,9 @@ def information_of(
         for first in range(0, len(used), together):
             checkpoint()
             found.append(
-                _differences(outcome, predictors, which, arm, start, end, columns, used, used[first:][:together])
+                _differences(
+                    outcome, predictors, weights, which, arm, start, end, columns, used, used[first:][:together]
+                )
             )
     by_arm = np.concatenate(found).reshape(2, len(used), -1)
     sizes, axes = np.linalg.eigh((by_arm + by_arm.transpose(0, 2, 1)) / 2)

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from dpmed.data.trial import Trial
+from dpmed.outcomes.family import Summary
+from dpmed.standardise.curves import LOGIT
 
 
 class Predictor(Enum):
@@ -22,6 +24,7 @@ class Predictor(Enum):
 class ScoredOutcome(ABC):
     predictors: list[Predictor]  # hidden confounding moves the last, which is a LEVEL
     knots: np.ndarray | None = None  # of its curve; None for a single rate
+    link = LOGIT  # the scale on which its means may be moved
     mean_only = False  # as in `Likelihood`
     error_sd = 1.0  # in the units of its predictors
 
@@ -33,22 +36,44 @@ class ScoredOutcome(ABC):
     def arrays(self) -> Any:
         """Its named tuple, with fresh copies of whatever a chain changes."""
 
+    def summary(self, trial: Trial) -> Summary:
+        """The family's usual mean, from its curve."""
+        return trial.family.summary(trial, np.zeros(1) if self.knots is None else self.knots)
+
     def tune(self, arrays: Any, predictors: np.ndarray) -> None:  # noqa: B027
         """Learn from the pilot's last sweep, and change `arrays` to match."""
 
 
 def fill_scores(
-    outcome: Any, predictors: np.ndarray, which: int, arm: int, start: int, end: int, scores: Any, curvatures: Any
+    outcome: Any,
+    predictors: np.ndarray,
+    weights: np.ndarray,
+    which: int,
+    arm: int,
+    start: int,
+    end: int,
+    scores: Any,
+    curvatures: Any,
 ) -> None:
     """The derivative of each person's log likelihood in one predictor, and about minus its second.
 
-    The arm's baseline (its hazards, cut points or rate) is first solved for, so that it is profiled out.
+    The arm's baseline (its hazards, cut points or rate) is first solved for under the weights: profiled out.
     """
     raise NotImplementedError
 
 
 def draw_baseline(
-    outcome: Any, rng: np.random.Generator, predictors: np.ndarray, weights: np.ndarray, arm: int, start: int, end: int
+    outcome: Any,
+    rng: np.random.Generator,
+    predictors: np.ndarray,
+    weights: np.ndarray,
+    arm: int,
+    start: int,
+    end: int,
+    afresh: bool,
 ) -> None:
-    """Solve for the arm's baseline under the Bayesian bootstrap's weights, so that its fitted total is its observed."""
+    """Solve for the arm's baseline under the bootstrap's weights, so that its fitted total is its observed.
+
+    Whatever else it draws is drawn only `afresh`, so that two passes differ in their weights alone.
+    """
     raise NotImplementedError

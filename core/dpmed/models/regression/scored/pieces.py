@@ -26,6 +26,6 @@ def clock_of(incidence: Incidence, knots: np.ndarray) -> tuple[np.ndarray, np.nd
     On that clock a piece's hazard is constant where the arm has no spread in risk, whatever its shape in time. An event
     is known only to have come within its jump, and the censored have none.
     """
-    jumps = -np.log1p(-np.minimum(incidence.exits, incidence.at_risk - 0.5) / incidence.at_risk)
+    jumps = -np.log1p(-np.minimum(incidence.exits / incidence.at_risk, 1 - 0.5 / incidence.people))
     clock, own = jumps.cumsum(), np.where(incidence.status != CENSORED, jumps[incidence.places], 0)
     return clock[incidence.places], own, np.append(0, incidence.at(clock, knots))

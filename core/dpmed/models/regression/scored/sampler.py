@@ -10,57 +10,84 @@ from dpmed.models.regression.packing import Conditional
 from dpmed.models.regression.sampler import RegressionSampler
 from dpmed.models.regression.scored import OUTCOMES
 from dpmed.models.regression.scored.chain import ScoredChain
+from dpmed.models.regression.scored.draws import Fitting
 from dpmed.models.regression.scored.information import information_of
+from dpmed.models.regression.scored.nesting import nesting_of
 from dpmed.models.regression.scored.outcome import Predictor
-from dpmed.models.regression.state import completed, starting_state
+from dpmed.models.regression.scored.resampling import resampling_of
+from dpmed.models.regression.scored.scoring import room_for_last_draw
+from dpmed.models.regression.state import completed, scratch_for, starting_state
 from dpmed.models.regression.terms import Terms, early_terms, outcome_terms, trend_terms, without_intercepts
 from dpmed.outcomes.likelihood import Likelihood
+from dpmed.standardise.curves import IDENTITY
 
 SETTLING_ROUNDS, AVERAGED_ROUNDS, SWEEPS_PER_ROUND = 4, 3, 3
+SCALE_REACH = 3.0
 
 
 class ScoredSampler(RegressionSampler):
     def _terms(self, predictor: Predictor) -> Terms:
-        """With no raw line beside a fenced one, since an outlier's mean would grow with it exponentially."""
+        """Under a curved link no raw line stands beside a fenced one, or an outlier's mean would run away."""
         layout, matrix, priors = self.layout, self.layout.matrix, self.layout.priors
         mediator, *covariates = (
-            replace(each, lines=each.interacting) for each in (layout.mediator.columns, *layout.covariate_columns)
+            each if self.outcome.link == IDENTITY else replace(each, lines=each.interacting)
+            for each in (layout.mediator.columns, *layout.covariate_columns)
         )
         if predictor is Predictor.TREND:
             return trend_terms(mediator, matrix.deviation, layout.explained, covariates, priors)
         if predictor is Predictor.EARLY:
-            return without_intercepts(early_terms(covariates, matrix.products, priors))
+            return early_terms(covariates, priors)
         terms = outcome_terms(mediator, matrix.deviation, layout.explained, covariates, matrix.products, priors)
         return without_intercepts(terms)
 
     def _conditional(self, predictor: Predictor) -> Conditional:
-        """Its products are the pilot's to fill."""
-        terms, ends = self._terms(predictor), self.layout.outcome_ends
+        """Its products are the pilot's to fill. Sampling weights leave only an estimating equation, as a count does."""
+        terms, ends, trial = self._terms(predictor), self.layout.outcome_ends, self.layout.trial
         count = 1 + max(column for block in terms.blocks for column in block.columns)
-        likelihood = Likelihood(np.zeros(len(self.layout.order)), unit_variance=True, mean_only=self.outcome.mean_only)
-        return Conditional(likelihood, terms, count, ends, ends, np.zeros((2, 1, count, count)))
+        likelihood = Likelihood(
+            np.zeros(len(trial)), unit_variance=True, mean_only=self.outcome.mean_only or bool(trial.weights)
+        )
+        return Conditional(
+            likelihood, terms, count, ends, ends, np.zeros((2, 1, count, count)), scale_reach=SCALE_REACH
+        )
 
     def _add_outcome(self, models: list[Conditional], checkpoint: Callable[[], None]) -> None:
-        layout, trial = self.layout, self.layout.trial
-        self.outcome = outcome = OUTCOMES[trial.family.name](trial.take(layout.order))
-        self.knots = outcome.knots
-        self._summary = trial.family.summary(trial, np.zeros(1) if outcome.knots is None else outcome.knots)
+        layout, trial, ordered = self.layout, self.layout.trial, self.layout.trial.take(self.layout.order)
+        self.outcome = outcome = OUTCOMES[trial.family.name](ordered)
+        self.knots, self._summary = outcome.knots if trial.family.has_curves else None, outcome.summary(trial)
         own = [self._conditional(each) for each in outcome.predictors]
-        self.design, people = layout.design(models + own, scored=len(own))
+        densities = layout.outcome_models(self._likelihood)[:-1] if self._likelihood.mean_only else []
+        self.design, people = design, people = layout.design(models + densities + own, scored=len(own))
         # The pilot's stream is fixed, so that the seed changes the draws and never the model.
         rng = np.random.default_rng(0)
-        self.people = completed(self.design, people, layout.starting_points(rng))
-        self._start = self.people, starting_state(rng, self.design, self.people), outcome.arrays()
+        self.people = people = completed(design, people, layout.starting_points(rng))
+        state = starting_state(rng, design, people)
+        self._fitting, self._arrays = (
+            Fitting(
+                design,
+                people,
+                state,
+                scratch_for(design, people),
+                room_for_last_draw(state),
+                resampling_of(ordered),
+                nesting_of(ordered, design, people, state),
+            ),
+            outcome.arrays(),
+        )
         self._run_pilot(rng, checkpoint)
+
+    def _chain(self, fitting: Fitting, arrays: tuple, rng: np.random.Generator) -> ScoredChain:
+        return ScoredChain(fitting, arrays, self.tables, self.outcome, self._summary, self.knots is not None, rng)
 
     def _run_pilot(self, rng: np.random.Generator, checkpoint: Callable[[], None]) -> None:
         """The information is found again after each few sweeps, and averaged once they have settled."""
-        design, outcome, (people, state, arrays) = self.design, self.outcome, self._start
-        chain = ScoredChain(design, self.tables, outcome, self._summary, self._start, rng)
-        first, spans = (
+        (design, people, state, *_), outcome, arrays = self._fitting, self.outcome, self._arrays
+        chain, first, weights = (
+            self._chain(self._fitting, arrays, rng),
             design.latent_models,
-            list(zip(design.arm_edges.tolist(), self.layout.outcome_ends, strict=False)),
+            self._fitting.resampling.fitting,
         )
+        spans = list(zip(design.arm_edges.tolist(), self.layout.outcome_ends, strict=False))
         predictors, means = state.predictors[first:], [np.zeros(1) for _ in outcome.predictors]
         for round_ in range(SETTLING_ROUNDS + AVERAGED_ROUNDS):
             if round_ <= SETTLING_ROUNDS:
@@ -68,7 +95,7 @@ class ScoredSampler(RegressionSampler):
                 state.precisions[first:] = outcome.error_sd**-2
             for which, model in enumerate(design.models[first:]):
                 used, count = np.flatnonzero(design.used[first + which]), model["columns"]
-                found = information_of(arrays, predictors, which, spans, people.columns, used, checkpoint)
+                found = information_of(arrays, predictors, weights, which, spans, people.columns, used, checkpoint)
                 means[which] = means[which] + (found - means[which]) / max(round_ - SETTLING_ROUNDS + 1, 1)
                 products = design.fixed_products[model["first_product"] :][: 2 * count**2].reshape(2, count, count)
                 products[:, used[:, np.newaxis], used] = means[which] * outcome.error_sd**2
@@ -78,8 +105,8 @@ class ScoredSampler(RegressionSampler):
 
     def chain(self, rng: np.random.Generator) -> ScoredChain:
         """From the pilot's last sweep, near which its information holds, with scales that differ between chains."""
-        people, *changed = self._start
-        state, arrays = deepcopy(changed)
-        state.scales[self.design.blocks["learned"]] *= rng.uniform(0.2, 2, self.design.blocks["learned"].sum())
-        start = deepcopy(people) if self.layout.incomplete else people, state, arrays
-        return ScoredChain(self.design, self.tables, self.outcome, self._summary, start, rng)
+        shared = [self.design] if self.layout.incomplete else [self.design, self.people]
+        fitting, arrays = deepcopy((self._fitting, self._arrays), {id(each): each for each in shared})
+        learned = self.design.blocks["learned"]
+        fitting.state.scales[learned] *= rng.uniform(0.2, 2, learned.sum())
+        return self._chain(fitting, arrays, rng)

@@ -1,0 +1,119 @@
+"""Random intercepts of clusters that each lie in one arm: helping them mix, and averaging over them."""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from dpmed.compiled import step
+from dpmed.data.trial import Trial
+from dpmed.models.regression.design import BY_ONE, NONE, Design, People, Scratch, State
+from dpmed.numerics.linear import add_multiple, between, copy, dot, factorise, solve_lower, solve_upper
+
+FLAT_PRECISION = 1e-4
+MOVE = np.dtype([("model", "i8"), ("term", "i8"), ("first", "i8"), ("end", "i8")], align=True)
+
+
+class Nesting(NamedTuple):
+    """For each model with such intercepts, the coefficients whose columns are the same throughout a cluster."""
+
+    moves: np.ndarray  # MOVE: its model, its random term, and its rows of the next three
+    coefficients: np.ndarray  # [row]
+    blocks: np.ndarray  # [row]: NONE for an intercept that the baseline stands in for
+    values: np.ndarray  # [row, cluster]
+    kept_coefficients: np.ndarray  # these three hold the state while it is marginal
+    kept_effects: np.ndarray
+    kept_precisions: np.ndarray
+
+
+def nesting_of(trial: Trial, design: Design, people: People, state: State) -> Nesting:
+    """The trial's people are in the sampler's order."""
+    moves, coefficients, blocks, values = list[tuple](), list[int](), list[int](), list[np.ndarray]()
+    if trial.clusters and trial.clusters.nested:
+        codes = trial.clusters.codes
+        one_of = np.unique(codes, return_index=True)[1]
+        constant = np.array([(column == column[one_of][codes]).all() for column in people.columns])
+        constant[design.changed_columns] = False
+        for index, model in enumerate(design.models):
+            terms, first = design.random_terms[model["first_random_term"] : model["end_random_term"]], len(blocks)
+            if not len(found := np.flatnonzero(terms["of_clusters"] & (terms["multiplier"] == BY_ONE))):
+                continue
+            for block in range(model["first_block"], model["end_block"]):
+                for at in model["first_coefficient"] + np.arange(*design.blocks[["first", "end"]][block]):
+                    if constant[column := (loading := design.loadings[at])["column"]]:
+                        by_arm = np.where(trial.arm[one_of], loading["active"], loading["control"])
+                        coefficients.append(at)
+                        blocks.append(NONE if index >= design.latent_models and column == 0 else block)
+                        values.append(by_arm * people.columns[column, one_of])
+            moves.append((index, model["first_random_term"] + found[0], first, len(blocks)))
+    kept = (np.zeros(each.size) for each in (state.coefficients, state.random_effects, state.precisions))
+    rows = np.array(coefficients, np.int64), np.array(blocks, np.int64), np.array(values, np.float64, ndmin=2)
+    return Nesting(np.array(moves, MOVE), *rows, *kept)
+
+
+@step
+def exchange(
+    rng: np.random.Generator, design: Design, state: State, scratch: Scratch, nesting: Nesting, which: int
+) -> None:
+    """Move those coefficients one way and the intercepts the other, which changes no one's own predictor.
+
+    Given the intercepts they could hardly move, so this is the other half of an interweaving (Yu and Meng, 2011).
+    """
+    move, precision, shift = nesting.moves[which], scratch.information, scratch.gradient
+    term, size, values = design.random_terms[move.term], move.end - move.first, nesting.values[move.first :]
+    effects, weight = state.random_effects[term.first_effect :], state.random_scales[move.term] ** -2
+    for row in range(size):
+        for column in range(row + 1):
+            precision[row, column] = weight * dot(values[row], values[column], 0, term.levels)
+        block = nesting.blocks[move.first + row]
+        prior = FLAT_PRECISION if block == NONE else state.scales[block] ** -2
+        precision[row, row] += prior
+        pull = prior * state.coefficients[nesting.coefficients[move.first + row]]
+        shift[row] = weight * dot(values[row], effects, 0, term.levels) - pull
+    factorise(precision, size)
+    solve_lower(precision, shift, size)
+    for row in range(size):
+        shift[row] += rng.standard_normal()
+    solve_upper(precision, shift, size)
+    for row in range(size):
+        add_multiple(effects, -shift[row], values[row], 0, term.levels)
+        if nesting.blocks[move.first + row] != NONE:
+            at = nesting.coefficients[move.first + row]
+            loading = design.loadings[at]
+            state.coefficients[at] += shift[row]
+            state.slopes[move.model, 0, loading.column] += loading.control * shift[row]
+            state.slopes[move.model, 1, loading.column] += loading.active * shift[row]
+
+
+@step
+def marginalise(design: Design, state: State, nesting: Nesting, attenuates: bool) -> None:
+    """Make the clusters' effects a part of each model's error, since one arm's say nothing of the other's.
+
+    A chance then follows a predictor that is shorter by as much as the error is wider. Predictors are left stale.
+    """
+    copy(nesting.kept_coefficients, state.coefficients, 0, len(state.coefficients))
+    copy(nesting.kept_effects, state.random_effects, 0, len(state.random_effects))
+    for which in range(len(nesting.moves)):
+        move = nesting.moves[which]
+        model, variance = design.models[move.model], state.random_scales[move.term] ** 2
+        shortened = attenuates and move.model >= design.latent_models
+        factor = 1 / sqrt(1 + variance) if shortened else 1.0
+        for arm in range(2):
+            precision = nesting.kept_precisions[2 * which + arm] = state.precisions[move.model, arm, 0]
+            state.precisions[move.model, arm, 0] = precision if shortened else 1 / (1 / precision + variance)
+        for at in between(model.first_coefficient, model.first_coefficient + model.coefficients):
+            state.coefficients[at] *= factor
+        for place in between(model.first_random_term, model.end_random_term):
+            term = design.random_terms[place]
+            for at in between(term.first_effect, term.first_effect + term.levels):
+                state.random_effects[at] *= 0.0 if term.of_clusters else factor
+
+
+@step
+def restore(state: State, nesting: Nesting) -> None:
+    """Undo `marginalise`. Predictors are left stale."""
+    copy(state.coefficients, nesting.kept_coefficients, 0, len(state.coefficients))
+    copy(state.random_effects, nesting.kept_effects, 0, len(state.random_effects))
+    for which in range(len(nesting.moves)):
+        for arm in range(2):
+            state.precisions[nesting.moves[which].model, arm, 0] = nesting.kept_precisions[2 * which + arm]
