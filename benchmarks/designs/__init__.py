@@ -5,12 +5,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.designs import counts_and_grades, times
+from benchmarks.designs import clusters, counts_and_grades, times
 from benchmarks.designs.parts import Design
 
 GIVEN_ENDPOINTS: dict[str, Design] = {**times.GIVEN, **counts_and_grades.GIVEN}
 FURTHER_ENDPOINTS: dict[str, Design] = {**times.FURTHER, **counts_and_grades.FURTHER}
-DESIGNS = GIVEN_ENDPOINTS | FURTHER_ENDPOINTS
+GIVEN_CLUSTERS: dict[str, Design] = {**clusters.GIVEN}
+FURTHER_CLUSTERS: dict[str, Design] = {**clusters.FURTHER}
+DESIGNS = (
+    GIVEN_ENDPOINTS | FURTHER_ENDPOINTS | GIVEN_CLUSTERS | FURTHER_CLUSTERS | clusters.NULL | clusters.UNCORRELATED
+)
 
 
 def simulate(name: str, replicate: int, n: int | None = None) -> pd.DataFrame:
