@@ -1,4 +1,4 @@
-"""Takes the screenshots in this folder, of the simulated example.
+"""Takes the screenshots in this folder, of the simulated examples.
 
 xvfb-run -s "-screen 0 1280x720x24" python docs/images/make.py
 """
@@ -33,11 +33,11 @@ def main() -> None:
     theme.apply("light")
     window.resize(1280, 720)
 
-    def shoot(step: str) -> None:
+    def shoot(step: str, name: str = "") -> None:
         window.show_step(step)
         settle()
         picture = ImageQt.fromqimage(window.grab().toImage()).convert("RGB").quantize(128, kmeans=1)
-        picture.save(Path(__file__).with_name(f"{step.lower().replace(' ', '')}.png"), optimize=True)
+        picture.save(Path(__file__).with_name(f"{name or step.lower().replace(' ', '')}.png"), optimize=True)
 
     window.files.open_example()
     settle()
@@ -51,6 +51,13 @@ def main() -> None:
     theme.apply("light")
     window.workspace.edit(confounding=0.15)
     shoot("Sensitivity")
+    window.saving.mark_saved(window.workspace.revision)
+    window.files.open_example("heart_failure")
+    settle()
+    window.workspace.edit(seed=1, horizon=540)
+    window.run()
+    settle()
+    shoot("Effects", "horizon")
     kernel_cache.stop_filling()
 
 

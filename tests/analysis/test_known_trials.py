@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dpmed.example import EXAMPLE_SPEC, example_table, simulate_trial, true_effects
+from dpmed.example import EXAMPLE_SPEC, example_table, heart_failure, simulate_trial, true_effects
 from tests.trials import PLUG_IN_T, analyze, errors_apart, from_counts, trial_c, trial_t
 
 # The prior shrinks a posterior mean a little from the plug-in value; this is a quarter of a posterior SD or less.
@@ -114,6 +114,16 @@ def test_the_example_is_labelled_and_its_generator_is_recovered():
     effects = analyze(simulate_trial(20_000), **roles, draws=300).effects()
     for name, truth in true_effects().items():
         assert abs(effects.loc[name, "mean"] - truth) < 4 * effects.loc[name, "sd"]
+
+
+def test_the_time_to_event_example_is_its_generators_and_its_truth_is_recovered():
+    assert example_table("heart_failure").frame["days"].tolist() == heart_failure.simulate_trial()["days"].tolist()
+    roles = heart_failure.SPEC.model_dump(exclude_defaults=True)
+    result = analyze(heart_failure.simulate_trial(10_000), **roles, draws=100)
+    for horizon in (200, 700):
+        effects = result.effects(horizon=horizon)
+        for name, truth in heart_failure.true_effects(horizon).items():
+            assert abs(effects.loc[name, "mean"] - truth) < 3 * effects.loc[name, "sd"]
 
 
 def test_a_very_large_trial_converges_early_on_its_plug_in_value():

@@ -5,17 +5,20 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QListWidget, QSlider, QTabBar
 
 import dpmed
 from dpmed.example import simulate_trial
 from dpmed_gui.panels.parts.outputs import Output
+from dpmed_gui.plots.dragging import DraggableCanvas
 from dpmed_gui.shell.steps import STEPS
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.combos import Combo
 
 ACTIONS = 150
-TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "-1", "abc", "1,5", "nan", "1e400"]
+TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "150", "-1", "abc", "1,5", "nan", "1e400"]
 COMMANDS = [
     "Run",
     "Run",
@@ -28,6 +31,12 @@ COMMANDS = [
     "Reload the data",
     "Save",
 ]
+KINDS = {
+    "binary": {},
+    "time_to_event": {"outcome": "status", "event": "Relapse", "time": "days", "mediator_time": 20},
+    "ordinal": {"outcome": "grade", "event": None, "outcome_order": ("mild", "moderate", "severe")},
+    "count": {"outcome": "visits", "event": None, "exposure": "days"},
+}
 
 
 @pytest.fixture
@@ -35,6 +44,11 @@ def trial_file(tmp_path):
     frame = simulate_trial(120, seed=3).drop(columns="participant")
     frame.loc[::7, "kept_weight_off"] = None
     frame.loc[::5, "arm"] = "Phone"
+    rng = np.random.default_rng(0)
+    frame["days"], frame["visits"] = rng.integers(1, 300, len(frame)), rng.poisson(3, len(frame))
+    frame["status"] = rng.choice(["Relapse", "Died", "Censored"], len(frame), p=[0.6, 0.1, 0.3])
+    frame["region"] = np.resize(["North", "South"], len(frame))
+    frame["grade"] = rng.choice(KINDS["ordinal"]["outcome_order"], len(frame))
     frame.assign(band=pd.cut(frame["days_monitored"], 3, labels=["low", "mid", "high"])).to_csv(
         tmp_path / "t.csv", index=False
     )
@@ -52,6 +66,12 @@ def _use(control, rng, user):
         control.setValue(rng.randint(0, control.maximum()))
         QApplication.processEvents()
         control.setSliderDown(False)
+    elif isinstance(control, DraggableCanvas):
+        first, last = (QPoint(rng.randrange(control.width()), control.height() // 3) for _ in range(2))
+        QTest.mousePress(control.viewport(), Qt.MouseButton.LeftButton, pos=first)
+        QTest.mouseMove(control.viewport(), last)
+        QApplication.processEvents()
+        QTest.mouseRelease(control.viewport(), Qt.MouseButton.LeftButton, pos=last)
     elif isinstance(control, QListWidget) and control.count():
         user.pick(control, rng.randrange(control.count()))
     elif isinstance(control, QTabBar):
@@ -60,26 +80,28 @@ def _use(control, rng, user):
         control.click()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(["binary", *KINDS, "time_to_event"])))
+def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind):
     rng, workspace = random.Random(seed), window.workspace
     monkeypatch.setattr(dialogs, "choose_to_save", lambda _, title, name, kinds: tmp_path / f"out.{next(iter(kinds))}")
     window.files.open(trial_file)
     settle()
     sound = dict(workspace.spec) | {"control": "Newsletter", "event": "Yes", "draws": 30, "warmup": 10, "chains": 2}
+    sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": ("days_monitored",)} | KINDS[kind]
     for turn in range(ACTIONS):
         if turn % 50 == 0:  # random settings are mostly refused, so begin again from some that run
             while workspace.problem and workspace.can_undo:
                 workspace.undo()
-            workspace.edit(**sound | rng.choice([{}, {"covariates": ("age", "sex")}, {"subgroup": "sex"}]))
+            workspace.edit(**sound | rng.choice([{}, {"covariates": ("age", "sex")}, {"subgroup": "region"}]))
             window.run()
             settle()
+            assert workspace.result.family.name == kind
         if (chance := rng.random()) < 0.2:
             window.show_step(rng.choice(list(STEPS)[:-1]))
         elif chance < 0.35:
             window.menus.actions[rng.choice(COMMANDS)].trigger()
         else:
-            kinds = (Combo, QLineEdit, QSlider, QListWidget, QTabBar, QAbstractButton)
+            kinds = (Combo, QLineEdit, QSlider, QListWidget, QTabBar, QAbstractButton, DraggableCanvas)
             controls = [each for kind in kinds for each in window.panel(window.step).findChildren(kind)]
             if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
                 _use(rng.choice(usable), rng, user)

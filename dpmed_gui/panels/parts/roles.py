@@ -196,9 +196,8 @@ class Roles(QWidget):
         others = [status for status in self._found["event"] if status != (spec.event or event)]
         self.fields["competing"].editor.set_options(others, spec.competing)
         seen = f": {KINDS[trial.family.name].lower()}" if trial and not stated else ""
-        self.fields["outcome_type"].editor.set_options(
-            {None: f"As the data show{seen}", **KINDS}, stated and stated.name
-        )
+        kinds = {None: f"As the data show{seen}"} | KINDS
+        self.fields["outcome_type"].editor.set_options(kinds, stated.name if stated else None)
         ordered = trial and "outcome_order" in trial.family.roles and trial.outcome.name == spec.outcome
         grades = trial.outcome.levels if trial and ordered else self._found["outcome_order"]
         self.fields["outcome_order"].editor.set_options(grades, spec.outcome_order)
