@@ -97,7 +97,7 @@ class EffectsPanel(ResultPage):
             Card("", self.answer, self.links),
             self._in_time,
             self._by_grade,
-            row(self.table, self.diagram, gap=PAD, stretches=(8, 7)),
+            row(self.table, self.diagram, gap=PAD, stretches=(5, 4)),
             self.forest,
             *self.subgroups,
         )

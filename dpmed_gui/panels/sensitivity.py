@@ -36,7 +36,7 @@ from dpmed_gui.workspace.settings import defaults_of
 SLIDERS = {
     "confounding": ("Hidden confounding, c", "The correlation it gives mediator and outcome. 0 means none."),
     "chi": ("As a ratio, χ", "1 means none."),
-    "delta": ("As a shift, δ", "In the outcome's own units. 0 means none."),
+    "delta": ("As a shift, δ", "In the effects' own units. 0 means none."),
     "epsilon": ("Change that matters, ε", "The least change in the mediator it acts on."),
     "rho": ("Correlation, ρ", "Of a person's mediator under the two arms."),
 }

@@ -134,6 +134,7 @@ class MainWindow(QMainWindow):
             self._show_problem(problem)
             return
         self._show_effects_next = True
+        self.statusBar().clearMessage()
         self.workspace.runner.start()
         if not problem:
             self.show_step("Run")

@@ -11,8 +11,18 @@ from dpmed.report.document import Table
 PADDING = 18
 LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-NARROWEST_WORDS = 160
-LONGEST_TITLE = 22  # characters on a line
+# The first with which the table fits: the characters on a line of a title, and the narrowest column of words.
+SQUEEZES = ((22, 160), (16, 160), (12, 160), (12, 100))
+
+
+def _shared(table: Table, widths: list[int], narrowest: int, room: int) -> list[int]:
+    """Spare room is shared out. When room is short, columns of words wrap, and numbers never do."""
+    if (short := sum(widths) - room) <= 0:
+        return [width - short // len(widths) - 1 for width in widths] if short < -len(widths) else widths
+    give = [
+        0 if column.numeric else max(width - narrowest, 0) for column, width in zip(table.columns, widths, strict=True)
+    ]
+    return [width - min(part, -(-part * short // max(sum(give), 1))) for width, part in zip(widths, give, strict=True)]
 
 
 class TableView(QTableWidget):
@@ -23,7 +33,7 @@ class TableView(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
         self._table: Table | None = None
-        self._widths: list[int] = []
+        self._layouts: list[tuple[list[str], list[int], int]] = []  # for each squeeze
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
@@ -46,11 +56,10 @@ class TableView(QTableWidget):
         self.clearSpans()
         self.setRowCount(len(table.rows))
         self.setColumnCount(len(table.columns))
-        titles = [fill(column.title, LONGEST_TITLE, break_long_words=False) for column in table.columns]
         alignments = [RIGHT if column.numeric else LEFT for column in table.columns]
         # Through the model, which reuses Qt's items and makes no Python wrapper for any.
         model, role = self.model(), Qt.ItemDataRole
-        self.setHorizontalHeaderLabels(titles)
+        self.setHorizontalHeaderLabels([column.title for column in table.columns])
         for place, alignment in enumerate(alignments):
             model.setHeaderData(place, Qt.Orientation.Horizontal, alignment, role.TextAlignmentRole)
         for number, row in enumerate(table.rows):
@@ -62,30 +71,23 @@ class TableView(QTableWidget):
                 model.setData(index, font, role.FontRole)
             if row.kind == "heading" and len(table.columns) > 1:
                 self.setSpan(number, 0, 1, len(table.columns))
-        lines = [
-            [max(title.split("\n"), key=len) for title in titles],
-            *(texts for texts, row in zip(table.texts, table.rows, strict=True) if row.kind != "heading"),
-        ]
-        metrics = QFontMetrics(bold)
-        self._widths = [max(map(metrics.horizontalAdvance, texts)) + PADDING for texts in zip(*lines, strict=True)]
+        lines = [texts for texts, row in zip(table.texts, table.rows, strict=True) if row.kind != "heading"]
+        advance, self._layouts = QFontMetrics(bold).horizontalAdvance, []
+        cells = [max((advance(texts[place]) for texts in lines), default=0) for place in range(len(table.columns))]
+        for length, narrowest in SQUEEZES:
+            titles = [fill(column.title, length, break_long_words=False) for column in table.columns]
+            widths = [max(cell, *map(advance, title.split("\n"))) for cell, title in zip(cells, titles, strict=True)]
+            self._layouts.append((titles, [width + PADDING for width in widths], narrowest))
         self._fit()
 
     def _fit(self) -> None:
-        """Spare room is shared out. When room is short, columns of words wrap, and numbers never do."""
         if (table := self._table) is None:
             return
-        widths, room = list(self._widths), self.width()
-        if (short := sum(widths) - room) <= 0:
-            widths = [width - short // len(widths) - 1 for width in widths] if short < -len(widths) else widths
-        else:
-            give = [
-                0 if column.numeric else max(width - NARROWEST_WORDS, 0)
-                for column, width in zip(table.columns, widths, strict=True)
-            ]
-            widths = [
-                width - min(part, -(-part * short // max(sum(give), 1)))
-                for width, part in zip(widths, give, strict=True)
-            ]
+        room = self.width()
+        fitting = (each for each in self._layouts if sum(_shared(table, *each[1:], room)) <= room)
+        titles, wanted, narrowest = next(fitting, self._layouts[0])
+        widths, short = _shared(table, wanted, narrowest, room), sum(wanted) - room
+        self.setHorizontalHeaderLabels(titles)
         for place, width in enumerate(widths):
             self.setColumnWidth(place, width)
         line = self.fontMetrics().height() + 10

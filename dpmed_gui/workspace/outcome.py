@@ -5,7 +5,7 @@ The core is imported where it is used, since this is loaded before the window is
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dpmed.errors import InputError
@@ -40,11 +40,12 @@ def has_horizon(plan: Plan | None) -> bool:
     return plan is not None and "time" in plan.family.roles
 
 
-def cleared_by_kind(spec: Spec, kind: str | None) -> dict[str, Any]:
-    """The defaults of the settings that go when the outcome becomes of this kind."""
+def cleared_by_kind(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults of the settings that go if these changes make the outcome of another kind."""
     from dpmed.outcomes import FAMILIES
 
-    if (family := FAMILIES.get(kind or "")) is stated_family(spec):
+    family = stated_family(Spec.checked({"outcome_type": spec.outcome_type, **changes}))
+    if family is stated_family(spec) or not (family or "outcome_type" in changes):
         return {}
     names = [role for other in FAMILIES.values() if other is not family for role in other.roles]
     if family and not has_event(family):

@@ -125,7 +125,7 @@ class Workspace(QObject):
 
     def edit(self, **changes: Any) -> None:
         """Change fields of the spec, undoably. Raises InputError, and changes nothing, if they are not valid."""
-        cleared = cleared_by_kind(self.spec, changes["outcome_type"]) if "outcome_type" in changes else {}
+        cleared = cleared_by_kind(self.spec, changes)
         spec = self.spec.replace(**cleared | changes)
         for name in cleared:
             self.set_mistyped(name, None)

@@ -62,10 +62,11 @@ def test_each_kind_shows_its_own_roles_and_clears_the_others(trial, user, settle
     user.choose(fields["event"].editor, "Relapse")
     user.pick(fields["competing"].editor.list, 1)
     settle()
-    assert "needs its column of follow-up" in fields["time"].problem.text(), workspace.problem
+    assert panel.stop.buttons[0].text().startswith("Analyse the time to the event")
     user.choose(fields["time"].editor, "days")
     settle()
     user.click(panel.stop.buttons[0])
+    assert trial.focusWidget() is fields["mediator_time"].editor.boxes[0]
     user.write(box := fields["mediator_time"].editor.boxes[0], "900")
     settle()
     assert "No one is followed past" in fields["mediator_time"].problem.text()
@@ -236,6 +237,8 @@ def test_every_view_of_every_mean_is_drawn_on_a_small_screen(trial, settle, role
             settle()
             outputs = [each for each in panel.findChildren(Output) if each.isVisible()]
             assert not [each.value for each in outputs if each.value is None or isinstance(each.value, Exception)]
+            if step == "Effects":
+                assert panel.table.view.horizontalScrollBar().maximum() == 0
             assert (trial.width(), panel.area.horizontalScrollBar().maximum()) == (1280, 0)
 
 

@@ -87,7 +87,9 @@ def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tm
     window.files.open(trial_file)
     settle()
     sound = dict(workspace.spec) | {"control": "Newsletter", "event": "Yes", "draws": 30, "warmup": 10, "chains": 2}
-    sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": ("days_monitored",)} | KINDS[kind]
+    sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": "days_monitored", "time": None} | KINDS[
+        kind
+    ]
     for turn in range(ACTIONS):
         if turn % 50 == 0:  # random settings are mostly refused, so begin again from some that run
             while workspace.problem and workspace.can_undo:

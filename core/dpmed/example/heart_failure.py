@@ -57,11 +57,12 @@ def simulate_trial(people: int = 1000, seed: int = 2012) -> pd.DataFrame:
     admission = MEASURED_AT + left_over / np.where(left_over < 0, early, late)
     last_contact = np.minimum(rng.uniform(540, 900, people), rng.exponential(4000, people))
     days = np.ceil(np.minimum(admission, last_contact)).astype(int)
+    measured = (admission > MEASURED_AT) & (days >= MEASURED_AT)
     return pd.DataFrame(
         {
             "participant": [f"SIM-{number:04}" for number in range(1, people + 1)],
             "arm": np.array(ARMS)[arm],
-            "marker_fall": pd.Series(fall).where(days > MEASURED_AT).astype("Int64"),
+            "marker_fall": pd.Series(fall).where(measured).astype("Int64"),
             "days": days,
             "admitted": np.where(admission <= last_contact, "Yes", "No"),
             "age": age.astype(int),

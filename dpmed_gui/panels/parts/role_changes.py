@@ -6,6 +6,7 @@ from dpmed.data.columns import holds_numbers, levels_of
 from dpmed.data.suggest import suggest_control, suggest_event, suggest_roles
 from dpmed.data.table import Table
 from dpmed.spec import Spec
+from dpmed_gui.workspace.outcome import stated_family
 from dpmed_gui.workspace.settings import DEPENDENT, KIND_SETTINGS, defaults_of
 
 MOST_LEVELS = 60
@@ -68,5 +69,7 @@ def with_column(spec: Spec, role: str, chosen: str | None) -> dict[str, Any]:
     kept = KIND_SETTINGS if role == "outcome" or old is None else ()
     changes = defaults_of(*(name for name in DEPENDENT.get(role, ()) if name not in kept))
     changes |= with_covariates(spec, tuple(name for name in spec.covariates if name != chosen))
+    if chosen is None and (family := stated_family(spec)):  # which that column alone may have implied
+        changes["outcome_type"] = family.name
     further = tuple(name for name in spec.mediator[1:] if name != chosen)
     return changes | {role: (chosen, *further) if role == "mediator" else chosen}

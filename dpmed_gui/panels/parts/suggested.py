@@ -10,7 +10,7 @@ from dpmed_gui.widgets.basics import Label, show_if
 from dpmed_gui.widgets.surfaces import Notice
 from dpmed_gui.workspace import Workspace
 
-ROLES = ("treatment", "control", "mediator", "outcome", "event")
+ROLES = ("treatment", "control", "mediator", "outcome", "event", "time")
 
 
 class SuggestedRoles(Notice):
