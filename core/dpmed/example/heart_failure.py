@@ -43,11 +43,11 @@ def _fall(rng: np.random.Generator, arm: np.ndarray | int, age: np.ndarray) -> n
 
 def _hazards(arm: np.ndarray | int, fall: np.ndarray, age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A day, before the marker is measured and after."""
-    early = np.exp(-0.2 * arm + 0.03 * (age - 68)) / 800
+    early = np.exp(-0.5 * arm + 0.03 * (age - 68)) / 800
     return early, 0.8 * early * np.exp(-0.018 * fall)
 
 
-def simulate_trial(people: int = 1000, seed: int = 2012) -> pd.DataFrame:
+def simulate_trial(people: int = 1000, seed: int = 1) -> pd.DataFrame:
     """The defaults made the file that ships with dpmed."""
     rng = np.random.default_rng(seed)
     arm, age = rng.permutation(people) % 2, _age(rng, people)
