@@ -51,7 +51,7 @@ REFUSED = [
     (TRIAL.assign(id=TRIAL.index // 3), {}, "build", "80 values of “id”.*rows 1, 2.*take it as it is"),
     (TRIAL.assign(record_id=TRIAL.index, pat_no=TRIAL.index % 120, site=1), {}, "build", "120 values of “pat_no”"),
     (TRIAL.assign(subject=TRIAL.index % 120, week=TRIAL.index // 120), {}, "build", "differ in “week”"),
-    (TRIAL.assign(subject=TRIAL.index // 2, week=TRIAL.index % 2), {}, "as_is", "120 values of “subject”.*crossover"),
+    (TRIAL.assign(subject=TRIAL.index // 2, week=TRIAL.index % 2), {}, "cluster", "120 values of “subject”.*crossover"),
     (TRIAL.assign(c=np.where(TRIAL.age > 50, "Y", None)), {"covariates": "c"}, "covariates", "only “Y”, and"),
     (TRIAL.assign(c=TRIAL.arm.map({0: "a", 1: "b"})), {"covariates": "c"}, "covariates", "tells the arms apart"),
     (TRIAL.assign(y=TRIAL.amount + 1e8), {}, "outcome", "Subtract a constant"),

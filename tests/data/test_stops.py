@@ -73,7 +73,7 @@ def test_a_few_people_entered_twice_are_named():
 )
 @pytest.mark.parametrize("covariates", [(), ("unit",)])
 def test_randomised_clusters_stop_however_they_are_numbered(labels, covariates):
-    error = stop(CLUSTERED.assign(unit=labels[CLUSTER]), "“unit”.*20 groups.*cannot yet", covariates=covariates)
+    error = stop(CLUSTERED.assign(unit=labels[CLUSTER]), "“unit”.*20 groups.*make it the cluster", covariates=covariates)
     assert error.offers[-1].settings == {"as_is": ("unit",)}
 
 
@@ -153,7 +153,7 @@ def test_a_crossover_is_called_one(name):
     first = np.repeat(TRIAL.arm[:120].to_numpy(), 2)
     stop(
         trial(arm=first ^ ROW % 2).assign(**{name: ROW // 2, "k": ROW % 2}),
-        "120 values.*cannot yet analyse a crossover",
+        "120 values.*crossover.*Make it the cluster",
     )
 
 
@@ -415,7 +415,7 @@ def test_offers_are_written_as_flags():
     def flags(frame, **settings):
         return [line.rpartition(": ")[2] for line in ways_forward(stop(frame, None, **settings))[1:]]
 
-    assert flags(CLUSTERED) == ["--build …", "--as-is unit"]
+    assert flags(CLUSTERED) == ["--cluster unit", "--build …", "--as-is unit"]
     assert flags(TRIAL.assign(c=TRIAL.age + 9 * TRIAL.arm), covariates="c") == ["without --covariates", "--as-is c"]
     assert flags(TRIAL.assign(m=TRIAL.m.mask(ROW < 3, -99)))[0].strip("'") == "--missing-codes=-99"
 

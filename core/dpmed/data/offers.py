@@ -36,6 +36,11 @@ def left_out(roles: Roles, column: str) -> Offer:
     return Offer(f"Leave “{column}” out", _without(roles, column, "covariates", "categorical", "numeric") | subgroup)
 
 
+def in_role(roles: Roles, column: str, field: str) -> Offer:
+    """`field` is cluster or weights."""
+    return Offer(f"Take “{column}” as the {field}", {**left_out(roles, column).settings, field: column})
+
+
 def stated(roles: Roles, column: str, kind: str) -> Offer:
     """`kind` is categorical or numeric."""
     others = _without(roles, column, "categorical", "numeric")

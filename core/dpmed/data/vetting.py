@@ -5,11 +5,12 @@ import pandas as pd
 
 from dpmed.data import offers
 from dpmed.data.columns import rows_named
+from dpmed.data.survey import score_of_difference
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable, pooled_sd
 from dpmed.errors import InputError, Offer
 from dpmed.spec.roles import Roles
-from dpmed.wording import people
+from dpmed.wording import counted, people
 
 FEWEST_COMPLETE = 2
 FEWEST_TO_JUDGE_BALANCE = 8
@@ -52,9 +53,18 @@ def tells_arms_apart(control: np.ndarray, active: np.ndarray, categorical: bool)
 
 
 def _as_cluster(covariate: Variable, roles: Roles) -> list[Offer]:
-    left_out = offers.left_out(roles, covariate.name)
-    offer = Offer(f"Take “{covariate.name}” as the cluster", {**left_out.settings, "cluster": covariate.name})
-    return [offer] * (len(covariate.levels or ()) > 2 and not roles.cluster)
+    return [offers.in_role(roles, covariate.name, "cluster")] * (len(covariate.levels or ()) > 2 and not roles.cluster)
+
+
+def _past_separation(covariate: Variable, trial: Trial) -> str:
+    clusters = trial.clusters
+    if not (clusters and clusters.nested):
+        otherwise = " If whole sites were randomised, make it the cluster." * (not clusters)
+        return f"If it is a dose or another coding of the arm, leave it out.{otherwise}"
+    return (
+        f"Leave it out. With {counted(int(clusters.codes.max()) + 1, 'cluster')}, something that they differ in may "
+        f"part the arms by chance, and the intervals already allow for chance differences in “{clusters.name}”."
+    )
 
 
 def vet_covariates(trial: Trial, roles: Roles) -> None:
@@ -65,10 +75,16 @@ def vet_covariates(trial: Trial, roles: Roles) -> None:
                 f"The covariate “{covariate.name}” tells the arms apart, so its effect cannot be told from the "
                 "treatment's.",
                 field="covariates",
-                fix="If it is a dose or another coding of the arm, leave it out. If whole sites were randomised, make "
-                "it the cluster.",
+                fix=_past_separation(covariate, trial),
                 offers=[offers.left_out(roles, covariate.name), *_as_cluster(covariate, roles)],
             )
+
+
+def _differs_by_design(covariate: Variable, trial: Trial) -> bool:
+    seen, clusters = covariate.seen, trial.clusters
+    units = clusters.codes if clusters and clusters.nested else np.arange(len(trial))
+    score = score_of_difference(covariate.values[seen], trial.arm[seen], trial.sampling_weights[seen], units[seen])
+    return abs(score) > IMPLAUSIBLE_IMBALANCE
 
 
 def unbalanced_covariates(trial: Trial) -> list[str]:
@@ -77,6 +93,7 @@ def unbalanced_covariates(trial: Trial) -> list[str]:
     for covariate in trial.covariates:
         if len(covariate.levels or ()) <= 2 and (values := _by_arm(covariate, trial)):
             error = pooled_sd(covariate.values, trial.arm) * np.sqrt(1 / len(values[0]) + 1 / len(values[1]))
-            if abs(values[0].mean() - values[1].mean()) > IMPLAUSIBLE_IMBALANCE * error > 0:
+            differs = abs(values[0].mean() - values[1].mean()) > IMPLAUSIBLE_IMBALANCE * error > 0
+            if differs and (not trial.is_designed or _differs_by_design(covariate, trial)):
                 found.append(covariate.name)
     return found

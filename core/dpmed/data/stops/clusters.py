@@ -13,6 +13,7 @@ from dpmed.data.identifiers import (
     looks_like_place,
     looks_like_supply,
     rows_and_people,
+    visit_column,
 )
 from dpmed.data.stops.chance import FALSE_ALARMS, chance_of_share, groups_differ, powers_of_rank, thins_out
 from dpmed.data.stops.groups import Groups
@@ -24,9 +25,12 @@ MOST_DOSES = 30
 MOST_NESTED = 5
 SHARE_OF_A_GROUP = 0.9  # a few people may be recorded in the wrong arm
 SHARE_OF_GROUPS = 0.8
+# A few clinics of two or three doctors each can give no stronger evidence.
+LARGEST_CHANCE_OF_PLACES = 0.02
+POOLED_VISITS = " As a cluster, a person's visits would be pooled, with no regard to baseline or to what came first."
 
 
-def _keeps_to_arms(study: Study, groups: Groups) -> bool:
+def _keeps_to_arms(study: Study, groups: Groups, largest_chance: float | None = None) -> bool:
     if len(groups) < 4 or (repeated := np.count_nonzero(groups.sizes > 1)) < 4:
         return False
     most = groups.people.max(axis=1)
@@ -41,7 +45,7 @@ def _keeps_to_arms(study: Study, groups: Groups) -> bool:
     shares = np.maximum(groups.people.sum(axis=0) / groups.sizes.sum(), 1e-12)
     log_chance = logsumexp(np.outer(most[kept], np.log(shares)), axis=1).sum()
     log_choices = -np.log(repeated + 1) - betaln(count + 1, repeated - count + 1)
-    return bool(log_chance + log_choices < np.log(FALSE_ALARMS / len(study.groups)))
+    return bool(log_chance + log_choices < np.log(largest_chance or FALSE_ALARMS / len(study.groups)))
 
 
 def _are_doses(values: np.ndarray) -> bool:
@@ -74,7 +78,7 @@ def _could_be_amounts(groups: Groups, is_measured: bool = False) -> bool:
     return bool(is_measured or (values % 1).any() or not numbered or tapers)
 
 
-def _is_cluster(study: Study, groups: Groups) -> bool:
+def _is_cluster(study: Study, groups: Groups, residuals: list[np.ndarray]) -> bool:
     """What may be a dose, a kit or a measurement counts only if its groups also differ in the mediator or outcome."""
     name = groups.column
     if name in study.responses:
@@ -85,9 +89,9 @@ def _is_cluster(study: Study, groups: Groups) -> bool:
         return True
     arm = np.eye(len(study.arm_names))[groups.people.argmax(axis=1)]
     if groups.values is None:
-        return len(groups) > 4 * arm.shape[1] and groups_differ(groups.codes, study.residuals, arm)
+        return len(groups) > 4 * arm.shape[1] and groups_differ(groups.codes, residuals, arm)
     trend = arm[:, :, np.newaxis] * powers_of_rank(groups.values, min(len(groups) // 6, 3) or 1)[:, np.newaxis]
-    return groups_differ(groups.codes, study.residuals, trend.reshape(len(groups), -1))
+    return groups_differ(groups.codes, residuals, trend.reshape(len(groups), -1))
 
 
 def _nested(study: Study) -> Iterator[Groups]:
@@ -97,15 +101,40 @@ def _nested(study: Study) -> Iterator[Groups]:
     return (inner.nested_in(outer, study.arm) for outer, inner in combinations(named[:MOST_NESTED], 2))
 
 
+def _visits(study: Study, groups: Groups) -> str | None:
+    """Once clusters are declared, a column that only numbers their members is no sign of visits."""
+    crossed = [each.column for each in study.groups.values() if groups.is_crossed_with(each)]
+    return visit_column(crossed) or (None if study.clusters_keep_to_arms else next(iter(crossed), None))
+
+
+def _is_person(study: Study, groups: Groups) -> bool:
+    name = groups.column
+    has_visits = not looks_like_place(name) and name not in study.responses and _visits(study, groups)
+    return bool(looks_like_person(name) or has_visits) and not groups.within
+
+
+def _is_unexplained(study: Study, groups: Groups) -> bool:
+    """Whatever goes with a randomised cluster keeps to its arm, so it counts only if whole clusters share it."""
+    if not (study.cluster and study.clusters_keep_to_arms):
+        return bool(groups.within) or _is_cluster(study, groups, study.residuals)
+    if _is_person(study, groups):
+        return looks_like_person(groups.column) or groups is study.cluster or not study.cluster.determines(groups)
+    rows, residuals = study.once_a_cluster(groups.codes)
+    coarser = groups.take(rows, study.arm)
+    largest_chance = LARGEST_CHANCE_OF_PLACES if looks_like_place(groups.column) else None
+    return _keeps_to_arms(study, coarser, largest_chance) and _is_cluster(study, coarser, residuals)
+
+
 def clustering_columns(study: Study) -> list[Groups]:
     """The likeliest to number the people or the clusters comes first."""
-    found = [each for each in study.groups.values() if _keeps_to_arms(study, each) and _is_cluster(study, each)]
+    found = [each for each in study.groups.values() if _keeps_to_arms(study, each) and _is_unexplained(study, each)]
     if not found:
-        found = [each for each in _nested(study) if _keeps_to_arms(study, each)]
+        found = [each for each in _nested(study) if _keeps_to_arms(study, each) and _is_unexplained(study, each)]
 
-    def rank(groups: Groups) -> tuple[bool, bool, bool, int]:
+    def rank(groups: Groups) -> tuple[bool, bool, bool, int, bool]:
         name = groups.column
-        return name in study.responses, not looks_like_person(name), not looks_like_place(name), -len(groups)
+        in_use = name in study.roles.columns
+        return name in study.responses, not looks_like_person(name), not looks_like_place(name), -len(groups), in_use
 
     return sorted(found, key=rank)
 
@@ -114,18 +143,21 @@ def cluster_stop(study: Study, groups: Groups) -> Stop:
     name, rows = groups.column, int(groups.sizes.sum())
     shape = f"{counted(rows, 'row')} fall into {counted(len(groups), 'group')}"
     accepted = f"its {shape} that keep to one arm. If those are people or clusters, the intervals are too narrow"
-    visit = next((each.column for each in study.groups.values() if groups.is_crossed_with(each)), None)
-    is_person = looks_like_person(name) or (visit and not looks_like_place(name) and name not in study.responses)
-    if is_person and not groups.within:
-        differ = f", and its rows differ in “{visit}”" if visit else ""
+    if _is_person(study, groups):
+        differ = f", and its rows differ in “{visit}”" if (visit := _visits(study, groups)) else ""
         saw = f"{rows_and_people(study.table, name)} Each value keeps to one arm{differ}, so they look like "
         saw += f"{len(groups):,} people."
-        return Stop((name,), saw, "Build a table with one row per person.", accepted, "build", [offers.BUILD])
+        fix = "Build a table with one row per person." + POOLED_VISITS * (name == study.roles.cluster)
+        return Stop((name,), saw, fix, accepted, "build", [offers.BUILD])
     saw = f"By {quoted(filter(None, [groups.within, name]))}, the {shape} that keep to one arm, far beyond chance."
-    clusters = "dpmed cannot yet analyse a cluster-randomised trial, and its intervals would be too narrow."
-    if looks_like_place(name):
-        saw += " It looks as if whole clusters were randomised."
-        return Stop((name,), saw, f"{clusters} If people were randomised one by one, take it as it is.", accepted)
+    clusters, ways = "make it the cluster", [offers.in_role(study.roles, name, "cluster")]
+    if groups.within or name in study.responses:
+        clusters, ways = "add a column that gives each its own number, and make that the cluster", []
+    clusters += ", or the intervals will be too narrow."
+    if looks_like_place(name) or study.clusters_keep_to_arms:
+        level = f", and not those of “{study.roles.cluster}”" * bool(study.cluster and not groups.within)
+        saw += f" It looks as if these were randomised as whole clusters{level}."
+        return Stop((name,), saw, f"If so, {clusters} If not, take it as it is.", accepted, "cluster", ways)
     saw += " Each looks like one person in several rows, or one randomised cluster."
-    fix = f"For people, build a table with one row each. {clusters} If they are neither, take it as it is."
-    return Stop((name,), saw, fix, accepted, offers=[offers.BUILD])
+    fix = f"For people, build a table with one row each. For clusters, {clusters} If neither, take it as it is."
+    return Stop((name,), saw, fix, accepted, offers=[*ways, offers.BUILD])

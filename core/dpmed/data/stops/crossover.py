@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dpmed.data import offers
 from dpmed.data.identifiers import looks_like_place, rows_and_people
 from dpmed.data.stops.chance import FALSE_ALARMS, chance_of_share, groups_differ
 from dpmed.data.stops.groups import Groups
@@ -27,16 +28,21 @@ def crossover_stop(study: Study, column: str) -> Stop:
     return Stop(
         (column,),
         f"{rows_and_people(study.table, column)} Each value has a row in more than one arm, as in a crossover trial.",
-        "dpmed cannot yet analyse a crossover trial. Its first period alone can be analysed, from a file of those "
-        "rows. If the rows are different people, take it as it is.",
+        "Make it the cluster, which assumes that nothing carries over from one period to the next. If the rows are "
+        "different people, take it as it is.",
         "its values each have a row in more than one arm, as people do in a crossover trial",
+        "cluster",
+        [offers.in_role(study.roles, column, "cluster")],
     )
 
 
 def crossovers(study: Study) -> Iterator[Stop]:
     """Randomisation blocks have the same shape, so there must also be a period, or rows that resemble each other."""
-    for groups in filter(takes_every_arm, study.groups.values()):
+    found = filter(takes_every_arm, study.groups.values())
+    for groups in sorted(found, key=lambda each: (-len(each), each.column in study.roles.columns)):
         if groups.column in study.responses or looks_like_place(groups.column):
+            continue
+        if study.cluster and study.cluster.determines(groups):
             continue
         periods = (
             each for each in study.groups.values() if each.people.min() > 0 and each.column not in study.responses

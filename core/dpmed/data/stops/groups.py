@@ -1,7 +1,7 @@
 """The rows that share each value of a column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,11 @@ class Groups:
         seen = (self.codes >= 0) & (other.codes >= 0)
         own = self.codes[seen]
         return len(own), len(pd.unique(own)), len(pd.unique(own.astype(np.int64) * len(other) + other.codes[seen]))
+
+    def take(self, rows: np.ndarray, arm: np.ndarray) -> "Groups":
+        """`arm` is that of every row."""
+        codes = self.codes[rows]
+        return replace(self, codes=codes, people=_people(codes, len(self), arm[rows], self.people.shape[1]))
 
     def nested_in(self, outer: "Groups", arm: np.ndarray) -> "Groups":
         pairs = np.where((self.codes < 0) | (outer.codes < 0), np.nan, self.codes * float(len(outer)) + outer.codes)

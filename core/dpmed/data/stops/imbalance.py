@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, rel_entr
+from scipy.special import chdtrc, ndtr, rel_entr
 
 from dpmed.data import offers
 from dpmed.data.stops.chance import FALSE_ALARMS, tamed
 from dpmed.data.stops.study import Stop, Study
+from dpmed.data.survey import score_of_difference
 from dpmed.data.vetting import FEWEST_TO_JUDGE_BALANCE, tells_arms_apart
 
 # In SDs. A large trial whose allocation ratio varied between strata has smaller differences beyond any chance.
 SMALLEST_DIFFERENCE = 0.25
+MOST_LEVELS = 20
 
 
 def _of_amounts(control: np.ndarray, active: np.ndarray) -> tuple[float, int]:
@@ -41,14 +43,35 @@ def _differs(control: np.ndarray, active: np.ndarray, categorical: bool, tests: 
     return squared_difference > SMALLEST_DIFFERENCE**2 and chdtrc(freedom, statistic) < FALSE_ALARMS / tests
 
 
+def _differs_by_design(study: Study, column: str, rows: np.ndarray, tests: int) -> bool:
+    """Randomisation balances the weighted population, and only as well as its number of clusters allows."""
+    values, parts = study.values(column)[rows], []
+    if column not in study.amounts:
+        commonest = pd.Series(values).value_counts().index[:MOST_LEVELS]
+        parts = [(values == level).astype(float) for level in commonest]
+    units = study.units[rows] if study.clusters_keep_to_arms else rows
+    arm, weights = study.arm[rows] > 0, study.weights[rows]
+    scores = [abs(score_of_difference(each, arm, weights, units)) for each in parts or [tamed(values)]]
+    return bool(2 * ndtr(-max(scores)) * len(scores) < FALSE_ALARMS / tests)
+
+
+def _is_unbalanced(study: Study, column: str, active: int, tests: int) -> bool:
+    values = study.values(column)
+    rows = compared = np.flatnonzero(np.isin(study.arm, (0, active)) & ~np.isnan(values))
+    if of_cluster := study.clusters_keep_to_arms and study.is_of_cluster(values):
+        compared = rows[np.unique(study.units[rows], return_index=True)[1]]
+    control, treated = (values[compared[study.arm[compared] == arm]] for arm in (0, active))
+    if not _differs(control, treated, column not in study.amounts, tests):
+        return False
+    is_designed = study.roles.weights or (study.clusters_keep_to_arms and not of_cluster)
+    return not is_designed or _differs_by_design(study, column, rows, tests)
+
+
 def unbalanced_columns(study: Study) -> Iterator[Stop]:
     columns = [column for column in study.roles.columns if study.field_of(column) in ("covariates", "subgroup")]
-    arms = range(len(study.arm_names))
+    actives = range(1, len(study.arm_names))
     for column in columns:
-        values = study.values(column)
-        control, *actives = (values[(study.arm == arm) & ~np.isnan(values)] for arm in arms)
-        tests = len(columns) * len(actives)
-        if any(_differs(control, active, column not in study.amounts, tests) for active in actives):
+        if any(_is_unbalanced(study, column, active, len(columns) * len(actives)) for active in actives):
             yield Stop(
                 (column,),
                 f"The arms differ in “{column}” by more than randomisation can explain, so the treatment may have "

@@ -109,6 +109,18 @@ def _codes_in(values: np.ndarray, possible: np.ndarray) -> list[float]:
     return sorted({*ends, *_below_a_floor(values, is_code), *_piled_up(values, is_code)})
 
 
+def _codes_of(study: Study, column: str, values: np.ndarray) -> list[float]:
+    """A value that was measured on the cluster is one observation, however many people share it."""
+    seen, possible = ~np.isnan(values), _possible_codes(study, column)
+    codes = _codes_in(values[seen], possible)
+    if not (codes and study.is_of_cluster(values)):
+        return codes
+    once = values[seen][np.unique(study.units[seen], return_index=True)[1]]
+    if len(others := once[~np.isin(once, codes)]) < FEWEST_OTHERS:
+        return [code for code in codes if abs(code) >= 99 and abs(code - others.mean()) > 2 * np.ptp(others)]
+    return _codes_in(once, possible)
+
+
 def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
     """Coding refuses a stray value in a binary outcome, a value out of bounds, and one that is labelled as missing."""
     roles, labels = study.roles, study.table.value_labels.get(column, {})
@@ -124,7 +136,7 @@ def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
 def missing_codes(study: Study) -> Iterator[Stop]:
     for column, values in study.amounts.items():
         seen = values[~np.isnan(values)]
-        if not (codes := _codes_in(seen, _possible_codes(study, column))) or _is_judged_elsewhere(study, column, seen):
+        if not (codes := _codes_of(study, column, values)) or _is_judged_elsewhere(study, column, seen):
             continue
         coded, others, names = np.isin(values, codes), seen[~np.isin(seen, codes)], list(map(label_of, codes))
         as_missing = offers.missing(study.table, study.roles, column, names)

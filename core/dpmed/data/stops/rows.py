@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dpmed.data.identifiers import visit_column
 from dpmed.data.stops.clusters import cluster_stop, clustering_columns
 from dpmed.data.stops.copies import copied_rows
 from dpmed.data.stops.crossover import crossovers
@@ -11,8 +12,15 @@ from dpmed.data.stops.stacked import stacked_copies
 from dpmed.data.stops.study import Stop, Study
 
 
+def _numbers_members(study: Study, column: str) -> bool:
+    """The first members of equal clusters have the same arms as the second."""
+    cluster = study.cluster if study.clusters_keep_to_arms else None
+    return bool(cluster and cluster.is_crossed_with(study.groups[column]) and not visit_column([column]))
+
+
 def dependent_rows(study: Study) -> Iterator[Stop]:
-    stacks, clusters = list(stacked_copies(study)), clustering_columns(study)
+    stacks = [each for each in stacked_copies(study) if each[1] or not _numbers_members(study, each[0].columns[0])]
+    clusters = clustering_columns(study)
     imputed = [stop for stop, is_imputed in stacks if is_imputed]
     repeats = [*repeated_ids(study), *crossovers(study)]
     if imputed and repeats:

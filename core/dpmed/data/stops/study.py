@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from dpmed.data.clusters import LEAST_SHARE, is_constant_within
 from dpmed.data.columns import LARGEST_NUMBER, holds_numbers, levels_of, parsed, plainly_categorical
 from dpmed.data.stops.chance import tamed
 from dpmed.data.stops.groups import Groups, repeating_columns
@@ -42,6 +43,7 @@ class Study:
         roles = self.roles
         named = {roles.subgroup: "subgroup", roles.treatment: "treatment", roles.outcome: "outcome"}
         named |= {roles.time: "time", roles.exposure: "exposure"}
+        named |= {roles.cluster: "cluster", roles.weights: "weights", roles.imputation: "imputation"}
         return named.get(column) or ("mediator" if column in roles.mediator else "covariates")
 
     def _is_amount(self, column: str) -> bool:
@@ -77,6 +79,37 @@ class Study:
 
     @cached_property
     def groups(self) -> dict[str, Groups]:
-        """For each column but the arm whose values repeat."""
+        """For each column but the arm and the weights whose values repeat."""
         found = repeating_columns(self.table.frame, self.arm)
-        return {each.column: each for each in found if each.column != self.roles.treatment}
+        return {each.column: each for each in found if each.column not in (self.roles.treatment, self.roles.weights)}
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return parsed(self.table.frame[self.roles.weights])[0] if self.roles.weights else np.ones(len(self.arm))
+
+    @property
+    def cluster(self) -> Groups | None:
+        """The column that has that role, if it repeats."""
+        return self.groups.get(self.roles.cluster) if self.roles.cluster else None
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each row's cluster, from 0. A row that has none is its own."""
+        codes = self.cluster.codes if self.cluster else np.full(len(self.arm), -1)
+        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+    @cached_property
+    def clusters_keep_to_arms(self) -> bool:
+        if not (cluster := self.cluster):
+            return False
+        mixed = np.count_nonzero(cluster.people, axis=1) > 1
+        return bool(cluster.sizes[mixed].sum() < LEAST_SHARE * cluster.sizes[cluster.sizes > 1].sum())
+
+    def is_of_cluster(self, values: np.ndarray) -> bool:
+        return self.cluster is not None and is_constant_within(values, self.units)
+
+    def once_a_cluster(self, codes: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """One row for each code that each cluster has, and the mean residuals of the rows that it stands for."""
+        pairs = self.units.astype(np.int64) * (codes.max() + 2) + codes + 1
+        _, rows, pair = np.unique(pairs, return_index=True, return_inverse=True)
+        return rows, [pd.Series(values).groupby(pair).mean().to_numpy() for values in self.residuals]
