@@ -18,7 +18,7 @@ def test_the_command_line_knows_every_table():
     assert set(TABLES) == set(tables.__all__)
 
 
-@pytest.mark.parametrize("name", [name for name in TABLES if name != "summaries"])
+@pytest.mark.parametrize("name", [name for name in TABLES if name not in ("summaries", "clusters")])
 def test_every_table_names_the_arms_and_carries_the_warnings(several, name):
     table = getattr(tables, name)(replace(several, out_of_date=True), several.whole_fits[0])
     assert table.arms == "arm = 1 (N = 120) against arm = 0 (N = 120)"

@@ -11,6 +11,7 @@ from typing import Any, Self
 import pandas as pd
 
 from dpmed.analysis import sensitivity
+from dpmed.analysis.clustering import cluster_summary
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import comparison_name
 from dpmed.analysis.plan import Plan, check_all_apply
@@ -190,8 +191,12 @@ class Fitted:
         return self._stacked_levels(lambda levels: subgroup_differences(levels, **settings))
 
     def flow(self) -> pd.DataFrame:
-        """People randomised, with missing values and analysed, by arm."""
+        """People randomised, with missing values and analysed, by arm; any clusters; any effective sample size."""
         return self._stacked(lambda fit: fit.flow().set_axis(["control", "active"], axis=1))
+
+    def clusters(self) -> pd.DataFrame:
+        """The clusters in each arm, their sizes, and the intraclass correlations of mediator and outcome."""
+        return self._stacked(lambda fit: cluster_summary(fit.trial))
 
     def convergence(self) -> pd.DataFrame:
         """R-hat, bulk and tail ESS and Monte Carlo error of the five differences and the four means."""

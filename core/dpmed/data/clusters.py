@@ -67,6 +67,8 @@ def intraclass_correlation(values: np.ndarray, codes: np.ndarray, arm: np.ndarra
     """By analysis of variance within arms, from clusters of two or more. It is at least 0, and NaN with too few."""
     observed = ~np.isnan(values)
     kept = observed & (np.bincount(codes, observed)[codes] > 1)
+    if not kept.any():
+        return np.nan
     values, arm, (_, codes, sizes) = (
         values[kept],
         arm[kept],

@@ -11,7 +11,7 @@ from dpmed.data.clusters import clusters_of
 from dpmed.data.columns import rows_named
 from dpmed.data.lattice import Lattice, integer_lattice, observed_lattice
 from dpmed.data.table import Table
-from dpmed.data.trial import Trial, Variable, pooled_sd
+from dpmed.data.trial import Trial, Variable, effective_size, pooled_sd
 from dpmed.errors import InputError
 from dpmed.wording import quoted
 
@@ -51,7 +51,7 @@ class Comparison:
         return self.trial.arm_names[1], self.trial.mediator.name, self.subgroup
 
     def flow(self) -> pd.DataFrame:
-        """People by arm. The four rows after `randomised` add up to it."""
+        """People by arm. The four rows after `randomised`, with any `left_before_mediator`, add up to it."""
         everyone = self.randomised
         mediator, outcome = everyone.mediator.seen, everyone.outcome.seen
         groups = {
@@ -65,6 +65,18 @@ class Comparison:
         counts = {name: np.bincount(everyone.arm[chosen], minlength=2) for name, chosen in groups.items()}
         counts["analysed"] = np.array(self.trial.arm_sizes)
         counts |= self.trial.family.counts(self.trial)
+        if "left_before_mediator" in counts:
+            # To have left is not to lack a value.
+            early = self.trial.family.counts(everyone)
+            counts |= {name: early[name] for name in ("left_before_mediator", "events_before_mediator")}
+            counts["mediator_missing"] = counts["mediator_missing"] - early["left_before_mediator"]
+        if everyone.clusters and (clusters := self.trial.clusters):
+            counts["clusters"] = np.count_nonzero(everyone.clusters.sizes(everyone.arm), axis=0)
+            with_outcomes = clusters.sizes(self.trial.arm, self.trial.outcome.seen)
+            counts["clusters_with_outcomes"] = np.count_nonzero(with_outcomes, axis=0)
+        if weights := self.trial.weights:
+            sizes = [effective_size(weights.values[self.trial.arm == arm]) for arm in (0, 1)]
+            counts["effective_sample_size"] = np.array(sizes)
         return pd.DataFrame(counts, index=list(everyone.arm_names)).T
 
 

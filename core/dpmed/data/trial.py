@@ -118,6 +118,12 @@ class Trial:
         )
 
 
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's: as many people of equal weight would give a mean as precisely."""
+    shares = weights / weights.sum()
+    return float(1 / (shares @ shares))
+
+
 def pooled_sd(values: np.ndarray, arm: np.ndarray) -> float:
     """The within-arm standard deviation of the values that were seen."""
     groups = [values[(arm == z) & ~np.isnan(values)] for z in (0, 1)]

@@ -24,11 +24,12 @@ TABLES = (
     "effects", "scales", "means", "subgroups", "subgroup_differences", "sensitivity", "tipping_points",
     "missing_tipping_points", "assumption5", "assumption5_in_practice", "flow", "baseline", "column_types", "checks",
     "convergence", "overlap", "prior_sensitivity", "other_models", "links", "robustness", "influence", "summaries",
+    "clusters",
 )  # fmt: skip
 FIGURES = (
     "forest", "diagram", "densities", "outcome_curve", "histogram", "sensitivity_curve", "contour", "joint",
     "assumption5", "gains_and_losses", "traces", "ranks", "autocorrelation", "overlap", "mediator_fit", "outcome_fit",
-    "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars",
+    "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
 )  # fmt: skip
 REPORT_FORMATS = {
     "docx": "Word document",

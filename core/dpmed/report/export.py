@@ -111,8 +111,11 @@ def _named_table(
     result: Fitted, name: str, chosen: dict[str, Any], progress: Progress, grid: Mapping[str, Any]
 ) -> Table:
     build = getattr(tables, name)
-    options = {"progress": progress} if "progress" in signature(build).parameters else {}
-    return build(result, result.fit(**chosen) if chosen else None, **options, **(grid if name == "sensitivity" else {}))
+    options: dict[str, Any] = {"progress": progress} if "progress" in signature(build).parameters else {}
+    options |= grid if name == "sensitivity" else {}
+    if (table := build(result, result.fit(**chosen) if chosen else None, **options)) is None:
+        raise InputError("This analysis has no clusters and no sampling weights.", field="table")
+    return table
 
 
 def _named_figure(result: Fitted, name: str, chosen: dict[str, Any], progress: Progress) -> Figure:

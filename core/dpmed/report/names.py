@@ -8,16 +8,29 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
-from dpmed.estimands.natural import NATURAL
+from dpmed.estimands.natural import NATURAL, NIE_PARTS
 from dpmed.numbers import significant_decimals, with_interval
 from dpmed.report.accounts import account_of
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import listed
 
 EFFECTS = NATURAL.labels
+# As they stand under the indirect effect. No format drops these spaces.
+INDENT = "\N{NO-BREAK SPACE}" * 3
+ROW_LABELS = {
+    **EFFECTS,
+    "nie_individual": f"{INDENT}of which own mediator",
+    "nie_spillover": f"{INDENT}of which spillover",
+}
 MEANS = {"r00": "r(0,0)", "r10": "r(1,0)", "r01": "r(0,1)", "r11": "r(1,1)"}
 PRIORS = {"chosen": "As chosen", "narrower": "Narrower", "wider": "Wider"}
 STATUSES = {"pass": "Passed", "warn": "Caution", "fail": "Failed"}
+
+
+def with_parts(effects: Iterable[str], found: pd.DataFrame) -> list[str]:
+    """With the indirect effect's parts after it, if they are among the rows found."""
+    parts = [name for name in NIE_PARTS if name in found.index]
+    return [row for name in effects for row in ([name, *parts] if name == "nie" else [name])]
 
 
 def outcome_measure(trial: Trial) -> str:

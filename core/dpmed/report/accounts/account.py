@@ -9,6 +9,11 @@ from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial, Variable
 from dpmed.spec.sensitivity import Scale
 
+DESIGN_FLOW = {
+    "clusters": "Clusters",
+    "clusters_with_outcomes": "Of those, with an outcome analysed",
+    "effective_sample_size": "Effective sample size, given the weights",
+}
 FLOW = {
     "randomised": "Randomised",
     "both_seen": "Mediator and outcome both seen",
@@ -19,6 +24,7 @@ FLOW = {
     "analysed": "Analysed",
     "events": "With the event",
     "events_counted": "Events counted",
+    **DESIGN_FLOW,
 }
 MISSING_VALUES = {
     "at_random": "No one was left out for a missing value, and missing values were taken to be missing at random.",
@@ -36,6 +42,7 @@ class Account:
     confounding_note: ClassVar[str] = ""  # what the correlation c is of
     baseline_note: ClassVar[str] = ""
     ratio_note: ClassVar[str] = ""
+    icc_note: ClassVar[str] = ""  # a clause on what the outcome's intraclass correlation is of
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.name = trial, outcome_name(trial)

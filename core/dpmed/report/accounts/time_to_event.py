@@ -9,7 +9,7 @@ from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial, Variable
 from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
 from dpmed.outcomes.time_to_event.incidence import EVENT, times_of
-from dpmed.report.accounts.account import FLOW, Account
+from dpmed.report.accounts.account import DESIGN_FLOW, FLOW, Account
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import quoted
 
@@ -28,6 +28,7 @@ class TimeAccount(Account):
         "mediator's time, so that a positive c joins a higher mediator to an earlier event."
     )
     baseline_note = "A mediator counts here as missing for those who left before it was measured."
+    icc_note = ", and for the outcome from its pseudo-values"
     ratio_note = (
         "The cumulative hazard ratio is the ratio of −log(1 − risk) at the horizon. It compares whole populations, "
         "needs no proportional hazards, and is not the hazard ratio of a Cox model."
@@ -157,11 +158,8 @@ class TimeAccount(Account):
         return not ((trial.mediator.seen | self.family.left_early(trial)) & trial.covariates_seen).all()
 
     def flow(self, comparison: Comparison) -> dict[str, tuple[str, np.ndarray]]:
-        """To have left is not to lack a value, so those people are taken out of the row that says so."""
-        trial, early = comparison.trial, self.family.counts(comparison.randomised)
+        trial = comparison.trial
         counts = {name: row.to_numpy() for name, row in comparison.flow().iterrows()}
-        counts |= {name: early[name] for name in ("left_before_mediator", "events_before_mediator")}
-        counts["mediator_missing"] = counts["mediator_missing"] - counts["left_before_mediator"]
         in_time = (trial.outcome.values == EVENT) & (times_of(trial) <= self.family.horizon)
         counts["events_by_horizon"] = np.bincount(trial.arm[in_time], minlength=2)
         labels = {
@@ -174,6 +172,7 @@ class TimeAccount(Account):
             "events_by_horizon": f"Of those, by {self.horizon}",
             "competing_events": "With a competing event",
             "censored": "Censored",
+            **DESIGN_FLOW,
         }
         return {name: (label, counts[name]) for name, label in labels.items() if name in counts}
 

@@ -7,6 +7,7 @@ from dpmed.report.figures.between_people import assumption5, gains_and_losses
 from dpmed.report.figures.by_family import outcome_figures
 from dpmed.report.figures.chains import autocorrelation, ranks, traces
 from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
+from dpmed.report.figures.clusters import cluster_means
 from dpmed.report.figures.confounding import confounding_curve, contour, sensitivity_curve
 from dpmed.report.figures.copula import joint
 from dpmed.report.figures.estimates import densities, diagram, forest
@@ -17,6 +18,7 @@ from dpmed.report.figures.through_time import effects_through_time, event_curves
 __all__ = [
     "assumption5",
     "autocorrelation",
+    "cluster_means",
     "confounding_curve",
     "contour",
     "densities",

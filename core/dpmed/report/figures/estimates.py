@@ -15,6 +15,7 @@ from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws, no_effect
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import level_text, with_interval
 from dpmed.report.accounts import account_of
+from dpmed.report.design_sentences import allowed_for
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
     EFFECT_ROLES,
@@ -31,7 +32,16 @@ from dpmed.report.figures.model import (
     Text,
 )
 from dpmed.report.figures.parts import figure_of, placed, wrapped
-from dpmed.report.names import EFFECTS, effect_decimals, link_text, link_units, mediator_step, scale_name
+from dpmed.report.names import (
+    EFFECTS,
+    ROW_LABELS,
+    effect_decimals,
+    link_text,
+    link_units,
+    mediator_step,
+    scale_name,
+    with_parts,
+)
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import Scale
@@ -75,7 +85,8 @@ def forest_height(lines: Sequence[ForestLine]) -> float:
 def _note(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     centre = "means" if settings.scale == "difference" else "medians"
     level = level_text(settings.level)
-    return f"Posterior {centre} with {level} credible intervals. {assumed(fit, settings, several)}"
+    said = f"Posterior {centre} with {level} credible intervals. {assumed(fit, settings, several)}"
+    return f"{said} {allowed_for(fit.trial)}".rstrip()
 
 
 def forest(
@@ -95,7 +106,7 @@ def forest(
             lines.append((name or "Everyone", effects[0], found.loc[effects[0]]))
             continue
         lines += [name or "Everyone"] if len(named) > 1 else []
-        lines += [(EFFECTS[effect], effect, found.loc[effect]) for effect in effects]
+        lines += [(ROW_LABELS[effect].strip(), effect, found.loc[effect]) for effect in with_parts(effects, found)]
     title = EFFECTS[effects[0]] if len(effects) == 1 else "Total, direct and indirect effects"
     title += f" on {account_of(trial).subject}"
     panel = forest_panel(trial, lines, settings.scale)

@@ -45,6 +45,18 @@ def _fitted(fit: Fit, arm: int, groups: np.ndarray) -> tuple[np.ndarray, np.ndar
     return (weights * lattice.values) @ member / (weights @ member), ((shares * curve) @ member / (shares @ member)).T
 
 
+def observed_means(trial: Trial, among: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weighted mean mediator and outcome of each group that is large enough to show, and its people."""
+    group, weights = groups[among], trial.sampling_weights[among]
+    people = np.bincount(group)
+    shown = people >= SMALLEST_GROUP
+    mediator, outcome = (
+        np.bincount(group, weights * each)[shown] / np.bincount(group, weights)[shown]
+        for each in (trial.mediator.values[among], trial.family.values(trial.take(among), group))
+    )
+    return mediator, outcome, people[shown]
+
+
 def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     """The fitted outcome along the mediator in each arm, over the data."""
     fit = fit.summarised(**changes)
@@ -54,14 +66,8 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
         x, curve = _fitted(fit, arm, groups)
         lower, upper = interval(curve, level)
         seen = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
-        group = groups[trial.cell[seen]]
-        people = np.bincount(group)
-        shown = people >= SMALLEST_GROUP
-        at, mean = (
-            np.bincount(group, each)[shown] / people[shown]
-            for each in (trial.mediator.values[seen], trial.family.values(trial.take(seen), group))
-        )
-        sizes = 0.7 + 0.9 * np.sqrt(people[shown] / max(trial.arm_sizes))
+        at, mean, people = observed_means(trial, seen, groups[trial.cell])
+        sizes = 0.7 + 0.9 * np.sqrt(people / max(trial.arm_sizes))
         layers += [
             Band(x, lower, upper, role),
             Line(x, curve.mean(axis=1), role, wrapped(arm_name(trial, arm), 40, 1)),
@@ -70,8 +76,9 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     limits = trial.family.limits
     y = Axis(wrapped(outcome_measure(trial), 32, 2), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
     note = (
-        f"Lines are posterior means, with {level_text(level)} credible bands. Points are the observed means of groups "
-        f"of {SMALLEST_GROUP} or more people with similar mediator values, and are larger for larger groups. "
+        f"Lines are posterior means, with {level_text(level)} credible bands. Points are the "
+        f"{'weighted' if trial.weights else 'observed'} means of groups of {SMALLEST_GROUP} or more people with "
+        "similar mediator values, and are larger for larger groups. "
         f"{account_of(trial).among}"
     ).rstrip()
     title = f"{outcome_name(trial)} along {trial.mediator.label} in each arm"

@@ -40,6 +40,8 @@ EFFECT_ROLES: dict[str, Role] = {
     "nie": "indirect",
     "nde_total": "direct",
     "nie_pure": "indirect",
+    "nie_individual": "extra",
+    "nie_spillover": "extra",
 }
 ARM_ROLES: tuple[Role, Role] = ("control", "active")
 CHAIN_ROLES: tuple[Role, ...] = ("active", "control", "extra", "ink", "direct", "muted")

@@ -5,6 +5,7 @@ Without a fit, a table holds every arm and mediator. One that does not apply rai
 
 from dpmed.report.tables.assumptions import missing_tipping_points, sensitivity, tipping_points
 from dpmed.report.tables.between_people import assumption5, assumption5_in_practice
+from dpmed.report.tables.design import clusters
 from dpmed.report.tables.diagnostics import checks, convergence, influence, other_models, overlap, prior_sensitivity
 from dpmed.report.tables.estimates import effects, means, scales, subgroup_differences, subgroups
 from dpmed.report.tables.links import links
@@ -17,6 +18,7 @@ __all__ = [
     "assumption5_in_practice",
     "baseline",
     "checks",
+    "clusters",
     "column_types",
     "convergence",
     "effects",

@@ -22,7 +22,7 @@ from dpmed.estimands.natural import (
     no_effect,
 )
 from dpmed.numbers import level_text
-from dpmed.report import names
+from dpmed.report import design_sentences, names
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, effect_decimals, scale_name
@@ -48,7 +48,8 @@ def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -
     covariates = [covariate.label for covariate in fit.trial.covariates]
     return [
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
-        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit, settings, several)}",
+        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit, settings, several)}"
+        + f" {design_sentences.allowed_for(fit.trial)}".rstrip(),
         NOT_ADDITIVE if len(result.spec.mediator) > 1 else "",
     ]
 
@@ -71,7 +72,7 @@ def effects(
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.effects(diagnostics=diagnostics, **changes)
-        for name in rows:
+        for name in names.with_parts(rows, found):
             row = found.loc[name]
             if name != PROPORTION:
                 shown = [*cells.estimate_cells(row, decimals, reference), cells.probability(row["probability_above"])]
@@ -86,11 +87,12 @@ def effects(
                     cells.number(row["ess"]),
                     cells.number(row["rhat"], 3),
                 ]
-            yield row_of(EFFECTS[name], *shown, strong=name == "nie")
+            yield row_of(names.ROW_LABELS[name], *shown, strong=name == "nie")
 
     columns = [words("Effect"), *cells.estimate_columns(_with_units(trial, settings.scale), settings.level)]
     columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
     notes = estimate_notes(result, fits, settings)
+    notes += [design_sentences.parts_of_indirect(each.trial) for each in fits if "nie" in rows]
     if PROPORTION in rows:
         notes.append(
             "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
@@ -111,11 +113,11 @@ def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = {scale: fit.effects(diagnostics=False, **changes | {"scale": scale}) for scale in shown}
-        for name in CONTRASTS:
+        for name in names.with_parts(CONTRASTS, found["difference"]):
             joint = (
                 cells.joint_cell(found[each].loc[name], effect_decimals(trial, each), no_effect(each)) for each in shown
             )
-            yield row_of(EFFECTS[name], *joint, strong=name == "nie")
+            yield row_of(names.ROW_LABELS[name], *joint, strong=name == "nie")
 
     columns = [words("Effect"), *(cells.joint_column(_with_units(trial, scale)) for scale in shown)]
     notes = [*estimate_notes(result, fits, settings), OTHER_DECOMPOSITION]

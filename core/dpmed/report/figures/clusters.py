@@ -1,0 +1,56 @@
+"""The means of the clusters. It shows groups of people, never a participant, and names no cluster."""
+
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.names import arm_name
+from dpmed.report.accounts import account_of
+from dpmed.report.figures.mediator import SMALLEST_GROUP, observed_means
+from dpmed.report.figures.model import ARM_ROLES, Axis, Figure, Layer, Panel, Points
+from dpmed.report.figures.parts import figure_of, wrapped
+from dpmed.report.names import outcome_measure
+
+MOST_POINTS = 500  # in each arm
+CROWDED = 60  # the points in an arm beyond which they are drawn smaller
+TITLE = "Mean outcome against mean mediator in each cluster"
+
+
+def cluster_means(fit: Fit, **changes: Any) -> Figure:
+    """A cluster that holds both arms has a point for each."""
+    fit = fit.summarised(**changes)
+    if not (trial := fit.trial).clusters:
+        return figure_of([fit], "cluster_means", TITLE, message="This analysis has no clusters.")
+    seen, codes = trial.mediator.seen & trial.outcome.seen, trial.clusters.codes
+    sizes = np.bincount(2 * codes + trial.arm, seen)[2 * codes + trial.arm]
+    large = seen & (sizes >= SMALLEST_GROUP)
+    if not large.any():
+        message = f"No cluster has {SMALLEST_GROUP} people in one arm with both values, and no one is shown alone."
+        return figure_of([fit], "cluster_means", TITLE, message=message)
+    by_arm = [np.unique(codes[large & (trial.arm == arm)]) for arm in (0, 1)]
+    most = max(map(len, by_arm))
+    every, scale = ceil(most / MOST_POINTS), 1.0 if most <= CROWDED else 0.65
+    layers = list[Layer]()
+    for arm, role in enumerate(ARM_ROLES):
+        own, name = seen & (trial.arm == arm), wrapped(arm_name(trial, arm), 40, 1)
+        if (shown := own & np.isin(codes, by_arm[arm][::every])).any():
+            x, y, people = observed_means(trial, shown, codes)
+            diameters = scale * np.maximum(1.9 * np.sqrt(people / sizes.max()), 0.5)
+            layers.append(Points(x, y, role, name, diameters, hollow=not arm))
+        if (small := own & ~large).sum() >= SMALLEST_GROUP:
+            x, y, _ = observed_means(trial, small, trial.arm)
+            layers.append(Points(x, y, "extra", f"{name}: smaller clusters, pooled", hollow=not arm))
+    said = [
+        f"Each point is a cluster of “{trial.clusters.label}”{' in one arm' * (not trial.clusters.nested)}, with an "
+        "area that follows its number of people with both values.",
+        f"Clusters with under {SMALLEST_GROUP} such people are pooled by arm, or left out if they are still too few."
+        * bool((seen & ~large).any()),
+        f"One cluster in {every} is drawn." * (every > 1),
+        "Means are weighted." * bool(trial.weights),
+        account_of(trial).among,
+    ]
+    x_axis, y_axis = Axis(wrapped(f"Mean {trial.mediator.label}", 44, 2)), Axis(wrapped(outcome_measure(trial), 32, 2))
+    panel = Panel(tuple(layers), x_axis, y_axis)
+    return figure_of([fit], "cluster_means", TITLE, [panel], note=" ".join(filter(None, said)))
