@@ -29,9 +29,9 @@ _refitting = Lock()
 
 
 @contextmanager
-def _one_refit_at_a_time(fit: Fit) -> Iterator[None]:
+def _one_refit_at_a_time(result: Fitted) -> Iterator[None]:
     """The verdicts and the tables need the same comparison fits, and whichever comes second finds them made."""
-    wait_for_kernels("regression", family=fit.trial.family.name)
+    wait_for_kernels("regression", plan=result.plan)
     while not _refitting.acquire(timeout=0.05):
         checkpoint()
     try:
@@ -66,7 +66,7 @@ class ChecksPanel(ResultPage):
 
         def refitted(make: Any) -> Any:
             def build(result: Fitted, fit: Fit) -> Any:
-                with _one_refit_at_a_time(fit):
+                with _one_refit_at_a_time(result):
                     return make(result, fit, _cancellable)
 
             return build
@@ -134,7 +134,7 @@ def _judge(result: Fitted, fit: Fit) -> str:
     report_progress(dict(zip(QUICK, quick, strict=True)))
     statuses = {diagnosis.overlap_verdict(each).status for each in result.fits}
     for each in dict.fromkeys([fit, *result.whole_fits]):
-        with _one_refit_at_a_time(fit):
+        with _one_refit_at_a_time(result):
             verdicts = diagnosis.verdicts(plan, each, _cancellable)
         statuses |= {verdict.status for verdict in verdicts.values()}
         if each is fit:

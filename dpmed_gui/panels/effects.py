@@ -8,7 +8,7 @@ from dpmed.analysis.names import subgroup_name
 from dpmed.estimands.natural import OTHER_EFFECTS, PROPORTION, USUAL_EFFECTS
 from dpmed.numbers import level_text
 from dpmed.outcomes import Ordinal
-from dpmed.report import figures, sentences, tables
+from dpmed.report import design_sentences, figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.sensitivity_sentences import assumed
@@ -45,6 +45,10 @@ def _links(result: Fitted, fit: Fit) -> Table | None:
     return tables.links(result, fit) if result.has_parameters else None
 
 
+def _cluster_means(result: Fitted, fit: Fit) -> Figure | None:
+    return figures.cluster_means(fit) if fit.trial.clusters else None
+
+
 def _event_curves(result: Fitted, fit: Fit) -> Figure:
     return replace(figures.event_curves(fit), height=CURVES_INCHES)
 
@@ -71,6 +75,10 @@ class EffectsPanel(ResultPage):
 
         self.answer = Sentence(_answer, "lead", live=_rough_answer)
         self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
+        self.design = Sentence(lambda result, fit: design_sentences.design(fit.trial) or None, "muted", live=True)
+        self.parts = Sentence(self._parts, live=True)
+        self._split = Card("Own mediator and spillover", self.parts)
+        self.design.hide()
         self.curves, self.through_time = (
             FigureCard(workspace, build, live=True, canvas=self.summary.canvas())
             for build in (_event_curves, self._through_time)
@@ -82,6 +90,8 @@ class EffectsPanel(ResultPage):
         self.diagram = FigureCard(workspace, self._diagram, live=True, notes=False)
         self.forest = FigureCard(workspace, self._forest, live=True, notes=False)
         self.forest.shows_one_fit = False
+        self.clusters, self.cluster_means = TableCard(workspace, tables.clusters), FigureCard(workspace, _cluster_means)
+        self._designed = boxed(row(self.clusters, self.cluster_means, gap=PAD, stretches=(5, 4)))
         self.densities = FigureCard(workspace, lambda result, fit: figures.densities(fit, self._effects))
         curve = FigureCard(workspace, lambda result, fit: figures.outcome_curve(fit))
         self.subgroups = [
@@ -94,12 +104,14 @@ class EffectsPanel(ResultPage):
         histogram = FigureCard(workspace, lambda result, fit: figures.histogram(fit))
         add(
             self.body,
-            Card("", self.answer, self.links),
+            Card("", self.answer, self.links, self.design),
             self._in_time,
             self._by_grade,
             row(self.table, self.diagram, gap=PAD, stretches=(5, 4)),
+            self._split,
             self.forest,
             *self.subgroups,
+            self._designed,
         )
         add(self.body, row(self.densities, curve, gap=PAD, stretches=(1, 1)), stretch=2)
         add(self.body, TableCard(workspace, _links), means)
@@ -115,6 +127,12 @@ class EffectsPanel(ResultPage):
     def prepare(self, result: Fitted, fit: Fit) -> None:
         self._in_time.setVisible(horizons_of(result.plan) is not None)
         self._by_grade.setVisible(isinstance(result.family, Ordinal))
+        self._designed.setVisible(fit.trial.is_designed)
+        self.table.said_elsewhere = self._parts(result, fit)
+        self._split.setVisible(bool(self.table.said_elsewhere))
+
+    def _parts(self, result: Fitted, fit: Fit) -> str:
+        return design_sentences.parts_of_indirect(fit.trial) if self._effects == USUAL_EFFECTS else ""
 
     def _through_time(self, result: Fitted, fit: Fit) -> Figure:
         return figures.effects_through_time(fit, self._effects[1:])
@@ -131,7 +149,7 @@ class EffectsPanel(ResultPage):
 
     def _decompose(self) -> None:
         self._effects = self.decomposition.value()
-        self.rebuild(self.through_time, self.table, self.diagram, self.forest, self.densities)
+        self.rebuild(self.through_time, self.table, self.parts, self.diagram, self.forest, self.densities)
 
     def _show_controls(self) -> None:
         result, fit = self.workspace.result, self.workspace.fit

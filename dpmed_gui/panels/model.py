@@ -46,6 +46,11 @@ def _picture(plan: Plan) -> Figure:
     return replace(figure, height=figure.height + FURTHER_ROW_INCHES * (len(trials) - 1))
 
 
+def _why(plan: Plan) -> str:
+    others = [f"The {model.noun} is not available." for model in MODELS.values() if model not in plan.models]
+    return " ".join([plan.why, *others])
+
+
 class ModelPanel(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Model", "The defaults suit most trials.")
@@ -78,7 +83,7 @@ class ModelPanel(Page):
             self.why.say(str(problem or "Checking the data…"), "problem" if problem else "info", go_there)
             self._present([None] * 3)
         else:
-            self.why.say("\n".join([plan.why, *plan.notes]))
+            self.why.say("\n".join([_why(plan), *plan.notes]))
             self._shown_plan = plan
             self._task.start(lambda: [_picture(plan), planned_flow(plan), planned_column_types(plan)], self._present)
 

@@ -113,12 +113,12 @@ class ReportPanel(ResultPage):
         self.doing.setText(f"{doing}…")
 
     def _start(self, task: Task, work: Callable[[], object], done: Callable[..., None]) -> None:
-        family = self.workspace.result.family.name if self.workspace.result else ""
+        plan = self.workspace.result.plan if self.workspace.result else None
 
         def once_compiled() -> object:
             # A report sets each model beside the others.
             for model in MODELS:
-                wait_for_kernels(model, family=family)
+                wait_for_kernels(model, plan=plan)
             return work()
 
         self._show_progress(0, "Preparing")

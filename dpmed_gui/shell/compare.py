@@ -9,6 +9,7 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.design_sentences import allowed_for
 from dpmed.report.document import Table
 from dpmed.report.names import EFFECTS, arms_line, outcome_measure, scale_name
 from dpmed.report.tables import cells
@@ -38,7 +39,8 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))
         adjusted = f", adjusted for {listed(spec.covariates)}" if spec.covariates else ""
-        notes.append(f"{name}: {result.plan.model.noun}{adjusted}. {sentences.assumed(result.fits[0], spec)}")
+        said = f"{result.plan.model.noun}{adjusted}.", sentences.assumed(result.fits[0], spec), allowed_for(trial)
+        notes.append(f"{name}: {' '.join(said)}".rstrip())
         warnings += [f"{name}: {warning}" for warning in result.warnings]
     columns = (
         *map(cells.words, ("Analysis", "Comparison")),

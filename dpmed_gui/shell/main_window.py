@@ -94,7 +94,8 @@ class MainWindow(QMainWindow):
     def _expect_family(self) -> None:
         spec, plan = self.workspace.spec, self.workspace.plan
         if self.workspace.table:
-            kernel_cache.expect_family(plan.family.name if plan else getattr(stated_family(spec), "name", None))
+            family = plan.family if plan else stated_family(spec)
+            kernel_cache.expect_family(family.name if family else None, spec)
 
     def _made(self, step: str) -> Any:
         if step not in self._panels:

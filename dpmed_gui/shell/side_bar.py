@@ -13,7 +13,8 @@ from dpmed_gui.widgets.theme import GAP, PAD, SMALL, icon, set_icon, theme
 from dpmed_gui.workspace import Workspace
 
 WIDTH_IN_LINES = 14
-ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups")
+ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups", "Design")
+DESIGN = {"cluster": "clusters", "weights": "weights", "imputation": "imputations"}  # on one line, for a small screen
 
 
 class SideBar(QFrame):
@@ -35,7 +36,8 @@ class SideBar(QFrame):
         self.run_button = button(
             "Run", lambda: (stop if workspace.runner.running else run).trigger(), "play", "primary"
         )
-        self._boxes = {role: boxed(column(Label(role, "hint"), line, gap=0)) for role, line in self.roles.items()}
+        self.titles = {role: Label(role, "hint") for role in ROLES}
+        self._boxes = {role: boxed(column(self.titles[role], line, gap=0)) for role, line in self.roles.items()}
         summary = column(*self._boxes.values(), gap=SMALL, margin=GAP)
         parts = row(self.chooser, more, gap=2), self.steps, summary, self.progress, self.run_button
         self.setLayout(column(*parts, margin=PAD - 4, stretches=(0, 1)))
@@ -81,9 +83,12 @@ class SideBar(QFrame):
         elif outcome and spec.exposure:
             outcome = f"{outcome} per {spec.exposure}"
         texts = active, control, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing", spec.subgroup
-        for line, text in zip(self.roles.values(), texts, strict=True):
+        design = {title: name for role, title in DESIGN.items() if (name := getattr(spec, role))}
+        for line, text in zip(self.roles.values(), (*texts, ", ".join(design.values())), strict=True):
             line.say(text or "not chosen")
         self._boxes["Subgroups"].setVisible(bool(spec.subgroup))
+        self.titles["Design"].setText(", ".join(design).capitalize())
+        self._boxes["Design"].setVisible(bool(design))
 
     def _show_run(self) -> None:
         workspace, snapshot = self.workspace, self.workspace.runner.snapshot

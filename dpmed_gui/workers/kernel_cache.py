@@ -1,15 +1,23 @@
 """Filling numba's cache from child processes, since its compiler would hold this one's GIL for seconds."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from math import inf
 from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING
 
 from dpmed.child_process import start_python
 from dpmed_gui.workers.tasks import checkpoint
 
+if TYPE_CHECKING:
+    from dpmed.analysis.plan import Plan
+    from dpmed.spec import Spec
+
 # How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
 STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "all": inf}
 FAMILIES_WITH_KERNELS = ("count", "ordinal", "time_to_event")
+DESIGNED_KERNELS = {"binary": "ordinal", "numeric": "numeric"}  # those that clusters or sampling weights call for
 USUAL = "usual"
 CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
 FAMILY_CHILD = "from dpmed.analysis.compile import compile_family; compile_family({!r}); print(flush=True)"
@@ -36,7 +44,7 @@ class _Filler:
             self._child.kill()
 
 
-_fillers: dict[str, _Filler] = {}  # by family, and empty unless filling has been started
+_fillers: dict[str, _Filler] = {}  # by kernel, and empty unless filling has been started
 _awaited: set[str] = set()
 _lock = Lock()
 
@@ -45,18 +53,25 @@ def start_filling() -> None:
     _fillers[USUAL] = _Filler(CHILD)
 
 
-def expect_family(family: str | None) -> None:
+def _kernel_of(family: str | None, spec: Spec) -> str:
+    if (spec.cluster or spec.weights) and family in DESIGNED_KERNELS:
+        return DESIGNED_KERNELS[family]
+    return family if family in FAMILIES_WITH_KERNELS else USUAL
+
+
+def expect_family(family: str | None, spec: Spec) -> None:
     """Start on its kernel. That of a family which was only passed on the way would slow it, and is given up."""
+    kernel = _kernel_of(family, spec)
     with _lock:
-        for name in set(_fillers) - {USUAL, family, *_awaited}:
+        for name in set(_fillers) - {USUAL, kernel, *_awaited}:
             if not _fillers[name].steps_done:
                 _fillers.pop(name).stop()
-        _start_family(family)
+        _start(kernel)
 
 
-def _start_family(family: str | None) -> None:
-    if _fillers and family in FAMILIES_WITH_KERNELS and family not in _fillers:
-        _fillers[family] = _Filler(FAMILY_CHILD.format(family))
+def _start(kernel: str) -> None:
+    if _fillers and kernel not in _fillers:
+        _fillers[kernel] = _Filler(FAMILY_CHILD.format(kernel))
 
 
 def stop_filling() -> None:
@@ -70,13 +85,14 @@ def filling() -> bool:
         return any(each.steps_done != inf for each in _fillers.values())
 
 
-def wait_for_kernels(purpose: str, stop: Event | None = None, family: str = "") -> bool:
-    """Called by work, which gives the outcome's `family` if it is to sample. False if `stop` was set first."""
+def wait_for_kernels(purpose: str, stop: Event | None = None, plan: Plan | None = None) -> bool:
+    """Called by work, which gives the `plan` if it is to sample. False if `stop` was set first."""
     stop = stop or Event()
-    name, needed = (family, 1) if family in FAMILIES_WITH_KERNELS else (USUAL, STEPS_NEEDED[purpose])
+    name = _kernel_of(plan.family.name, plan.spec) if plan else USUAL
+    needed = STEPS_NEEDED[purpose] if name == USUAL else 1
     with _lock:
         _awaited.add(name)
-        _start_family(name)
+        _start(name)
         filler = _fillers.get(name)
     while filler and filler.steps_done < needed and not stop.wait(0.03):
         checkpoint()

@@ -83,7 +83,7 @@ class Runner(QObject):
 
             run = live or Run(plan())
             sampling.set()
-            ready = wait_for_kernels(run.plan.model.name, stop, run.plan.family.name)
+            ready = wait_for_kernels(run.plan.model.name, stop, run.plan)
             return run, sample(run, draws, stop) if ready else None
 
         self.running, self.snapshot = True, None

@@ -10,6 +10,7 @@ from dpmed.spec.sampling import Sampling
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 
 KIND_SETTINGS = ("outcome_type", "time", "exposure", "mediator_time")  # the Data step keeps them for another outcome
+DESIGN_ROLES = ("cluster", "weights", "imputation")
 # The settings that speak of a role's levels or units, and so go when its column does.
 DEPENDENT = {
     "treatment": ("control", "active"),

@@ -256,4 +256,10 @@ def test_a_familys_kernel_is_compiled_aside_only_once_it_is_chosen(trial, user, 
         settle()
         assert list(kernel_cache._fillers)[1:] == expected
     assert stopped == [kernel_cache.FAMILY_CHILD.format("count")]
-    assert set(kernel_cache.FAMILIES_WITH_KERNELS) == set(FAMILY_EXAMPLES) == set(OUTCOMES)
+    kernels = {name: name for name in kernel_cache.FAMILIES_WITH_KERNELS} | kernel_cache.DESIGNED_KERNELS
+    assert set(kernels.values()) == set(FAMILY_EXAMPLES)
+    assert {name: OUTCOMES[kernel] for name, kernel in kernels.items()} == OUTCOMES
+    for kind, role, expected in (("binary", "cluster", ["ordinal"]), ("numeric", "weights", ["numeric"])):
+        trial.workspace.edit(**{"outcome_type": kind, "cluster": None, role: "days"})
+        settle()
+        assert list(kernel_cache._fillers)[1:] == expected

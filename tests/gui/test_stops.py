@@ -69,6 +69,18 @@ def test_suggested_roles_are_marked_until_they_are_chosen_or_confirmed(opened, u
     assert (marked(), roles.suggested.isVisible()) == ([], False)
 
 
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_a_suggested_time_goes_with_its_outcome_unless_it_was_confirmed(opened, window, user, settle, confirmed):
+    frame = TRIAL.rename(columns={"y": "score"}).assign(days_to_dropout=1 + ROW * 37 % 150, dropout=ROW // 2 % 2)
+    roles = opened(frame.assign(smokes=ROW // 3 % 2)).roles
+    assert roles.suggested.marks["time"].isVisible()
+    if confirmed:
+        user.click(roles.suggested.action_button)
+    user.choose(roles.fields["outcome"].editor, "smokes")
+    settle()
+    assert window.workspace.spec.time == ("days_to_dropout" if confirmed else None)
+
+
 def test_the_examples_roles_are_no_suggestions(example, settle):
     settle()
     assert not example.panel("Data").roles.suggested.isVisible()

@@ -10,8 +10,13 @@ from dpmed.sensitivity.copula import joint_shares
 
 BRIEFLY: dict[str, Any] = {"chains": 1, "warmup": 1, "draws": FEWEST_DRAWS, "seed": 0}
 # For each family that has a kernel of its own, an example that can be read as that kind of outcome.
+# A numeric one has it only with clusters or sampling weights, with which a binary one takes that of the grades.
 FAMILY_EXAMPLES: dict[str, tuple[ExampleName, dict[str, Any]]] = {
     "count": ("weight", {"outcome": "age", "event": None}),
+    "numeric": (
+        "weight",
+        {"outcome": "days_monitored", "event": None, "mediator": "kept_weight_off", "weights": "age"},
+    ),
     "ordinal": ("weight", {"outcome_order": ("No", "Yes"), "event": None}),
     "time_to_event": ("heart_failure", {}),
 }

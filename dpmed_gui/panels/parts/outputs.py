@@ -157,6 +157,7 @@ class _SharedCard(Output):
 class TableCard(_SharedCard):
     def __init__(self, workspace: Workspace, build: Builder | None = None, *, live: Builder | bool = False) -> None:
         self.view = TableView()
+        self.said_elsewhere = ""  # a footnote that the page has already, and which only copies and exports need
         super().__init__(workspace, build, self.view, live)
         self.view.copy_wanted.connect(self.copy)
         self._notes.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -164,7 +165,8 @@ class TableCard(_SharedCard):
 
     def _fill(self, value: Table) -> str:
         self.view.set_table(value)
-        return " ".join(filter(None, [value.arms and f"{value.arms}.", *value.footnotes]))
+        notes = value.arms and f"{value.arms}.", *value.footnotes
+        return " ".join(note for note in notes if note and note != self.said_elsewhere)
 
 
 class FigureCard(_SharedCard):

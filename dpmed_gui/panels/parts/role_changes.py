@@ -29,6 +29,9 @@ COLUMN_ROLES = {
     "time": ColumnRole("Time", "time", "From randomisation to the end of follow-up."),
     "exposure": ColumnRole("Exposure", "exposure", "How long each person was observed, if that differs.", True),
     "subgroup": ColumnRole("Subgroups", "subgroup", optional=True),
+    "cluster": ColumnRole("Cluster", "cluster", "The clinic, class or group; in a crossover, the person.", True),
+    "weights": ColumnRole("Sampling weight", "weight", "To stand for a population. Not a count of people.", True),
+    "imputation": ColumnRole("Imputation", "imputation", "Numbers the stacked, imputed sets. Set 0 is left out.", True),
 }
 
 
@@ -69,7 +72,7 @@ def with_column(spec: Spec, role: str, chosen: str | None) -> dict[str, Any]:
     kept = KIND_SETTINGS if role == "outcome" or old is None else ()
     changes = defaults_of(*(name for name in DEPENDENT.get(role, ()) if name not in kept))
     changes |= with_covariates(spec, tuple(name for name in spec.covariates if name != chosen))
-    if chosen is None and (family := stated_family(spec)):  # which that column alone may have implied
-        changes["outcome_type"] = family.name
+    if chosen is None and (family := stated_family(spec)) and role in family.roles:
+        changes["outcome_type"] = family.name  # which that column alone may have implied
     further = tuple(name for name in spec.mediator[1:] if name != chosen)
     return changes | {role: (chosen, *further) if role == "mediator" else chosen}

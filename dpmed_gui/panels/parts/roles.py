@@ -29,7 +29,7 @@ from dpmed_gui.widgets.theme import GAP, SMALL
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.outcome import has_event, stated_family
-from dpmed_gui.workspace.settings import step_of
+from dpmed_gui.workspace.settings import DEPENDENT, DESIGN_ROLES, defaults_of, step_of
 
 KINDS = {
     "binary": "Binary",
@@ -54,6 +54,7 @@ class Roles(QWidget):
         self._make_fields()
         self.suggested = SuggestedRoles(workspace, self.fields)
         self.more = Fold("Subgroups, arms and more", *self._named("subgroup", "active", "further", "bounds"))
+        self.design = Fold("Clusters, weights and imputations", *self._named(*DESIGN_ROLES))
         self._times = boxed(row(*self._named("time", "mediator_time"), stretches=(3, 2)))
         card = Card("", self.suggested, self.other_problem)
         card.body.setSpacing(GAP + SMALL)
@@ -66,7 +67,7 @@ class Roles(QWidget):
             *self._named("competing", "exposure", "outcome_order", "covariates"),
             self.types,
             self.fields["as_is"],
-            self.more,
+            column(self.more, self.design, gap=SMALL),
         )
         self.setLayout(column(card))
         workspace.spec_changed.connect(self._refresh)
@@ -112,6 +113,8 @@ class Roles(QWidget):
     def _write_column(self, role: str, chosen: str | None) -> dict[str, Any]:
         if changes := with_column(self.workspace.spec, role, chosen):
             self._to_suggest |= {field for field, (owner, _) in SUGGESTIONS.items() if owner == role}
+            if role == "outcome" and "time" in self.suggested.unconfirmed():  # it was guessed for the old outcome
+                changes |= defaults_of("time", *DEPENDENT["time"])
         return changes
 
     def _write_kind(self, chosen: str | None) -> dict[str, Any]:
@@ -150,6 +153,8 @@ class Roles(QWidget):
             self.fields[name].editor.set_options(free, ticked, table.name_and_label)
         if spec.subgroup or spec.active or spec.mediator[1:]:
             self.more.toggle.setChecked(True)
+        if any(getattr(spec, role) for role in DESIGN_ROLES):
+            self.design.toggle.setChecked(True)
         self._show_what_applies()
 
     def _take_levels(self, found: dict[str, Any]) -> None:

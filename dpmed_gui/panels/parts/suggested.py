@@ -33,7 +33,7 @@ class SuggestedRoles(Notice):
     def _choice(self, role: str) -> tuple[object, ...]:
         return self._workspace.path, role, getattr(self._workspace.spec, role)
 
-    def _unconfirmed(self) -> list[str]:
+    def unconfirmed(self) -> list[str]:
         """Nothing was guessed in an example, in the builder, or in a saved result."""
         workspace, analysis = self._workspace, self._workspace.current
         if example_at(workspace.path) or workspace.spec.build or (analysis.fitted and not analysis.run):
@@ -46,7 +46,7 @@ class SuggestedRoles(Notice):
         self._refresh()
 
     def _refresh(self) -> None:
-        roles = self._unconfirmed()
+        roles = self.unconfirmed()
         for role, mark in self.marks.items():
             show_if(mark, role in roles)
         text = "Check the roles that are suggested by names." if roles else ""
