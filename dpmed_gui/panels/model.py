@@ -47,8 +47,8 @@ def _picture(plan: Plan) -> Figure:
 
 
 def _why(plan: Plan) -> str:
-    others = [f"The {model.noun} is not available." for model in MODELS.values() if model not in plan.models]
-    return " ".join([plan.why, *others])
+    others = (model for model in MODELS.values() if model not in plan.models)
+    return " ".join([plan.why, *(f"The {model.noun} is not available: it needs {model.needs}." for model in others)])
 
 
 class ModelPanel(Page):

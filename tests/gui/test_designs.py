@@ -42,13 +42,14 @@ def _labels(card):
     return [row.cells[0].text.strip() for row in card.value.rows]
 
 
-def test_a_stop_gives_the_cluster_its_role_and_undo_takes_it_back(opened, frame, window, user, settle):
+def test_a_stop_gives_the_cluster_its_role_and_undo_takes_it_back(opened, frame, window, user, settle, qtbot):
     panel, side_bar = opened(frame), window.side_bar
     field, design = panel.roles.fields["cluster"], side_bar.roles["Design"]
     assert (field.isVisible(), design.isVisible()) == (False, False)
     user.click(_offer(panel, window, "cluster"))
     settle()
     assert (window.workspace.problem, field.isVisible(), field.editor.value()) == (None, True, "clinic")
+    qtbot.waitUntil(lambda: not field.editor.visibleRegion().isEmpty())
     assert (side_bar.titles["Design"].text(), design.whole, design.isVisible()) == ("Clusters", "clinic", True)
     window.workspace.undo()
     settle()
@@ -98,7 +99,7 @@ def test_randomised_clusters_split_the_indirect_effect_in_a_reopened_project(
     settle()
     assert _labels(panel.table)[3:5] == ["of which own mediator", "of which spillover"]
     script = dpmed.analyze(tmp_path / "trial.csv", **dict(result.spec)).effects()
-    assert panel.table.value.rows[4].cells[1].values[0] == script.loc["nie_spillover", "estimate"]
+    assert panel.table.value.rows[4].cells[1].value == script.loc["nie_spillover", "estimate"]
     assert "nothing hidden about a cluster" in panel.parts.label.text()
     assert all(each.isVisible() and each.value for each in (panel.design, panel.clusters, panel.cluster_means))
     assert "clustering by “clinic”. Weighted by “w”" in comparison_table({"A": result}).footnotes[0]

@@ -13,12 +13,13 @@ from dpmed_gui.widgets.layouts import clear, column, row
 from dpmed_gui.widgets.surfaces import Notice
 from dpmed_gui.widgets.theme import SMALL
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.settings import DESIGN_ROLES
 
 LONGEST_LABEL = 60
 
 
 class StopNotice(Notice):
-    setting_wanted = Signal(str)  # one whose value only the user can give
+    setting_wanted = Signal(str)  # one whose value only the user can give, or a role that may be out of sight
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -66,6 +67,8 @@ class StopNotice(Notice):
             self._workspace.command_wanted.emit("Build the table")
         elif offer.asks:
             self.setting_wanted.emit(offer.asks)
+        elif role := next(filter(offer.settings.get, DESIGN_ROLES), None):
+            self.setting_wanted.emit(role)
 
 
 def _rereads(offer: Offer) -> bool:
