@@ -1,17 +1,25 @@
 """What is printed of clusters and sampling weights."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import dpmed
 from benchmarks.designs import DESIGNS, simulate
 from dpmed.analysis.fit import Fit
+from dpmed.cli.as_json import result_json
+from dpmed.cli.output import Output
 from dpmed.data.clusters import clusters_of
+from dpmed.progress import no_progress
 from dpmed.report import figures, tables
 from dpmed.report.figures.clusters import MOST_POINTS
 from dpmed.report.writers.drawing import draw
+from tests.report.readers import squeezed, text_of
+from tests.report.test_bundle import needs_r, run_r, unpacked
+from tests.report.test_outcomes import prose
 
 CLASSES = simulate("spillover", 0)
 WEIGHTED = simulate("weighted", 0)
@@ -21,11 +29,7 @@ def fitted(name, frame=None, **settings):
     frame = simulate(name, 0) if frame is None else frame
     return dpmed.analyze(
         frame,
-        **(
-            DESIGNS[name].settings
-            | {"seed": 1, "draws": 100, "as_is": [*frame.filter(["clinic", "weight", "x1"])]}
-            | settings
-        ),
+        **(DESIGNS[name].settings | {"seed": 1, "draws": 100} | settings),
     )
 
 
@@ -105,3 +109,58 @@ def test_ten_thousand_clusters_make_few_points(classes):
     figure = figures.cluster_means(large)
     assert [MOST_POINTS / 2 < len(layer.x) <= MOST_POINTS for layer in figure.panels[0].layers] == [True, True]
     assert "One cluster in" in figure.note
+
+
+@pytest.mark.parametrize(
+    ("case", "said", "unsaid"),
+    [
+        ("classes", ["random intercept", "VanderWeele TJ, Hong", "Bell RM", "nothing passes between"], ["carry-over"]),
+        ("crossover", ["Mundlak Y", "affects a later one", "whole clusters"], ["spillover", "random slope"]),
+        ("weighted", ["pseudo-likelihood", "Bell RM", "weighted population"], ["cluster"]),
+        ("numeric", ["regression for its mean"], ["Fisher scoring", "cluster", "Bell RM", "sampling weights"]),
+    ],
+)
+def test_the_methods_are_true_of_the_design(request, case, said, unsaid):
+    text = squeezed(prose(request.getfixturevalue(case), "assumptions", "methods")).lower()
+    assert [each for each in said if squeezed(each).lower() not in text] == []
+    assert [each for each in unsaid if squeezed(each).lower() in text] == []
+
+
+def test_a_binary_outcome_with_clusters_is_said_to_be_logistic():
+    result = fitted("binary_clusters")
+    trial, model = result.fit().trial, result.plan.model
+    text = " ".join([*model.describe(trial, result.spec), model.describe_sampler(trial)])
+    assert [each in text for each in ("logistic regression", "Fisher scoring", "latent")] == [True, True, False]
+
+
+@pytest.mark.parametrize(("case", "kind"), [("classes", "docx"), ("classes", "xlsx"), ("crossover", "html")])
+def test_no_report_names_a_cluster(request, tmp_path, case, kind):
+    request.getfixturevalue(case).export(path := tmp_path / f"report.{kind}")
+    assert ("Ward-" in (text := text_of(path)), "ICCofm" in squeezed(text)) == (False, True)
+
+
+def test_json_holds_the_clusters_and_names_none(classes):
+    found = json.loads(text := result_json(classes, Output(), [], no_progress))
+    assert (found["arrangement"], found["clusters"]["clusters"]["both"], "Ward-" in text) == ("randomised", 40, False)
+    assert found["effects"]["nie_spillover"]["estimate"] == classes.effects().estimate["nie_spillover"]
+
+
+def test_observed_means_are_weighted_and_the_baseline_table_says_that_it_is_not():
+    frame = WEIGHTED.assign(m=1 * (WEIGHTED.m > 0.3))
+    result = fitted("weighted", frame)
+    shown = [y for layer in figures.outcome_curve(result.fit()).panels[0].layers[2::3] for y in layer.y]
+    assert shown == pytest.approx([np.average(own.y, weights=own.weight) for _, own in frame.groupby(["z", "m"])])
+    assert "unweighted" in " ".join(tables.baseline(result).footnotes)
+
+
+@needs_r
+@pytest.mark.parametrize(
+    ("case", "spoiled"),
+    [("classes", {"mean_mediator": 0}), ("weighted", {"weight": 1}), ("crossover", {"cluster": range(120)})],
+)
+def test_r_agrees_only_if_it_allows_for_the_design(request, tmp_path, case, spoiled):
+    unpacked(request.getfixturevalue(case), tmp_path)
+    status, found = run_r(tmp_path)
+    assert (status, "nie_spillover" in found) == (0, case == "classes")
+    pd.read_csv(path := tmp_path / "data/coded_1.csv").assign(**spoiled).to_csv(path, index=False)
+    assert run_r(tmp_path)[0] == 1

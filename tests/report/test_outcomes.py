@@ -179,3 +179,15 @@ def test_r_agrees_and_notices_a_planted_error(request, tmp_path, case, settings)
     coded = pd.read_csv(path := tmp_path / "data/coded_1.csv")
     coded.assign(mediator=coded["mediator"].to_numpy()[::-1]).to_csv(path, index=False)
     assert run_r(tmp_path)[0] == 1
+
+
+def test_a_censoring_flag_reads_as_the_event():
+    frame = followed_trial().assign(CNSR=lambda trial: 1 - trial.died)
+    result = analyze(frame, **TIME | {"outcome": "CNSR"}, event=0, horizon=100, draws=20)
+    assert "the risk of the event (CNSR = 0) by day 100" in tables.effects(result).title
+    assert tables.flow(result).footnotes[-1].startswith("The event is “CNSR = 0”.")
+
+
+def test_the_flow_counts_no_one_twice(timed):
+    flow = timed.flow()
+    assert flow.loc[["left_before_mediator", "both_seen", "mediator_missing"]].sum().equals(flow.loc["randomised"])

@@ -46,6 +46,8 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
     if result.has_subgroups:
         tables |= {"subgroups": result.subgroups(), "subgroup_differences": result.subgroup_differences()}
     tables |= {"flow": result.flow(), "column_types": result.column_types()}
+    if result.spec.cluster:
+        tables["clusters"] = result.clusters()
     tables |= {"convergence": result.convergence(), "overlap": result.overlap()}
     if output.shows("robustness"):
         tables["robustness"] = result.robustness()
@@ -70,6 +72,7 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
             "active": list(dict.fromkeys(fit.trial.arm_names[1] for fit in result.fits)),
         },
         "compared": {"measure": outcome_measure(trial), **account_of(trial).choice},
+        **({"arrangement": trial.clusters.arrangement} if trial.clusters else {}),
         "model": result.model,
         "why": result.plan.why,
         "complete": result.complete,

@@ -36,6 +36,7 @@ def _drawn(table: Table) -> RenderableType:
 def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Table]:
     yield tables.column_types(result)
     yield tables.flow(result)
+    yield from filter(None, [tables.clusters(result)])
     yield tables.effects(result, diagnostics=True)
     if result.family.has_curves:
         yield tables.summaries(result)

@@ -8,7 +8,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import categorical, refuse_constant
 from dpmed.errors import InputError, Offer
-from dpmed.outcomes.family import Risk
+from dpmed.outcomes.family import ModelWords, Risk
 from dpmed.outcomes.likelihood import Likelihood
 from dpmed.spec import Spec
 from dpmed.wording import listed, quoted
@@ -36,9 +36,17 @@ class Binary(Risk):
     name = "binary"
     noun = "a binary outcome"
     two_valued = True
-    regression = "a Bayesian probit regression"
-    predictor_unit = "probits"
-    sampler_note = ", with latent normal variables for the probit (Albert and Chib, 1993)"
+    latent_words = ModelWords(
+        "a Bayesian probit regression",
+        "probits",
+        sampler_note=", with latent normal variables for the probit (Albert and Chib, 1993)",
+    )
+    scored_words = ModelWords(
+        "a Bayesian logistic regression",
+        "probits, each 1.7 in the log odds",
+        "Each arm's risk had a light prior, worth under two people, so that it could not be 0 or 1.",
+        baseline="baseline odds",
+    )
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         """Any other column is taken for one, so that its stray values are named."""

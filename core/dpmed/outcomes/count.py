@@ -11,7 +11,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import amounts, refuse_empty_or_dates, refuse_rows
 from dpmed.errors import InputError, Offer
-from dpmed.outcomes.family import SCORING_NOTE, Family
+from dpmed.outcomes.family import Family, ModelWords
 from dpmed.spec import Spec, label_of
 from dpmed.wording import people
 
@@ -33,12 +33,12 @@ class Count(Family):
     link = "log"
     shift_unit = "log rate"
     estimate_title = "Rate"
-    regression = "a Bayesian log-linear regression for its rate"
-    predictor_unit = "log rates"
-    sampler_note, baseline = SCORING_NOTE, "baseline rate"
-    error_note = (
+    scored_words = ModelWords(
+        "a Bayesian log-linear regression for its rate",
+        "log rates",
         "People were weighted as in a negative binomial model, but only the mean was claimed: the uncertainty came "
-        "from a Bayesian bootstrap of the scores, so that it holds under any overdispersion or excess of zeros."
+        "from a Bayesian bootstrap of the scores, so that it holds under any overdispersion or excess of zeros.",
+        baseline="baseline rate",
     )
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:

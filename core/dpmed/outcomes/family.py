@@ -35,6 +35,16 @@ class Summary(NamedTuple):
     offset: float = 0.0
 
 
+class ModelWords(NamedTuple):
+    """The regression model, as a report's methods describe it."""
+
+    regression: str
+    predictor_unit: str
+    error_note: str = ""
+    sampler_note: str = SCORING_NOTE
+    baseline: str = ""  # what each arm has of its own, if the outcome is fitted by its scores
+
+
 class Family(ABC):
     """Its defaults are those of an amount, whose mean is compared. `Risk` gives those of a chance.
 
@@ -54,12 +64,8 @@ class Family(ABC):
     shift_unit: ClassVar[str] = "outcome units"
     estimate_title: ClassVar[str] = "Estimate"  # of a column of its means
     display_factor: ClassVar[float] = 1  # what effects are multiplied by in a sentence
-    # The regression model in words.
-    regression: ClassVar[str]
-    predictor_unit: ClassVar[str]
-    sampler_note: ClassVar[str] = ""
-    error_note: ClassVar[str] = ""
-    baseline: ClassVar[str] = ""  # what each arm has in place of an intercept, if it is fitted by its scores
+    scored_words: ClassVar[ModelWords]
+    latent_words: ClassVar[ModelWords | None] = None  # if it has a `likelihood`
 
     @property
     def adjective(self) -> str:
@@ -110,6 +116,10 @@ class Family(ABC):
     def likelihood(self, values: np.ndarray) -> Likelihood | None:
         """How the regression model ties these outcomes to its predictor, if that is by a latent normal variable."""
         return None
+
+    def model_words(self, trial: Trial) -> ModelWords:
+        """With clusters or weights, every outcome is fitted by its scores."""
+        return self.latent_words if self.latent_words and not trial.is_designed else self.scored_words
 
     def summarised(self, settings: Sensitivity, trial: Trial) -> Family:
         """The family that speaks of the mean which these settings choose. Refuses a choice that it does not have."""

@@ -8,7 +8,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import amounts, refuse_constant
 from dpmed.errors import InputError
-from dpmed.outcomes.family import Family
+from dpmed.outcomes.family import SCORING_NOTE, Family, ModelWords
 from dpmed.outcomes.likelihood import Likelihood
 from dpmed.spec import Spec, label_of
 from dpmed.wording import quoted
@@ -20,12 +20,14 @@ FARTHEST_MEAN_IN_SDS = 10_000
 class Numeric(Family):
     name = "numeric"
     noun = "a numeric outcome"
-    regression = "a Bayesian regression for its mean"
-    predictor_unit = "standard deviations of the outcome"
-    error_note = (
+    latent_words = ModelWords(
+        "a Bayesian regression for its mean",
+        "standard deviations of the outcome",
         "Each arm had its own residual variance, and the uncertainty of the lines and curves came from a Bayesian "
-        "bootstrap of the residuals, so that it does not rest on normal errors or a constant variance."
+        "bootstrap of the residuals, so that it does not rest on normal errors or a constant variance.",
+        sampler_note="",
     )
+    scored_words = latent_words._replace(sampler_note=SCORING_NOTE, baseline="baseline mean")
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         if roles.event is not None or not holds_numbers(table, column):

@@ -12,7 +12,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.data.variables import amounts, categorical, refuse_constant
 from dpmed.errors import InputError, Offer
-from dpmed.outcomes.family import SCORING_NOTE, Family, Risk, Summary
+from dpmed.outcomes.family import Family, ModelWords, Risk, Summary
 from dpmed.spec import Sensitivity, Spec, label_of
 from dpmed.wording import listed, quoted
 
@@ -76,12 +76,13 @@ class Ordinal(Family):
     has_curves = True
     shift_unit = "points of the score"
     estimate_title = "Mean score"
-    regression = "a Bayesian cumulative logit regression"
-    predictor_unit = "standard deviations of the latent variable, each 1.7 in the log odds"
-    sampler_note, baseline = SCORING_NOTE, "set of cut points"
-    error_note = (
-        "Each arm had its own cut points, drawn together by one person's worth of prior, and the spread of the latent "
-        "variable could follow the mediator and the covariates (McCullagh, 1980), so the odds need not be proportional."
+    scored_words = ModelWords(
+        "a Bayesian cumulative logit regression",
+        "standard deviations of the latent variable, each 1.7 in the log odds",
+        "Each arm had its own cut points, under a light prior: one person spread over the grades as both arms together "
+        "were, and 0.4 of a person at each end. With three grades or more, the spread of the latent variable could "
+        "follow the mediator and the covariates (McCullagh, 1980), so the odds need not be proportional.",
+        baseline="set of cut points",
     )
     assumption5_obstacle = "The Assumption 5 comparison needs a binary outcome. Choose a threshold to make one."
 

@@ -21,7 +21,7 @@ from dpmed.analysis.robustness import robustness
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial
 from dpmed.data.write import write_csv
-from dpmed.estimands.natural import CONTRASTS, mean_draws
+from dpmed.estimands.natural import CONTRASTS, NIE_PARTS, mean_draws
 from dpmed.models.curves import CURVES
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
@@ -61,7 +61,10 @@ def _exclusions(result: Fitted) -> pd.DataFrame:
     """People who never reached the table, and then rows of it that a comparison leaves out."""
     table, whole = result.plan.table, [each for each in result.plan.comparisons if each.subgroup is None]
     times_compared = sum(np.bincount(each.randomised.rows, minlength=len(table.frame)) for each in whole)
-    groups = [("The arm is blank, or is not in this analysis.", "all", np.flatnonzero(times_compared == 0))]
+    weightless = ", or the weight is 0" * bool(result.spec.weights)
+    groups = [
+        (f"The arm is blank, or is not in this analysis{weightless}.", "all", np.flatnonzero(times_compared == 0))
+    ]
     groups += [
         (
             "A value is missing, and only complete cases are analysed.",
@@ -85,6 +88,11 @@ def _coded(trial: Trial) -> pd.DataFrame:
         "outcome": trial.outcome.values,
         **account_of(trial).columns(),
     }
+    if clusters := trial.clusters:
+        columns["cluster"] = clusters.codes + 1
+        columns |= {} if clusters.mediator_means is None else {"mean_mediator": clusters.mediator_means}
+    if trial.weights:
+        columns["weight"] = trial.weights.values
     for at, covariate in enumerate(trial.covariates, 1):
         columns[f"{'category' if covariate.levels else 'number'}{at}"] = covariate.values
     return pd.DataFrame(columns)
@@ -109,10 +117,12 @@ def _targets(result: Fitted) -> pd.DataFrame:
         fit.effects(diagnostics=False, **HEADLINE, level=0.95)
         # A few wild draws would otherwise widen the yardstick by which their own mean is judged.
         .assign(sd=lambda rows: np.minimum(rows["sd"], (rows["upper"] - rows["lower"]) / 3))
-        .loc[list(CONTRASTS), ["mean", "sd"]]
+        .filter([*CONTRASTS, *NIE_PARTS], axis=0)[["mean", "sd"]]
+        .rename_axis("effect")
         .dropna()
         .reset_index()
         .assign(comparison=number, binary=int(fit.trial.family.link == "logit"))
+        .assign(both_arms=int(bool(fit.trial.clusters and not fit.trial.clusters.nested)))
         .assign(family=fit.trial.family.name, **account_of(fit.trial).constants())
         for number, fit in enumerate(result.fits, 1)
     ]

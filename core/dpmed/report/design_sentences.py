@@ -71,3 +71,85 @@ def parts_of_indirect(trial: Trial) -> str:
         "the cluster's mean mediator. It also assumes that nothing hidden about a cluster, such as its staff, affects "
         "both that mean and the outcome, and so do the NIE and the NDE."
     )
+
+
+def randomisation(trial: Trial) -> str:
+    """The article's first assumption."""
+    if not (clusters := trial.clusters):
+        return "The arm was assigned at random, and one person's arm does not affect another's results."
+    if clusters.arrangement == Arrangement.RANDOMISED:
+        return (
+            f"Whole clusters of “{clusters.label}” were assigned at random, and who joined one did not depend on its "
+            "arm. People of one cluster may affect one another, but nothing passes between clusters."
+        )
+    if clusters.arrangement == Arrangement.ONE_ARM:
+        return (
+            f"The arm was assigned at random. People of one cluster of “{clusters.label}” may be alike in their "
+            "results, but nothing passes between clusters, and no one's mediator affects another's outcome."
+        )
+    return (
+        f"The arm, or in a crossover trial its order, was assigned at random within each cluster of "
+        f"“{clusters.label}”. Nothing passes between clusters, and one person's arm does not affect another's results."
+    )
+
+
+def _hidden_in_clusters(trial: Trial) -> str:
+    assert trial.clusters is not None
+    both = f"“{trial.mediator.label}” and “{trial.outcome.label}”"
+    if not trial.clusters.nested:
+        return f"Whatever is constant in a cluster may affect both {both}, since comparisons are made within clusters."
+    if is_split(trial):
+        return (
+            f"Nothing hidden about a cluster, such as its staff or its neighbourhood, affects both {both}. "
+            "The spillover needs this, and so do the NIE and the NDE. The total effect and a person's own part do not. "
+            "Others' mediators affect a person only through their mean."
+        )
+    return f"Nothing hidden about a cluster, such as its staff, affects both {both}. The NIE and the NDE need this."
+
+
+def assumptions(trial: Trial) -> list[tuple[str, str]]:
+    """Those beyond the article's, each with its name."""
+    said = [("Hidden causes in clusters", _hidden_in_clusters(trial))] if trial.clusters else []
+    if trial.clusters and not trial.clusters.nested:
+        text = (
+            "If the clusters are the people of a crossover trial, neither the arm nor the mediator of one period "
+            "affects a later one. Periods are taken to be alike, unless the period is a covariate."
+        )
+        said.append(("No carry-over", text))
+    if trial.weights:
+        text = (
+            f"“{trial.weights.label}” is in proportion to the number of people for whom each person stands, and is "
+            "known without error. The other assumptions hold in that population."
+        )
+        said.append(("Sampling weights", text))
+    return said
+
+
+def estimand(trial: Trial) -> str:
+    """For the methods."""
+    said = ["People counted equally, whatever the size of their cluster."] * bool(trial.clusters and not trial.weights)
+    if is_split(trial):
+        said.append(
+            "In r(z, z′) the whole cluster has the mediators of arm z′. The indirect effect was split at the mean "
+            "under the active arm with a person's own mediator as under control and the cluster's mean as under the "
+            "active arm, which gives a person's own part and a spillover (after VanderWeele et al., 2013)."
+        )
+    return " ".join(said)
+
+
+def sensitivity_caveat(trial: Trial) -> str:
+    return (
+        "These analyses are of a hidden cause among the people of one cluster, and what they take from the indirect "
+        "effect comes from a person's own part. They do not test the spillover against a hidden cause at the level "
+        "of the cluster, which could account for all of it."
+    ) * is_split(trial)
+
+
+def flow_note(trial: Trial) -> str:
+    if not trial.clusters:
+        return ""
+    if trial.clusters.nested:
+        return "Someone in no cluster counts as a cluster of one." * bool(
+            (np.bincount(trial.clusters.codes) == 1).any()
+        )
+    return "A cluster that holds both arms counts in each. In a crossover trial, a person counts once for each period."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import NATURAL, NIE_PARTS
@@ -34,7 +34,7 @@ def with_parts(effects: Iterable[str], found: pd.DataFrame) -> list[str]:
 
 
 def outcome_measure(trial: Trial) -> str:
-    return trial.family.measure(outcome_name(trial))
+    return trial.family.measure(account_of(trial).name)
 
 
 def scale_name(trial: Trial, scale: Scale) -> str:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
@@ -91,7 +91,7 @@ def _correlation_claim(trial: Trial, settings: Sensitivity) -> str:
     way = "the same way" if min(ends) >= 0 else "in opposite ways" if max(ends) <= 0 else "in either way"
     return (
         f"{CONFOUNDING.in_use(settings)} claims that something unmeasured pushes “{trial.mediator.label}” and "
-        f"“{outcome_name(trial)}” {way}, enough to give them that correlation among people of one arm"
+        f"“{account_of(trial).name}” {way}, enough to give them that correlation among people of one arm"
         f"{' with the same covariates' if trial.covariates else ''}, even if the one did not affect the other."
     )
 
@@ -145,7 +145,7 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     trial, row = fit.trial, table.loc["nie"]
     if row["flag"] == WITHHELD:
         return "The indirect effect is withheld, so it has no tipping point."
-    hidden = f"a hidden cause of both “{trial.mediator.label}” and “{outcome_name(trial)}”"
+    hidden = f"a hidden cause of both “{trial.mediator.label}” and “{account_of(trial).name}”"
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
         moved = f" It would leave zero if {hidden} gave them {tipping_at}." * tips

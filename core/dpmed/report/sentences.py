@@ -10,9 +10,10 @@ from dpmed.analysis.fitted import OUT_OF_DATE, Fitted
 from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
-from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS
+from dpmed.estimands.natural import NATURAL, NIE_PARTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import brief, fixed, level_text, percent, span, telling_decimals
+from dpmed.report import design_sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.names import effect_decimals, link_text, mediator_step
 from dpmed.sensitivity.departures import tilt_of
@@ -92,8 +93,20 @@ def near_the_edge(fit: Fit) -> str:
     )
 
 
+def parts_of_indirect(fit: Fit) -> str:
+    """Empty unless it is split. They are told as changes, and so keep their signs."""
+    if not design_sentences.is_split(fit.trial) or "nie" in fit.overlap.withheld:
+        return ""
+    effects, unit = fit.effects(diagnostics=False, scale="difference"), fit.trial.family.display_units[1]
+    own, spillover = (_amount(fit.trial, effects.loc[name], 1, unit) for name in NIE_PARTS)
+    return (
+        f"Within the indirect effect, the change through a person's own “{fit.trial.mediator.label}” was {own}, and "
+        f"the spillover through their cluster's mean {spillover}."
+    )
+
+
 def answer_with_caution(fit: Fit) -> str:
-    return f"{answer(fit)} {near_the_edge(fit)}".rstrip()
+    return " ".join(filter(None, [answer(fit), parts_of_indirect(fit), near_the_edge(fit)]))
 
 
 def links(fit: Fit) -> str:
@@ -105,6 +118,7 @@ def links(fit: Fit) -> str:
     mediator, levels = f"“{trial.mediator.label}”", trial.mediator.levels or ()
     moved = f"the share whose {mediator} is “{levels[1]}”" if len(levels) == 2 else f"mean {mediator}"
     step = f"{mediator} of {mediator_step(trial)}" if len(levels) == 2 else f"{mediator_step(trial)} more of {mediator}"
+    step += ", in a person and in their cluster's mean," * design_sentences.is_split(trial)
     second = second[["estimate", "lower", "upper", "sd"]] * family.display_factor
 
     return (
@@ -120,7 +134,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
     active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
     beyond = f", beyond {quoted(covariate.label for covariate in trial.covariates)}," if trial.covariates else ""
     five = [
-        ("1. Randomisation", "The arm was assigned at random, and one person's arm does not affect another's results."),
+        ("1. Randomisation", design_sentences.randomisation(trial)),
         (
             "2. Hidden confounding",
             f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within an arm, or it does so only "
@@ -144,7 +158,11 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
             "are independent. This changes no average effect, and no interval of one.",
         ),
     ]
-    return (five[:-1] if trial.family.assumption5_obstacle else five) + account_of(trial).assumptions()
+    return (five[:-1] if trial.family.assumption5_obstacle else five) + added_assumptions(trial)
+
+
+def added_assumptions(trial: Trial) -> list[tuple[str, str]]:
+    return account_of(trial).assumptions() + design_sentences.assumptions(trial)
 
 
 def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:

@@ -31,6 +31,8 @@ def _about(result: Fitted, fit: Fit) -> dict[str, Any]:
         "outcome": trial.outcome.name,
         "event": trial.family.event(trial.outcome),
         **({account_of(trial).follow_up_role: trial.follow_up.name} if trial.follow_up else {}),
+        **({"cluster": trial.clusters.name} if trial.clusters else {}),
+        **({"weights": trial.weights.name} if trial.weights else {}),
         "subgroup": fit.comparison.subgroup,
         **{name: f"from {each[0]} to {each[1]}" if isinstance(each, tuple) else each for name, each in assumed.items()},
         **shifts,

@@ -6,8 +6,14 @@
 # everyone's covariates. Missing mediators and covariates are filled in by multiple imputation. A count's
 # regression is quasi-Poisson, that of grades is of their score or their threshold, and check_time.R has that of a time.
 #
-# For those three, `total_crude` is the difference between the arms' own rates, scores, shares or Kaplan-Meier
-# (Aalen-Johansen) curves. It ignores the covariates and why values are missing or censored, so it never fails the check.
+# Sampling weights enter every regression of the outcome and every average. Randomised clusters add the cluster's mean
+# mediator to the outcome's regression, which gives `nie_individual` and `nie_spillover`. Clusters that hold both arms
+# add it to the covariates, so that the mediator's effect is found within them. There are no random effects, and only
+# the estimates are checked, not their intervals.
+#
+# For a count, grades or a time, `total_crude` is the difference between the arms' own rates, scores, shares or
+# Kaplan-Meier (Aalen-Johansen) curves. It ignores the covariates and why values are missing or censored, so it never
+# fails the check.
 # Rows that end in `_from_draws` apply the horizon or the threshold to dpmed's curves, and must agree almost exactly.
 #
 # How close they should be: the two methods smooth differently, so they cannot agree exactly. Most effects
@@ -38,7 +44,7 @@ predicted <- function(x, y, on, new = x, family = gaussian(), weights = rep(1, n
 
 # Chained equations within one arm. Each gap takes the value of someone with nearly the same prediction.
 impute <- function(people, outcome = "outcome") {
-  columns <- c("mediator", outcome, covariates_of(people))
+  columns <- c("mediator", outcome, intersect("mean_mediator", names(people)), covariates_of(people))
   gaps <- is.na(people[columns])
   incomplete <- columns[colSums(gaps) > 0]
   for (name in incomplete) {
@@ -65,27 +71,42 @@ compared_outcome <- function(people, target) {
 # A list of each person's mean outcome under the control arm and under the active one, at their own mediator.
 fitted_means <- function(people, under, outcome_seen, target) {
   family <- if (target$binary) binomial() else if (target$family == "count") quasipoisson() else gaussian()
-  lapply(0:1, function(z) predicted(under(people$arm), people$outcome, outcome_seen, under(z), family, people$exposure))
+  weights <- people$exposure * people$weight
+  lapply(0:1, function(z) predicted(under(people$arm), people$outcome, outcome_seen, under(z), family, weights))
 }
 
-# r[z + 1, z' + 1] is the mean outcome under arm z, with the mediator that arm z' would give.
+# r[z + 1, z' + 1] is the mean outcome under arm z, with the mediator that arm z' would give. With randomised clusters, a
+# third column has a person's own mediator as under control, and the cluster's mean as under the active arm.
 four_means <- function(people, outcome_seen, target) {
   informative <- if (is_timed) with(people, outcome == 1 & time > target$mediator_time & time <= target$horizon) else outcome_seen
-  knots <- findInterval(sum(informative), c(100, 400, 1000))
+  of_cluster <- !is.null(people$cluster) && all(people$mediator == ave(people$mediator, people$cluster, FUN = min))
+  knots <- findInterval(if (of_cluster) length(unique(people$cluster[informative])) else sum(informative), c(100, 400, 1000))
   at <- unique(quantile(people$mediator, seq_len(knots) / (knots + 1), type = 1, names = FALSE))
   curve <- splines::ns(people$mediator, knots = at[at > min(people$mediator) & at < max(people$mediator)])
   baseline <- design(people, covariates_of(people))
-  under <- function(arm) cbind(baseline, arm, curve, arm * curve)
-  fitted <- if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
-  r <- matrix(NA, 2, 2)
-  for (z in 1:2) for (given in 1:2) r[z, given] <- mean(predicted(baseline, fitted[[z]], people$arm == given - 1))
-  r
+  if (target$both_arms) baseline <- cbind(baseline, ave(people$mediator - ave(people$mediator, people$arm), people$cluster))
+  standardised <- function(values, arm) {
+    weighted.mean(predicted(baseline, values, people$arm == arm, weights = people$weight), people$weight)
+  }
+  # Each person's means under both arms, with their cluster's mean mediator moved by as much as `shift`.
+  fitted_with <- function(shift) {
+    under <- function(arm) {
+      around <- people$mean_mediator + if (length(arm) == 1) shift else 0
+      cbind(baseline, arm, curve, arm * curve, if (length(around)) around)
+    }
+    if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
+  }
+  fitted <- fitted_with(0)
+  r <- sapply(0:1, function(given) sapply(fitted, standardised, given))
+  if (is.null(people$mean_mediator)) return(r)
+  cbind(r, sapply(fitted_with(standardised(people$mediator, 1) - standardised(people$mediator, 0)), standardised, 0))
 }
 
 contrasts_of <- function(r) {
   c(
     total = r[2, 2] - r[1, 1], nde = r[2, 1] - r[1, 1], nie = r[2, 2] - r[2, 1],
-    nde_total = r[2, 2] - r[1, 2], nie_pure = r[1, 2] - r[1, 1]
+    nde_total = r[2, 2] - r[1, 2], nie_pure = r[1, 2] - r[1, 1],
+    if (ncol(r) > 2) c(nie_individual = r[2, 2] - r[2, 3], nie_spillover = r[2, 3] - r[2, 1])
   )
 }
 
@@ -99,7 +120,7 @@ effects_of <- function(people, target) {
 
 # One arm's own mean, with no model.
 crude <- function(people, target) {
-  if (is_timed) crude_time(people, target) else weighted.mean(people$outcome, people$exposure, na.rm = TRUE)
+  if (is_timed) crude_time(people, target) else weighted.mean(people$outcome, people$exposure * people$weight, na.rm = TRUE)
 }
 
 # The effects again from dpmed's draws of the whole curve: the risk by each knot, or the chance of each grade or above.
@@ -132,7 +153,9 @@ compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(w
     verdict <- ifelse(apart <= close, "close", ifelse(apart > limit, "TOO_FAR", if (is.finite(limit)) "acceptable" else "differs"))
     data.frame(comparison = own$comparison, effect = paste0(own$effect, suffix), dpmed = own$mean, R = found, sds_apart = apart, verdict)
   }
-  coded <- people <- read.csv(sprintf("data/coded_%d.csv", target$comparison))
+  people <- read.csv(sprintf("data/coded_%d.csv", target$comparison))
+  people$weight <- if (is.null(people$weight)) 1 else people$weight / mean(people$weight)
+  coded <- people
   people$exposure <- if (is.null(people$exposure)) 1 else ifelse(is.na(people$outcome), 1, people$exposure)
   people$outcome <- compared_outcome(people, target)
   rows <- beside(effects_of(people, target))

@@ -15,7 +15,7 @@ without_event <- function(target) target$rmst * target$horizon
 # Aalen-Johansen, which is one less Kaplan-Meier where no event competes: the rise in risk at each time.
 incidence <- function(people) {
   times <- sort(unique(people$time))
-  count <- function(chosen) tabulate(match(people$time[chosen], times), length(times))
+  count <- function(chosen) as.vector(rowsum(people$weight * chosen, match(people$time, times)))
   at_risk <- rev(cumsum(rev(count(TRUE))))
   free <- cumprod(1 - count(people$outcome > 0) / at_risk)
   data.frame(time = times, rise = c(1, head(free, -1)) * count(people$outcome == 1) / at_risk)
@@ -47,15 +47,15 @@ hazard <- function(x, people, on, ended, times) {
     ridge <- survival::ridge
     strata <- survival::strata
     model <- survival::Surv(people$time, ended) ~ ridge(scaled(x), theta = 0.25, scale = FALSE) + strata(people$arm)
-    coefficients <- suppressWarnings(coef(survival::coxph(model, subset = on)))
+    coefficients <- suppressWarnings(coef(survival::coxph(model, weights = people$weight, subset = on, robust = FALSE)))
   }
   risks <- function(x) exp(drop(scaled(x) %*% coefficients))
-  own <- risks(x)
+  own <- people$weight * risks(x)
   function(arm, new) {
     among <- on & people$arm == arm
     jumps <- vapply(times, function(time) { # Efron's, for ties
-      tied <- own[among & ended & people$time == time]
-      sum(1 / (sum(own[among & people$time >= time]) - (seq_along(tied) - 1) * mean(tied)))
+      tied <- which(among & ended & people$time == time)
+      sum(mean(people$weight[tied]) / (sum(own[among & people$time >= time]) - (seq_along(tied) - 1) * mean(own[tied])))
     }, 0)
     list(risks = risks(new), jumps = jumps)
   }

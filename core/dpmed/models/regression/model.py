@@ -68,5 +68,5 @@ class Regression(Model):
         return describe(trial, spec)
 
     def describe_sampler(self, trial: Trial) -> str:
-        note = trial.family.sampler_note
+        note = trial.family.model_words(trial).sampler_note
         return f"Draws came from dpmed's own sampler{note}, and from the Bayesian bootstrap (Rubin, 1981)."

@@ -12,7 +12,7 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
 from dpmed.errors import InputError, Offer
 from dpmed.numbers import brief
-from dpmed.outcomes.family import SCORING_NOTE, Family, Risk, Summary
+from dpmed.outcomes.family import Family, ModelWords, Risk, Summary
 from dpmed.outcomes.time_to_event.coding import code_status, code_time, default_horizon, unit_of
 from dpmed.outcomes.time_to_event.incidence import CENSORED, EVENT, Incidence, incidence_by_arm, times_of
 from dpmed.spec import Sensitivity, Spec
@@ -36,15 +36,16 @@ class Censored(Family):
     noun = "a time to an event"
     roles = ("time", "competing", "mediator_time")
     has_curves = True
-    regression = "a Bayesian regression for its hazard"
-    predictor_unit = "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio"
-    sampler_note, baseline = SCORING_NOTE, "baseline hazard"
-    error_note = (
+    scored_words = ModelWords(
+        "a Bayesian regression for its hazard",
+        "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio",
         "Each arm had its own baseline hazard, with a level for each of a few pieces of follow-up, within which it "
-        "followed the shape of the arm's Kaplan–Meier curve. The effects of the mediator and the covariates on the "
-        "event could change with time under a shrinking prior. Any time before the mediator's had a regression of its "
-        "own, without the mediator, and any competing events had their own cause-specific hazards, the rarer sharing "
-        "one."
+        "followed the shape of the arm's Kaplan–Meier curve. Where tied events made a large jump in that curve, each "
+        "one's place within the jump was drawn. The effects of the mediator and the covariates on the event could "
+        "change with time under a shrinking prior. Any time before the mediator's had a regression of its own, on the "
+        "covariates' lines alone, and any competing events had their own cause-specific hazards, the rarer sharing "
+        "one.",
+        baseline="baseline hazard",
     )
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:

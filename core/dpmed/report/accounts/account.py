@@ -46,6 +46,7 @@ class Account:
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.name = trial, outcome_name(trial)
+        self.title = self.name  # at the start of a line
 
     @property
     def in_sentence(self) -> str:
@@ -106,7 +107,7 @@ class Account:
 
     @property
     def flow_note(self) -> str:
-        return f"The event is “{self.name}”." if self.trial.family.event(self.trial.outcome) else ""
+        return f"The event is “{outcome_name(self.trial)}”." if self.trial.family.event(self.trial.outcome) else ""
 
     @property
     def summaries_title(self) -> str:

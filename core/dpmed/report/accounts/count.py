@@ -6,7 +6,7 @@ from dpmed.spec.sensitivity import Scale
 
 class CountAccount(Account):
     follow_up_role, follow_up_meaning = "exposure", "exposure"
-    conventional = "conventional regressions"
+    conventional = "conventional regressions, the outcome's being Poisson with a sandwich variance,"
     confounding_note = "For a count, c is the correlation with its residual on the scale of the log rate."
 
     @property

@@ -12,7 +12,7 @@ from dpmed.wording import listed
 
 
 class GradesAccount(Account):
-    conventional = "conventional regressions"
+    conventional = "conventional regressions, linear for the mean score and logistic for a threshold,"
     confounding_note = "For grades, c is the correlation with the latent variable behind them."
 
     def __init__(self, trial: Trial) -> None:

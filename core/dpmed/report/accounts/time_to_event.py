@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dpmed.data.comparisons import Comparison
+from dpmed.data.identifiers import looks_like_censoring
 from dpmed.data.trial import Trial, Variable
 from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
 from dpmed.outcomes.time_to_event.incidence import EVENT, times_of
@@ -22,7 +23,10 @@ MISSING_VALUES = {
 
 class TimeAccount(Account):
     follow_up_role, follow_up_meaning = "time", "time to an event or to censoring"
-    conventional = "conventional regressions"
+    conventional = (
+        "conventional regressions, the outcome's being of pseudo-values among those who reached the mediator's time, "
+        "joined to each arm's risk before it,"
+    )
     confounding_note = (
         "For a time to an event, c is the correlation with the latent variable behind the event's hazard after the "
         "mediator's time, so that a positive c joins a higher mediator to an earlier event."
@@ -39,6 +43,9 @@ class TimeAccount(Account):
         assert isinstance(trial.family, Censored)
         assert trial.follow_up is not None
         self.family, self.time = trial.family, trial.follow_up.label
+        if looks_like_censoring(trial.outcome.name, trial.outcome.label) and self.name != trial.outcome.label:
+            # "CNSR = 0" says nothing to someone who does not know the flag.
+            self.name, self.title = f"the event ({self.name})", f"The event ({self.name})"
         self.restricted, self.competing = isinstance(trial.family, RestrictedMean), (trial.outcome.levels or ())[2:]
         self.horizon, self.measured = map(self.family.when, (self.family.horizon, self.family.mediator_time))
 

@@ -6,9 +6,9 @@ from itertools import count
 
 from dpmed.analysis import diagnosis
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import outcome_name
 from dpmed.progress import Progress, no_progress, part_of
 from dpmed.report import sentences
+from dpmed.report.accounts import account_of
 from dpmed.report.choices import SECTIONS
 from dpmed.report.contents import findings
 from dpmed.report.contents.guidelines import guidelines
@@ -74,7 +74,7 @@ def build_document(
         built.append(Section(name, SECTIONS[name], tuple(map(placed, blocks)), new_page))
     mediators = listed(dict.fromkeys(fit.trial.mediator.label for fit in fits), most=3)
     return Document(
-        title=f"Mediation analysis of {outcome_name(fits[0].trial)} through {mediators}",
+        title=f"Mediation analysis of {account_of(fits[0].trial).name} through {mediators}",
         subtitle=f"{result.plan.table.name} · analysed on {result.made[:10]}",
         sections=tuple(built),
         status=status,

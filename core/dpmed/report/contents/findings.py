@@ -12,7 +12,7 @@ from dpmed.analysis.robustness import robustness
 from dpmed.analysis.sensitivity import tipping_points
 from dpmed.estimands.natural import PROPORTION, SENSITIVE_EFFECTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
-from dpmed.report import figures, sensitivity_sentences, sentences, tables
+from dpmed.report import design_sentences, figures, sensitivity_sentences, sentences, tables
 from dpmed.report.accounts import account_of
 from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.document import Block, Paragraph
@@ -42,6 +42,8 @@ def _general_warnings(result: Fitted) -> list[str]:
 def summary(result: Fitted) -> Blocks:
     fits = result.whole_fits
     yield Paragraph(sentences.question(result), lead="Question.")
+    designs = dict.fromkeys(design_sentences.design(fit.trial) for fit in fits)
+    yield from (Paragraph(design, lead="Design.") for design in designs if design)
     for fit in fits:
         yield Paragraph(sentences.answer_with_caution(fit), "answer")
         yield Paragraph(sentences.links(fit), lead="The two links.")
@@ -77,11 +79,14 @@ def summary(result: Fitted) -> Blocks:
 
 def participants(result: Fitted) -> Blocks:
     yield tables.flow(result)
+    yield from filter(None, [tables.clusters(result)])
     yield from (Paragraph(note, "bullet") for note in data_notes(result))
     yield tables.baseline(result)
     yield tables.column_types(result)
     for fit in result.whole_fits:
         yield _named(result, fit, figures.histogram(fit))
+        if (means := figures.cluster_means(fit)).panels:
+            yield _named(result, fit, means)
 
 
 def assumptions(result: Fitted) -> Blocks:
@@ -94,12 +99,15 @@ def assumptions(result: Fitted) -> Blocks:
         f"is the effect of {active} with {mediator} held where {control} would leave it. As differences, the two add "
         f"up to the total effect.{likewise(result)}"
     )
+    if parts := design_sentences.parts_of_indirect(trial):
+        yield Paragraph(parts)
     for fit in fits:
         yield _named(result, fit, figures.diagram(fit))
     yield Paragraph("Assumptions", "heading")
+    added = " Any with no number is added by dpmed." * bool(sentences.added_assumptions(trial))
     yield Paragraph(
         "The supplement to Daniels et al. (2012) names its assumptions by number. What each says here is dpmed's "
-        f"reading.{' Any with no number is added by dpmed.' * bool(account_of(trial).assumptions())}{likewise(result)}"
+        f"reading.{added}{likewise(result)}"
     )
     for name, text in sentences.assumptions(trial):
         yield Paragraph(text, lead=f"{name}.")
@@ -144,6 +152,8 @@ def _hidden_cause(result: Fitted) -> Blocks:
 
 
 def sensitivity(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
+    if caveat := design_sentences.sensitivity_caveat(result.fits[0].trial):
+        yield Paragraph(caveat, lead="Clusters.")
     yield from _hidden_cause(result)
     yield Paragraph("The article's sensitivity analysis", "heading")
     fits = result.whole_fits

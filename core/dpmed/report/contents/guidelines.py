@@ -27,7 +27,7 @@ AGREMA: tuple[Topic, ...] = (
     ("Causal diagram", ("assumptions",), "any further causes"),
     ("Causal assumptions", ("assumptions",), "why they are credible here"),
     ("Measurement", ("participants",), "how and when each variable was measured"),
-    ("Level of measurement", (), "confirm that people, and not clusters, were randomised"),
+    ("Level of measurement", ("participants",), "confirm whether people or clusters were randomised"),
     ("Statistical methods and missing values", ("methods",), ""),
     ("Methods of sensitivity analysis", ("methods", "sensitivity"), ""),
     ("Ethics", (), "approval and consent"),

@@ -10,6 +10,7 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_te
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.data.trial import Trial
 from dpmed.numbers import level_text
+from dpmed.report import design_sentences
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.contents.references import cited
@@ -41,6 +42,7 @@ def _data(result: Fitted) -> Iterator[str]:
         if trial.covariates
         else "No covariates were adjusted for.",
     ]
+    said += filter(None, dict.fromkeys(design_sentences.design(fit.trial) for fit in fits))
     if result.spec.subgroup:
         said.append(
             f"The model was also fitted separately in each level of “{plan.table.label(result.spec.subgroup)}”."
@@ -75,6 +77,7 @@ def _estimands(result: Fitted) -> Iterator[str]:
     )
     if account.estimand:
         yield f"{account.estimand} {account.ratio_note * ('hazard_ratio' in result.family.scales)}".rstrip()
+    yield from filter(None, [design_sentences.estimand(result.fits[0].trial)])
 
 
 def _model(result: Fitted) -> Iterator[str]:
@@ -152,6 +155,7 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
         + "A setting given as a range took a uniform value from it in each draw. " * ranged
         + f"These are dpmed's own: {listed([*ours, 'the tipping points'])}."
     )
+    yield from filter(None, [design_sentences.sensitivity_caveat(trial)])
     if result.has_missing_outcomes:
         yield (
             "As dpmed's own extension, each arm's missing outcomes were shifted away from missing at random, in "

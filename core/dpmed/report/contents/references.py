@@ -11,6 +11,8 @@ REFERENCES = {
     "chains based on censored observations. Scandinavian Journal of Statistics 5, 141–150.",
     "Albert and Chib": "Albert JH, Chib S (1993). Bayesian analysis of binary and polychotomous response data. "
     "Journal of the American Statistical Association 88, 669–679.",
+    "Bell and McCaffrey": "Bell RM, McCaffrey DF (2002). Bias reduction in standard errors for linear regression with "
+    "multi-stage samples. Survey Methodology 28, 169–181.",
     "Daniels et al.": "Daniels MJ, Roy JA, Kim C, Hogan JW, Perri MG (2012). Bayesian inference for the causal effect "
     "of mediation. Biometrics 68, 1028–1036, and its supplementary materials.",
     "Ferguson": "Ferguson TS (1973). A Bayesian analysis of some nonparametric problems. Annals of Statistics 1, "
@@ -27,6 +29,7 @@ REFERENCES = {
     "randomized trials and observational studies: the AGReMA statement. JAMA 326, 1045–1056.",
     "McCullagh": "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical Society, "
     "Series B 42, 109–142.",
+    "Mundlak": "Mundlak Y (1978). On the pooling of time series and cross section data. Econometrica 46, 69–85.",
     "Pearl": "Pearl J (2001). Direct and indirect effects. Proceedings of the Seventeenth Conference on Uncertainty "
     "in Artificial Intelligence, 411–420.",
     "Petrone": "Petrone S (1999). Random Bernstein polynomials. Scandinavian Journal of Statistics 26, 373–393.",
@@ -41,6 +44,9 @@ REFERENCES = {
     "4658–4677.",
     "VanderWeele and Ding": "VanderWeele TJ, Ding P (2017). Sensitivity analysis in observational research: "
     "introducing the E-value. Annals of Internal Medicine 167, 268–274.",
+    "VanderWeele et al.": "VanderWeele TJ, Hong G, Jones SM, Brown JL (2013). Mediation and spillover effects in "
+    "group-randomized trials: a case study of the 4Rs educational intervention. Journal of the American Statistical "
+    "Association 108, 469–482.",
     "Vehtari et al.": "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, folding, "
     "and localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667–718.",
 }

@@ -77,7 +77,7 @@ def outcome_fit(fit: Fit) -> Figure:
             layers.append(Points(check.values, check.observed, "ink", "Observed"))
         return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
 
-    title = f"Predictive fit of {outcome_name(trial)} along the mediator"
+    title = f"Predictive fit of {account_of(trial).name} along the mediator"
     note = f"Means of groups of people with similar mediator values. {P_VALUE} {account_of(trial).among}".rstrip()
     return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
 

@@ -81,14 +81,15 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
         "similar mediator values, and are larger for larger groups. "
         f"{account_of(trial).among}"
     ).rstrip()
-    title = f"{outcome_name(trial)} along {trial.mediator.label} in each arm"
+    title = f"{account_of(trial).title} along {trial.mediator.label} in each arm"
     return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), mediator_axis(trial), y)], note=note)
 
 
 def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np.ndarray:
-    """Per cent of the arm's seen values, by bin."""
-    own = (trial.arm == arm) & trial.mediator.seen
-    return 100 * np.histogram(trial.mediator.values[own & people], edges)[0] / own.sum()
+    """Per cent of the arm's seen values, by bin, under any sampling weights."""
+    own, weights = (trial.arm == arm) & trial.mediator.seen, trial.sampling_weights
+    counts = np.histogram(trial.mediator.values[own & people], edges, weights=weights[own & people])[0]
+    return 100 * counts / weights[own].sum()
 
 
 def histogram_panels(trial: Trial) -> list[Panel]:
@@ -115,12 +116,14 @@ def histogram_panels(trial: Trial) -> list[Panel]:
 def histogram(fit: Fit) -> Figure:
     trial, event = fit.trial, fit.trial.family.event(fit.trial.outcome)
     title = f"{trial.mediator.label} by arm{' and outcome' if event else ''}"
-    note = "People whose mediator was seen." + (f" The event is “{outcome_name(trial)}”." if event else "")
+    note = f"People whose mediator was seen{', under their sampling weights' * bool(trial.weights)}."
+    note += f" The event is “{outcome_name(trial)}”." if event else ""
     return figure_of([fit], "histogram", title, histogram_panels(trial), columns=2, note=note, height=2.3)
 
 
 def overlap(fit: Fit) -> Figure:
-    trial, title = fit.trial, f"Overlap of the arms in {fit.trial.mediator.label}"
+    """Unweighted, as the check is."""
+    trial, title = replace(fit.trial, weights=None), f"Overlap of the arms in {fit.trial.mediator.label}"
     if fit.overlap.given_covariates:
         label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
         residuals = replace(trial.mediator, label=label, values=values, levels=None)

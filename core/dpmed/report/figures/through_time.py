@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.names import outcome_name
 from dpmed.analysis.summary import interval
 from dpmed.data.trial import Variable
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
@@ -102,11 +101,13 @@ def event_curves(fit: Fit, **changes: Any) -> Figure:
         incidence_by_arm(trial),
         worlds_of(fit, settings),
     )
-    estimator, seen = family.estimator(trial), [each.risk(times) for each in arms]
+    estimator, seen = "weighted " * bool(trial.weights) + family.estimator(trial), [each.risk(times) for each in arms]
     top = 1.06 * max(np.max(seen), *(risks[:, *world.regime].max() for world in worlds))
     layers: list[Layer] = [Reference("y", 0.0, dash="solid")]
     layers += [Line(times, risks[:, *world.regime], world.role, world.label) for world in worlds]
-    layers += [Line(*_steps(times, each), "muted", estimator, "solid", thin=True) for each in seen]
+    layers += [
+        Line(*_steps(times, each), "muted", estimator[0].upper() + estimator[1:], "solid", thin=True) for each in seen
+    ]
     x, rows = _time_axis(fit, trial.follow_up.label), -top * ROW * np.array([0.75, 1.6, 2.45])
     for incidence, role, row in zip(arms, ARM_ROLES, rows[1:], strict=True):
         layers += [Text(at, row, f"{incidence.number_at_risk(at):,}", role) for at, _ in x.ticks or ()]
@@ -117,9 +118,11 @@ def event_curves(fit: Fit, **changes: Any) -> Figure:
     note = (
         f"Posterior means, over each arm's {estimator} estimate. The gap from control to the active arm with the "
         f"control's mediator is the direct effect, and the rest is the indirect one. {worlds_note(fit, settings)}"
+        + " The numbers at risk are unweighted."
+        * bool(trial.weights)
     )
     return figure_of(
-        [fit], "event_curves", f"{kind} of {outcome_name(trial)} through time", [panel], note=note, height=3.1
+        [fit], "event_curves", f"{kind} of {account_of(trial).name} through time", [panel], note=note, height=3.1
     )
 
 

@@ -43,6 +43,7 @@ def mean_curves(fit: Fit, settings: Sensitivity) -> np.ndarray:
 
 def worlds_note(fit: Fit, settings: Sensitivity) -> str:
     said = [assumed(fit, of_whole_curve(settings))]
+    said += [f"Weighted by “{fit.trial.weights.label}”."] if fit.trial.weights else []
     if left_out := particular_settings(fit.trial, settings):
         said.append(f"Unlike the effects, this figure is drawn without {left_out}.")
     if "r10" in fit.overlap.withheld:

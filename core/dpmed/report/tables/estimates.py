@@ -189,6 +189,7 @@ def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any)
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
     notes = [*estimate_notes(result, fits, settings), "No allowance is made for the number of comparisons."]
+    notes.append("Subgroups that share clusters are compared as if they did not." * bool(trial.clusters))
     notes.append(account_of(trial).compared)
     title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"
     return table_of(result, fits, "subgroup_differences", title, columns, by_fit(result, fits, rows_of), notes)

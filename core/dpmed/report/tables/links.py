@@ -7,6 +7,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.estimands.links import LINKS
 from dpmed.report.accounts import account_of
+from dpmed.report.design_sentences import allowed_for, is_split
 from dpmed.report.document import Column, Row, Table
 from dpmed.report.names import link_decimals, link_units
 from dpmed.report.tables import cells
@@ -30,7 +31,9 @@ def links(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     notes = [
         "The second is the average slope of the outcome along the mediator in the active arm, and is causal only if "
         "there is no hidden confounding. Where both links are straight lines, their product is the indirect effect.",
+        *("In the second, the cluster's mean mediator moves with each person's own." * is_split(f.trial) for f in fits),
         account_of(fits[0].trial).compared,
+        allowed_for(fits[0].trial),
     ]
     return table_of(
         result, fits, "links", "The two links", [*columns, Column("Pr(> 0)")], by_fit(result, fits, rows_of), notes

@@ -11,16 +11,23 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.plan import Plan
+from dpmed.data.clusters import Arrangement
 from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial, Variable
 from dpmed.numbers import MISSING, fixed, percent, significant_decimals, span
 from dpmed.report.accounts import account_of
+from dpmed.report.design_sentences import flow_note
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import chosen, heading, row_of, table_of, words
 from dpmed.wording import counted
 
 MOST_LEVELS_LISTED = 12
+ARRANGEMENTS = {
+    Arrangement.RANDOMISED: "randomised clusters",
+    Arrangement.ONE_ARM: "clusters within an arm",
+    Arrangement.BOTH_ARMS: "clusters that hold both arms",
+}
 Arms = list[tuple[Comparison, int]]
 
 
@@ -60,7 +67,8 @@ def planned_flow(plan: Plan, comparisons: Sequence[Comparison] = ()) -> Table:
                 found = (cells.number(own[name][1][arm]) for own, arm in counts)
                 rows.append(row_of(label, *found, strong=name in ("randomised", "analysed")))
     columns = (words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0]))
-    notes = tuple(filter(None, [left_out, account.missing_values(plan.spec.missing), account.flow_note]))
+    said = left_out, account.missing_values(plan.spec.missing), account.flow_note, flow_note(account.trial)
+    notes = tuple(filter(None, said))
     return Table("flow", "Participant flow and missing values", columns, tuple(rows), footnotes=notes)
 
 
@@ -69,6 +77,8 @@ def planned_column_types(plan: Plan) -> Table:
     types = [(trial.treatment.name, "arm", f"the control is “{trial.arm_names[0]}”"), *plan.column_types().itertuples()]
     if trial.follow_up and trial.follow_up.name not in (name for name, *_ in types):
         types.append((trial.follow_up.name, account_of(trial).follow_up_role, "numeric"))
+    types += [(trial.clusters.name, "cluster", ARRANGEMENTS[trial.clusters.arrangement])] if trial.clusters else []
+    types += [(trial.weights.name, "weights", "sampling weights")] if trial.weights else []
     types += [(plan.spec.subgroup, "subgroup", "categorical")] if plan.spec.subgroup else []
     rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
     return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
@@ -160,6 +170,7 @@ def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     title = f"{'Baseline and observed' if covariates else 'Observed'} values by arm"
     notes = [
         "Everyone in these arms, analysed or not. Percentages are of those with a value.",
+        "These values are unweighted: they describe the sample, and not the population." * bool(account.trial.weights),
         account.baseline_note,
         left_out_in_building(result.plan),
     ]
