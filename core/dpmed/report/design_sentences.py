@@ -145,6 +145,19 @@ def sensitivity_caveat(trial: Trial) -> str:
     ) * is_split(trial)
 
 
+def checks(trial: Trial) -> str:
+    """For the methods."""
+    if not trial.is_designed:
+        return ""
+    allowed = " and ".join(["the clusters"] * bool(trial.clusters) + ["the weights"] * bool(trial.weights))
+    return (
+        f"The predictive checks and the comparison fits allowed for {allowed}, the conventional regressions by a "
+        "bias-reduced sandwich variance (Bell and McCaffrey, 2002)."
+        + " They took the cluster's mean mediator too."
+        * is_split(trial)
+    )
+
+
 def flow_note(trial: Trial) -> str:
     if not trial.clusters:
         return ""

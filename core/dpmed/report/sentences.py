@@ -133,11 +133,12 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
     """Each assumption's name, and what it says about this trial."""
     active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
     beyond = f", beyond {quoted(covariate.label for covariate in trial.covariates)}," if trial.covariates else ""
+    within = "an arm and a cluster" if trial.clusters and not trial.clusters.nested else "an arm"
     five = [
         ("1. Randomisation", design_sentences.randomisation(trial)),
         (
             "2. Hidden confounding",
-            f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within an arm, or it does so only "
+            f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within {within}, or it does so only "
             f"as far as c or {tilt_of(trial).symbol} says. Randomisation does not ensure this, "
             "and no data can test it. "
             "The method does not allow for a confounder that the treatment itself affects.",

@@ -7,9 +7,9 @@
 # regression is quasi-Poisson, that of grades is of their score or their threshold, and check_time.R has that of a time.
 #
 # Sampling weights enter every regression of the outcome and every average. Randomised clusters add the cluster's mean
-# mediator to the outcome's regression, which gives `nie_individual` and `nie_spillover`. Clusters that hold both arms
-# add it to the covariates, so that the mediator's effect is found within them. There are no random effects, and only
-# the estimates are checked, not their intervals.
+# mediator to the outcome's regression, which gives `nie_individual` and `nie_spillover`, and a slope that follows its size.
+# Clusters that hold both arms add that mean to the covariates, so that the mediator's effect is found within them.
+# Except for a time, a random intercept is the working covariance. Only the estimates are checked, and not their intervals.
 #
 # For a count, grades or a time, `total_crude` is the difference between the arms' own rates, scores, shares or
 # Kaplan-Meier (Aalen-Johansen) curves. It ignores the covariates and why values are missing or censored, so it never
@@ -42,6 +42,32 @@ predicted <- function(x, y, on, new = x, family = gaussian(), weights = rep(1, n
   family$linkinv(drop(new %*% ifelse(is.na(coefficients), 0, coefficients)))
 }
 
+# Estimating equations with a random intercept as their working covariance. Each arm's intercept is then fitted again
+# without it, so that people count equally. The coefficients are marginal, so predictions need no cluster effects.
+predicted_in_clusters <- function(x, people, on, new, arm, family, weights) {
+  x <- x[on, , drop = FALSE]
+  y <- people$outcome[on]
+  weights <- weights[on]
+  cluster <- as.integer(factor(people$cluster[on]))
+  coefficients <- suppressWarnings(glm.fit(x, y, weights, family = family))$coefficients
+  known <- function(values) ifelse(is.na(values), 0, values)
+  for (round in 1:8) {
+    predictor <- drop(x %*% known(coefficients))
+    residuals <- (y - family$linkinv(predictor)) / family$mu.eta(predictor)
+    precisions <- weights * family$mu.eta(predictor)^2 / family$variance(family$linkinv(predictor))
+    totals <- drop(rowsum(precisions, cluster))
+    means <- function(values) (rowsum(precisions * values, cluster) / totals)[cluster, ]
+    within <- sum(precisions * (residuals - means(residuals))^2) / max(length(y) - length(totals), 1)
+    between <- max(sum(precisions * means(residuals)^2) - length(totals) * within, 0) / sum(totals)
+    taken <- (1 - 1 / sqrt(1 + totals * if (within > 1e-12) between / within else 0))[cluster]
+    working <- predictor + residuals
+    coefficients <- lm.wfit(x - taken * means(x), working - taken * means(working), precisions)$coefficients
+  }
+  arms <- outer(people$arm[on], 0:1, "==") * 1
+  intercepts <- suppressWarnings(glm.fit(arms, y, weights, offset = drop(x %*% known(coefficients)), family = family))
+  family$linkinv(drop(new %*% known(coefficients)) + intercepts$coefficients[arm + 1])
+}
+
 # Chained equations within one arm. Each gap takes the value of someone with nearly the same prediction.
 impute <- function(people, outcome = "outcome") {
   columns <- c("mediator", outcome, intersect("mean_mediator", names(people)), covariates_of(people))
@@ -72,7 +98,11 @@ compared_outcome <- function(people, target) {
 fitted_means <- function(people, under, outcome_seen, target) {
   family <- if (target$binary) binomial() else if (target$family == "count") quasipoisson() else gaussian()
   weights <- people$exposure * people$weight
-  lapply(0:1, function(z) predicted(under(people$arm), people$outcome, outcome_seen, under(z), family, weights))
+  x <- under(people$arm)
+  lapply(0:1, function(z) {
+    if (is.null(people$cluster)) return(predicted(x, people$outcome, outcome_seen, under(z), family, weights))
+    predicted_in_clusters(x, people, outcome_seen, under(z), z, family, weights)
+  })
 }
 
 # r[z + 1, z' + 1] is the mean outcome under arm z, with the mediator that arm z' would give. With randomised clusters, a
@@ -80,11 +110,18 @@ fitted_means <- function(people, under, outcome_seen, target) {
 four_means <- function(people, outcome_seen, target) {
   informative <- if (is_timed) with(people, outcome == 1 & time > target$mediator_time & time <= target$horizon) else outcome_seen
   of_cluster <- !is.null(people$cluster) && all(people$mediator == ave(people$mediator, people$cluster, FUN = min))
-  knots <- findInterval(if (of_cluster) length(unique(people$cluster[informative])) else sum(informative), c(100, 400, 1000))
+  effective <- if (of_cluster) length(unique(people$cluster[informative])) else sum(informative) / mean(people$weight^2)
+  knots <- findInterval(effective, c(100, 400, 1000))
   at <- unique(quantile(people$mediator, seq_len(knots) / (knots + 1), type = 1, names = FALSE))
   curve <- splines::ns(people$mediator, knots = at[at > min(people$mediator) & at < max(people$mediator)])
   baseline <- design(people, covariates_of(people))
-  if (target$both_arms) baseline <- cbind(baseline, ave(people$mediator - ave(people$mediator, people$arm), people$cluster))
+  size <- if (!is.null(people$cluster)) tabulate(people$cluster)[people$cluster]
+  if (target$both_arms) {
+    residuals <- people$mediator - ave(people$mediator, people$arm)
+    baseline <- cbind(baseline, ave(residuals, people$cluster), if (mean(size) >= 6) ave(residuals, people$cluster, people$arm))
+  }
+  # Within arms, since the treatment may itself set a cluster's size.
+  by_size <- if (!is.null(people$mean_mediator)) (sqrt(size) - ave(sqrt(size), people$arm)) * (people$mediator - mean(people$mediator))
   standardised <- function(values, arm) {
     weighted.mean(predicted(baseline, values, people$arm == arm, weights = people$weight), people$weight)
   }
@@ -92,7 +129,7 @@ four_means <- function(people, outcome_seen, target) {
   fitted_with <- function(shift) {
     under <- function(arm) {
       around <- people$mean_mediator + if (length(arm) == 1) shift else 0
-      cbind(baseline, arm, curve, arm * curve, if (length(around)) around)
+      cbind(baseline, arm, curve, arm * curve, if (length(around)) cbind(around, by_size))
     }
     if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
   }

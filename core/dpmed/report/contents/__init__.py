@@ -14,6 +14,7 @@ from dpmed.report.contents import findings
 from dpmed.report.contents.guidelines import guidelines
 from dpmed.report.contents.methods import methods
 from dpmed.report.contents.reproducibility import reproducibility
+from dpmed.report.design_sentences import is_split
 from dpmed.report.document import Block, Document, Paragraph, Section, Table
 from dpmed.version import __version__
 from dpmed.wording import listed
@@ -70,7 +71,8 @@ def build_document(
             [] if at or name == "summary" else [Paragraph(warning, "warning") for warning in result.warnings]
         )
         blocks += _blocks(result, name, chosen, grid or {})
-        new_page = at > 0 and chosen[at - 1] == "summary" and len(fits) == 1
+        # A longer summary runs over its page, and would leave the next nearly empty.
+        new_page = at > 0 and chosen[at - 1] == "summary" and len(fits) == 1 and not is_split(fits[0].trial)
         built.append(Section(name, SECTIONS[name], tuple(map(placed, blocks)), new_page))
     mediators = listed(dict.fromkeys(fit.trial.mediator.label for fit in fits), most=3)
     return Document(

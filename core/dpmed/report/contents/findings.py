@@ -70,6 +70,8 @@ def summary(result: Fitted) -> Blocks:
         )
     if len(fits) == 1:
         said.append(sensitivity_sentences.tipping(fits[0], tipping_points(fits[0], ["nie"])))
+    if any(design_sentences.is_split(fit.trial) for fit in fits):
+        said.append("None of this tests for a hidden cause at the level of the cluster.")
     if not (cautions or result.warnings):
         said.append("The checks of convergence, overlap, fit, influence, priors and other models all passed.")
     yield Paragraph(" ".join(said))

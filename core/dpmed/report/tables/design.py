@@ -9,7 +9,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial, effective_size
-from dpmed.numbers import significant_decimals, span
+from dpmed.numbers import fixed, significant_decimals, span
 from dpmed.report import design_sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
@@ -17,7 +17,8 @@ from dpmed.report.tables.cells import by_fit, chosen, number, row_of, table_of, 
 
 
 def _range(low: float, high: float, decimals: int = 0) -> Cell:
-    return Cell(span(low, high, decimals), (float(low), float(high)), decimals)
+    text = fixed(low, decimals) if low == high else span(low, high, decimals)
+    return Cell(text, (float(low), float(high)), decimals)
 
 
 def _cluster_rows(trial: Trial) -> Iterator[Row]:
@@ -39,7 +40,8 @@ def _weight_rows(weights: np.ndarray, arm: np.ndarray) -> Iterator[Row]:
 
 def _rows(fit: Fit) -> Iterator[Row]:
     trial = fit.trial
-    yield row_of("People analysed", *map(number, (*trial.arm_sizes, len(trial))))
+    units = "Rows" if trial.clusters and not trial.clusters.nested else "People"  # a crossover has each person twice
+    yield row_of(f"{units} analysed", *map(number, (*trial.arm_sizes, len(trial))))
     yield from _cluster_rows(trial) if trial.clusters else ()
     yield from _weight_rows(trial.weights.values, trial.arm) if trial.weights else ()
 
@@ -62,7 +64,9 @@ def clusters(result: Fitted, fit: Fit | None = None) -> Table | None:
     if trial.weights:
         notes.append(
             f"The weights are “{trial.weights.label}”. The effective sample size is Kish's: the square of their sum "
-            f"over the sum of their squares.{' It takes no account of the clusters.' * bool(trial.clusters)}"
+            "over the sum of their squares, so the arms' need not add up."
+            + " It takes no account of the clusters."
+            * bool(trial.clusters)
         )
     title = " and ".join(["clusters"] * bool(trial.clusters) + ["sampling weights"] * bool(trial.weights))
     return table_of(result, fits, "clusters", title.capitalize(), columns, by_fit(result, fits, _rows), notes)

@@ -93,6 +93,8 @@ def effects(
     columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
     notes = estimate_notes(result, fits, settings)
     notes += [design_sentences.parts_of_indirect(each.trial) for each in fits if "nie" in rows]
+    if any(design_sentences.is_split(each.trial) for each in fits) and "nie" in rows:
+        notes.append("As ratios, the two parts multiply to give the NIE." * (settings.scale != "difference"))
     if PROPORTION in rows:
         notes.append(
             "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
