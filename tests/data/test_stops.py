@@ -73,7 +73,9 @@ def test_a_few_people_entered_twice_are_named():
 )
 @pytest.mark.parametrize("covariates", [(), ("unit",)])
 def test_randomised_clusters_stop_however_they_are_numbered(labels, covariates):
-    error = stop(CLUSTERED.assign(unit=labels[CLUSTER]), "“unit”.*20 groups.*make it the cluster", covariates=covariates)
+    error = stop(
+        CLUSTERED.assign(unit=labels[CLUSTER]), "“unit”.*20 groups.*make it the cluster", covariates=covariates
+    )
     assert error.offers[-1].settings == {"as_is": ("unit",)}
 
 

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from benchmarks.designs import DESIGNS, simulate, truth
 from dpmed.estimands.natural import contrast_draws
-from dpmed.numerics.exponential import vector_exp, vector_expm1
+from dpmed.numerics.exponential import vector_exp, vector_risk
 from tests.trials import analyze, plan
 
 REPLICATES, PEOPLE = 40, 1200
@@ -78,6 +78,8 @@ def test_the_true_confounding_takes_away_most_of_a_real_hidden_causes_bias(kind)
 
 
 def test_the_exponential_is_numpys():
-    found = njit(lambda powers: [(vector_exp(each), vector_expm1(each)) for each in powers])
+    found = njit(lambda powers: [(vector_exp(each), vector_risk(abs(each))) for each in powers])
     powers = np.float32([*np.linspace(-15, 15, 301), 1e-6, -1e-4])
-    assert np.allclose(found(powers), np.column_stack([np.exp(powers), np.expm1(powers)]), rtol=2e-5, atol=0)
+    exponentials, risks = np.transpose(found(powers))
+    assert np.allclose(exponentials, np.exp(powers), rtol=2e-5, atol=0)
+    assert np.allclose(risks, -np.expm1(-abs(powers)), rtol=1e-4, atol=0)

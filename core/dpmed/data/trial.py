@@ -70,6 +70,11 @@ class Trial:
         return self.mediator.seen & self.outcome.seen & self.covariates_seen
 
     @property
+    def needs_imputation(self) -> bool:
+        """Whether a mediator or a covariate is missing that a model's fit depends on."""
+        return not ((self.mediator.seen | self.family.left_early(self)) & self.covariates_seen).all()
+
+    @property
     def is_designed(self) -> bool:
         """Whether it has clusters or sampling weights, so that its people are not a simple random sample."""
         return bool(self.clusters or self.weights)

@@ -140,6 +140,10 @@ class Family(ABC):
         """Its mean, from a curve at these knots. `uniforms` [draw, arm] give the uncertainty between two knots."""
         return Summary(np.ones((1, 2, 1)))
 
+    def left_early(self, trial: Trial) -> np.ndarray:
+        """Who had no mediator to measure. Their outcome says nothing of it."""
+        return np.zeros(len(trial), dtype=bool)
+
     def among_measured(self, trial: Trial, knots: np.ndarray, curves: np.ndarray, arm: int) -> np.ndarray:
         """Curves [draw, knot, ...] of everyone in an arm, as they are among those whose mediator could be measured."""
         return curves

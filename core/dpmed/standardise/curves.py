@@ -8,13 +8,13 @@ from dpmed.compiled import step
 from dpmed.numerics.linear import between, clear, copy, dot
 from dpmed.standardise.confounded import fill_gaps
 from dpmed.standardise.lattice import fill_shares
-from dpmed.standardise.means import fill_expected, mean_mediator, odds_of
+from dpmed.standardise.means import fill_expected, locate_mediators, mean_mediator, odds_of
 from dpmed.standardise.slope import fill_neighbour
 from dpmed.standardise.sums import arm_weight, weighted_mean
 from dpmed.standardise.tables import CONFOUNDING_KNOTS, Predictions, Sample, Tables, Workspace
 
 BATCH = 512  # people whose curves stay in the cache
-CONFOUNDED_PEOPLE = 64  # in each arm, evenly spaced, who say how far hidden confounding moves the log odds
+CONFOUNDED_PEOPLE = 32  # in each arm, evenly spaced, who say how far hidden confounding moves the log odds
 OWN, IN_ARM, IN_OTHER_ARM = range(3)
 IDENTITY, LOG, LOGIT = range(3)
 
@@ -102,6 +102,22 @@ def _moved(parts: Parts, value: float, to: float, start: float) -> float:
 
 
 @step
+def _add_by_group(tables: Tables, cells: np.ndarray, weights: np.ndarray, size: int, extra: CurveWorkspace) -> None:
+    """Most people come in the order of their mediator, so a group is summed a run at a time."""
+    first = 0
+    while first < size:
+        group, end = tables.cell_groups[cells[first]], first + 1
+        while end < size and tables.cell_groups[cells[end]] == group:
+            end += 1
+        for knot in range(len(extra.curves)):
+            own = extra.curves[knot]
+            extra.by_group[group, knot] += (
+                dot(own, weights, first, end) if end > first + 1 else own[first] * weights[first]
+            )
+        first = end
+
+
+@step
 def _fill_totals(
     outcome: Any,
     tables: Tables,
@@ -124,11 +140,8 @@ def _fill_totals(
         fill_curves(outcome, predictors, given, start, size, curves)
         for knot in range(len(totals)):
             totals[knot] += dot(curves[knot], weights[start:], 0, size)
-        for place in between(0, size if by_group else 0):
-            person = np.uint64(start) + place
-            sums, weight = extra.by_group[tables.cell_groups[sample.cells[person]]], weights[person]
-            for knot in between(0, len(totals)):
-                sums[knot] += weight * curves[knot, place]
+        if by_group:
+            _add_by_group(tables, sample.cells[start:], weights[start:], size, extra)
 
 
 @step
@@ -255,14 +268,14 @@ def standardise_curves(
     draw: int,
 ) -> None:
     weights, totals, people = (arm_weight(sample, 0), arm_weight(sample, 1)), extra.totals, len(sample.weights)
-    everyone, expected = weights[0] + weights[1], (0.0, 0.0)
+    everyone = weights[0] + weights[1]
     for under in range(2):
+        expected = locate_mediators(tables, sample, parts.last, work, under)
         for index in range(len(parts.mediated)):
             if parts.mediated[index]:
-                expected = fill_expected(tables, sample, part_of(parts, index), work, under)
-            for given in range(2):
-                source = work.by_person if parts.mediated[index] else parts.outcome[index]
-                copy(extra.predictors[index, given], source[given], 0, people)
+                fill_expected(tables, part_of(parts, index), work, under, extra.predictors[index])
+            for given in range(0 if parts.mediated[index] else 2):
+                copy(extra.predictors[index, given], parts.outcome[index, given], 0, people)
         out.links[draw, 0] += (2 * under - 1) * mean_mediator(tables, sample, weights, expected, under)
         _weigh_cells(tables, sample, work, extra, under)
         fill_shares(tables, work, under, weights[under] / everyone, out.shares[draw, under])

@@ -13,7 +13,7 @@ from math import sqrt
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.numerics.linear import ONE, add_multiple, between, clear
+from dpmed.numerics.linear import ONE, ZERO, add_multiple, between, clear, dot
 from dpmed.standardise.confounded import fill_confounded
 from dpmed.standardise.lattice import fill_lattice
 from dpmed.standardise.slope import total_slope
@@ -45,41 +45,49 @@ def _augmented(tables: Tables, own: float, everyone: float, arm: float) -> float
 
 
 @step
-def fill_expected(
+def locate_mediators(
     tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, under: int
 ) -> tuple[float, float]:
-    """Fill `by_person` with each arm's predictor, averaged over the mediator that arm `under` would give.
+    """Fill `positions`, `lines` and `histograms` for the mediator that arm `under` would give each person.
 
     Returns the weighted totals of that mediator's raw line, in the control arm and in the active one.
     """
-    expected, by_mean = tables.expected[under], work.by_mean
-    for row in range(4):
-        clear(by_mean[row])
-    for feature in range(len(expected)):
-        for row in range(4):
-            factor = predicted.curve[row - 2, feature] if row >= 2 else 1.0 * (feature == row * tables.line)
-            add_multiple(by_mean[row], factor, expected[feature], 0, MEAN_POINTS)
+    raw, line = tables.expected[under, 0], tables.expected[under, tables.line]
     origin, inverse, last = np.float32(tables.origin), np.float32(1 / tables.step), np.float32(MEAN_POINTS - 1.001)
-    totals = (0.0, 0.0)
+    for person in range(len(work.positions)):
+        work.positions[person] = min(max((predicted.mediator[under, person] - origin) * inverse, ZERO), last)
     for arm in range(2):
-        total, histogram = 0.0, work.histograms[arm]
+        histogram = work.histograms[arm]
         clear(histogram)
         for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-            position = min(max((predicted.mediator[under, person] - origin) * inverse, np.float32(0)), last)
-            low = np.uint32(position)
-            high, far = low + np.uint32(1), position - np.float32(low)
-            near, weight = ONE - far, sample.weights[person]
-            histogram[low] += weight * near
-            histogram[high] += weight * far
-            total += weight * (near * by_mean[0, low] + far * by_mean[0, high])
-            line = near * by_mean[1, low] + far * by_mean[1, high]
-            for given in range(2):
-                curve = near * by_mean[2 + given, low] + far * by_mean[2 + given, high]
-                work.by_person[given, person] = (
-                    predicted.intercept[given, person] + predicted.slope[given, person] * line + curve
-                )
-        totals = (totals[1], total)
-    return totals
+            low = np.uint32(work.positions[person])
+            high, far = low + np.uint32(1), work.positions[person] - np.float32(low)
+            histogram[low] += sample.weights[person] * (ONE - far)
+            histogram[high] += sample.weights[person] * far
+            work.lines[person] = (ONE - far) * line[low] + far * line[high]
+    return dot(work.histograms[0], raw, 0, MEAN_POINTS), dot(work.histograms[1], raw, 0, MEAN_POINTS)
+
+
+@step
+def fill_expected(tables: Tables, predicted: Predictions, work: Workspace, under: int, targets: np.ndarray) -> None:
+    """targets[arm, person]: each arm's predictor, averaged over the mediator that was last located."""
+    expected, by_mean, bends = tables.expected[under], work.by_mean, False
+    for given in range(2):
+        clear(by_mean[given])
+        for feature in range(len(expected)):
+            if feature != tables.line and predicted.curve[given, feature] != 0:
+                add_multiple(by_mean[given], predicted.curve[given, feature], expected[feature], 0, MEAN_POINTS)
+                bends = True
+        common, target = np.float32(predicted.curve[given, tables.line]), targets[given]
+        for person in range(len(work.lines)):
+            target[person] = (
+                predicted.intercept[given, person] + (predicted.slope[given, person] + common) * work.lines[person]
+            )
+    for person in range(len(work.lines) if bends else 0):
+        low = np.uint32(work.positions[person])
+        high, far = low + np.uint32(1), work.positions[person] - np.float32(low)
+        for given in range(2):
+            targets[given, person] += (ONE - far) * by_mean[given, low] + far * by_mean[given, high]
 
 
 @step
@@ -95,7 +103,7 @@ def _attenuation(sample: Sample, predictors: np.ndarray, expected: np.ndarray, a
 def mean_mediator(
     tables: Tables, sample: Sample, weights: tuple[float, float], expected: tuple[float, float], under: int
 ) -> float:
-    """Up to a constant. `expected` is as `fill_expected` gives it."""
+    """Up to a constant. `expected` is as `locate_mediators` gives it."""
     own = weighted_mean(sample, sample.raw_line, under) - expected[under] / weights[under]
     return tables.mediator_spread * (own + (expected[0] + expected[1]) / (weights[0] + weights[1]))
 
@@ -107,7 +115,8 @@ def standardise(
     weights = arm_weight(sample, 0), arm_weight(sample, 1)
     everyone, out.links[draw, 0] = weights[0] + weights[1], 0.0
     for under in range(2):
-        weight, expected = weights[under], fill_expected(tables, sample, predicted, work, under)
+        weight, expected = weights[under], locate_mediators(tables, sample, predicted, work, under)
+        fill_expected(tables, predicted, work, under, work.by_person)
         out.links[draw, 0] += (2 * under - 1) * mean_mediator(tables, sample, weights, expected, under)
         for given in range(2):
             own, fitted = predicted.outcome[given], work.by_person[given]

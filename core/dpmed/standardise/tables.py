@@ -60,7 +60,9 @@ class Tables(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    by_mean: np.ndarray  # float32 [(raw line, line, control's curve, active's curve), latent mean]
+    by_mean: np.ndarray  # float32 [arm, latent mean]: its curve
+    positions: np.ndarray  # float32 [person]: among the latent means
+    lines: np.ndarray  # float32 [person]: the mean of the mediator's line there
     by_point: np.ndarray  # float32 [point]
     histograms: np.ndarray  # float32 [arm, latent mean]
     by_person: np.ndarray  # float32 [2, person]
@@ -110,7 +112,9 @@ def mediator_tables(
 
 def workspace_for(tables: Tables, people: int) -> Workspace:
     return Workspace(
-        by_mean=np.zeros((4, MEAN_POINTS), np.float32),
+        by_mean=np.zeros((2, MEAN_POINTS), np.float32),
+        positions=np.zeros(people, np.float32),
+        lines=np.zeros(people, np.float32),
         by_point=np.zeros(tables.neighbours.shape[2], np.float32),
         histograms=np.zeros((2, MEAN_POINTS), np.float32),
         by_person=np.zeros((2, people), np.float32),

@@ -13,6 +13,9 @@ DEVIATION_POINTS, DEVIATION_REACH = 256, 5.0  # the grid of the deviation's curv
 VARIANCE_STRATA = 8
 SHAPE_BINS = 16
 NONE = -1
+# The mediator's model where nothing is imputed from it, and the mediators of those who left early, hardly move the
+# effects and inform no fit, so they need not be drawn in every sweep.
+SWEEPS_PER_IDLE_UPDATE = 4
 # What the effects of a covariate with many categories are multiplied by.
 BY_ONE, BY_ARM, BY_MEDIATOR = range(3)
 # The outcome's first two coefficients, each a block, and its next block, which is the mediator's curve.
@@ -87,6 +90,7 @@ class Design(NamedTuple):
     deviation_weights: np.ndarray  # [column before it]
     incomplete: np.ndarray  # INCOMPLETE
     missing_people: np.ndarray
+    left_early: np.ndarray  # bool [person]: see `Family`
     changed_columns: np.ndarray
     multiplicands: np.ndarray  # [column, 2]: the columns of which it is the product, or NONE
     grid_columns: np.ndarray  # float32 [point, column]: a variable's own columns at each point of its grid

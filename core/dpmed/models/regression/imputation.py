@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.models.regression.design import NONE, Design, People, Scratch, State
+from dpmed.models.regression.design import NONE, SWEEPS_PER_IDLE_UPDATE, Design, People, Scratch, State
 from dpmed.models.regression.error_shape import draw_error, log_shape
 from dpmed.models.regression.predictor import deviation_point, fitted_span, random_part
 from dpmed.numerics.linear import between
@@ -137,8 +137,11 @@ def impute(
         person = design.missing_people[place]
         arm = int(person >= design.arm_edges[1])
         point, latent, present, refused = 0, 0.0, 0.0, 0.0
+        idle = variable.is_mediator and design.left_early[person]
+        if idle and (person + state.sweeps[0]) % SWEEPS_PER_IDLE_UPDATE:
+            continue
         # The first round weighs the present value, and the last goes back to it.
-        for round_ in range(PROPOSALS + 2):
+        for round_ in range(int(idle), PROPOSALS + 2):
             if 0 < round_ <= PROPOSALS:
                 point, latent = _propose(rng, design, state, scratch, which, arm, person)
             else:
@@ -147,7 +150,9 @@ def impute(
                 _set_value(design, people, state, scratch, which, person, point)
             if round_ > PROPOSALS:
                 break
-            likelihood = _log_likelihood(design, people, state, outcome, variable.first_child, arm, person)
+            likelihood = (
+                0.0 if idle else _log_likelihood(design, people, state, outcome, variable.first_child, arm, person)
+            )
             if round_ == 0:
                 present = likelihood
                 continue

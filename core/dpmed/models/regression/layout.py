@@ -8,7 +8,7 @@ from dpmed.compiled import kernel
 from dpmed.data.trial import Trial
 from dpmed.models.regression.coefficients import add_products
 from dpmed.models.regression.columns import ColumnMatrix
-from dpmed.models.regression.design import INCOMPLETE, NONE, VARIANCE_STRATA, Design, People
+from dpmed.models.regression.design import INCOMPLETE, NONE, SWEEPS_PER_IDLE_UPDATE, VARIANCE_STRATA, Design, People
 from dpmed.models.regression.packing import Conditional, packed
 from dpmed.models.regression.terms import Columns, Terms, covariate_terms, mediator_terms, outcome_terms
 from dpmed.models.regression.variables import (
@@ -26,8 +26,6 @@ from dpmed.spec.regression_priors import RegressionPriors
 COMPLETE, OUTCOME_OBSERVED, MEDIATOR_OBSERVED, NEITHER = PATTERNS = range(4)
 PRODUCT_BATCH = 256
 PRODUCTS_BETWEEN_CHECKPOINTS = 10**8
-# With no value to impute, the mediator's model hardly moves the effects, and need not be drawn in every sweep.
-SWEEPS_PER_MEDIATOR_UPDATE = 4
 LEAST_EXPLAINED_FOR_A_CURVE = 0.4  # below this R², the deviation's curve is much the mediator's own
 
 
@@ -113,7 +111,9 @@ class Layout:
         model = self._conditional(self.mediator.likelihood, terms, count, MEDIATOR_OBSERVED, products)
         return [
             *models,
-            model._replace(shaped=self.mediator.has_shape, every=1 if self.incomplete else SWEEPS_PER_MEDIATOR_UPDATE),
+            model._replace(
+                shaped=self.mediator.has_shape, every=1 if self.trial.needs_imputation else SWEEPS_PER_IDLE_UPDATE
+            ),
         ]
 
     def add_deviation(self, weights: np.ndarray, explained: float) -> None:
@@ -198,6 +198,7 @@ class Layout:
         return {
             "incomplete": records,
             "missing_people": np.concatenate(people),
+            "left_early": self.trial.family.left_early(self.trial)[self.order],
             "changed_columns": np.array(columns, np.int64),
             "category_counts": np.array(counts, float),
         }

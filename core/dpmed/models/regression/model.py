@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 EARLY_CHECKPOINTS, EARLY_WITH_IMPUTATION, USUALLY_ENOUGH = (400, 600), (500, 600), 750
 PEOPLE_DRAWS_PER_TEST = 100_000
-USUAL_KNOTS, BYTES_PER_KNOT = 11, 700
+USUAL_KNOTS, BYTES_PER_KNOT = 8, 700
 
 
 class Regression(Model):
@@ -33,7 +33,7 @@ class Regression(Model):
 
     def checkpoints(self, trial: Trial) -> tuple[int, ...]:
         """Its draws are nearly independent. In a small trial, more of them cost less than a test that fails."""
-        early = EARLY_CHECKPOINTS if (trial.mediator.seen & trial.covariates_seen).all() else EARLY_WITH_IMPUTATION
+        early = EARLY_WITH_IMPUTATION if trial.needs_imputation else EARLY_CHECKPOINTS
         worthwhile = (draws for draws in early if draws * len(trial) >= PEOPLE_DRAWS_PER_TEST)
         return *worthwhile, USUALLY_ENOUGH, *CHECKPOINTS[1:]
 

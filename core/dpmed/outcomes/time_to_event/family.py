@@ -84,7 +84,6 @@ class Censored(Family):
         return bool(known and 0 <= self.mediator_time < self.usual_horizon == self.horizon)
 
     def left_early(self, trial: Trial) -> np.ndarray:
-        """Who had no mediator to measure."""
         return _left_early(times_of(trial), trial.outcome.values, self.mediator_time)
 
     def _first_events(self, trial: Trial) -> list[float]:

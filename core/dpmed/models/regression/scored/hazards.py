@@ -17,7 +17,7 @@ from dpmed.models.regression.design import NONE
 from dpmed.models.regression.imputation import outcome_log_likelihood
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, draw_baseline, fill_scores
 from dpmed.models.regression.scored.pieces import clock_of, knots_of
-from dpmed.numerics.exponential import vector_exp, vector_expm1
+from dpmed.numerics.exponential import vector_exp, vector_risk
 from dpmed.numerics.linear import ONE, ZERO, add_multiple, between, clear
 from dpmed.outcomes.time_to_event import TimeToEvent
 from dpmed.outcomes.time_to_event.incidence import CENSORED, EVENT, incidence_by_arm, times_of
@@ -238,10 +238,14 @@ def _fill_curves(outcome: Hazards, predictors: np.ndarray, arm: int, start: int,
                     clear(competing)
                 add_multiple(competing, float(own), batch[which, 0], 0, size)
                 contested = True
-        for place in between(0, size):
-            own = baseline * risks[place]
-            total = own + competing[place] if contested else own
-            leaving = -free[place] * vector_expm1(-total)
+        for place in between(0, 0 if contested else size):
+            leaving = free[place] * vector_risk(baseline * risks[place])
             free[place] -= leaving
-            curve[place] = risk[place] = risk[place] + (leaving * own / (total + TINY) if contested else leaving)
+            curve[place] = risk[place] = risk[place] + leaving
+            risks[place] *= factors[place]
+        for place in between(0, size if contested else 0):
+            own = baseline * risks[place]
+            leaving = free[place] * vector_risk(own + competing[place])
+            free[place] -= leaving
+            curve[place] = risk[place] = risk[place] + leaving * own / (own + competing[place] + TINY)
             risks[place] *= factors[place]

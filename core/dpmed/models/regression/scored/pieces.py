@@ -4,7 +4,7 @@ import numpy as np
 
 from dpmed.outcomes.time_to_event.incidence import CENSORED, Incidence
 
-MOST_PIECES, EVENTS_PER_PIECE = 8, 12
+MOST_PIECES, EVENTS_PER_PIECE = 6, 12
 
 
 def knots_of(times: np.ndarray, status: np.ndarray, mediator_time: float, horizon: float) -> np.ndarray:
