@@ -25,6 +25,7 @@ class RegressionSampler:
 
     def __init__(self, trial: Trial, spec: Spec, checkpoint: Callable[[], None]) -> None:
         self.layout = layout = Layout(trial, spec, checkpoint)
+        layout.mediator.always_fenced = self._needs_fences(trial)
         outcomes = trial.outcome.values[layout.order]
         self._likelihood = trial.family.likelihood(outcomes) or Likelihood(outcomes)
         models, tables = layout.baseline_models(), Tables(**self._fixed_tables(), **self._averaged_tables(np.ones(2)))
@@ -37,6 +38,9 @@ class RegressionSampler:
         if deviation:
             layout.add_deviation(deviation.weights, deviation.explained)
         self._add_outcome(models, checkpoint)
+
+    def _needs_fences(self, trial: Trial) -> bool:
+        return False
 
     def _add_outcome(self, models: list[Conditional], checkpoint: Callable[[], None]) -> None:
         self.design, self.people = self.layout.design(models + self.layout.outcome_models(self._likelihood))

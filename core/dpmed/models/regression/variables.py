@@ -43,6 +43,7 @@ class Coded:
     scale: str = IDENTITY  # of its own model, if it has one
     most_curves: int = COVARIATE_CURVES
     columns: Columns = field(default_factory=Columns)
+    always_fenced: bool = False  # whether its raw line is never the one that products use
     clusters: Clusters | None = None  # if it stands for them, with their people in the sampler's order
 
     @property
@@ -74,7 +75,7 @@ class Coded:
     @property
     def modelled_line(self) -> int:
         """The column of whichever of its lines is nearer its model's scale."""
-        return self.columns.lines[0 if self.scale == IDENTITY else -1]
+        return self.columns.lines[0 if self.scale == IDENTITY and not self.always_fenced else -1]
 
     @property
     def has_shape(self) -> bool:

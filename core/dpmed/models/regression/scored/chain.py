@@ -1,38 +1,18 @@
 """The regression model of such an outcome, as a chain that the driver can run."""
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.special import expit, logit
 
-from dpmed.models.curves import CURVE_ARRAYS, CURVES, CURVES_BY_GROUP, CURVES_SPILLOVER, means_of_curves
+from dpmed.models.curves import CURVE_ARRAYS, CURVES_SPILLOVER, means_of_curves
 from dpmed.models.posterior import Draws
 from dpmed.models.regression.chain import draws_of, predictions_of, sample_of
 from dpmed.models.regression.design import NONE
 from dpmed.models.regression.draws import Parameters, room_for_parameters
 from dpmed.models.regression.scored.draws import Averaging, Fitting, run_sweeps
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome
+from dpmed.models.regression.scored.stretching import stretched
 from dpmed.outcomes.family import Summary
-from dpmed.standardise.curves import IDENTITY, LOG, LOGIT, Parts, StandardisedCurves, curve_workspace, room_for_curves
+from dpmed.standardise.curves import Parts, StandardisedCurves, curve_workspace, room_for_curves
 from dpmed.standardise.tables import Tables, workspace_for
-
-NEAREST_LIMIT = 1e-7
-LINKS: dict[int, tuple[Callable[..., np.ndarray], ...]] = {
-    IDENTITY: (np.asarray, np.asarray),
-    LOG: (lambda rates: np.log(rates + 1e-30), np.exp),
-    LOGIT: (lambda chances: logit(chances.clip(NEAREST_LIMIT, 1 - NEAREST_LIMIT)), expit),
-}
-
-
-def _stretched(passes: StandardisedCurves, stretches: np.ndarray, link: int) -> dict[str, np.ndarray]:
-    """Each draw's two passes as one. Means are stretched on their link's scale, which keeps them in range."""
-    found = {"shares": passes.shares[1::2], "score_variances": passes.score_variances[1::2]}
-    for name, both in passes._asdict().items():
-        if name not in found:
-            there, back = LINKS[link if name in (CURVES, CURVES_BY_GROUP) else IDENTITY]
-            start, factors = there(both[::2]), stretches.astype(both.dtype).reshape(-1, *[1] * (both.ndim - 1))
-            found[name] = back(start + factors * (there(both[1::2]) - start))
-    return found
 
 
 class ScoredChain:
@@ -78,7 +58,7 @@ class ScoredChain:
     def sample(self, sweeps: int) -> Draws:
         out, parameters, stretches = self._room(sweeps)
         run_sweeps(self._rng, *self._arguments, sweeps, out, parameters, stretches)
-        arrays = out._asdict() if self._passes == 1 else _stretched(out, stretches, self._link)
+        arrays = out._asdict() if self._passes == 1 else stretched(out, stretches, self._link)
         if self._fitting.design.cluster_mean == NONE:
             del arrays[CURVES_SPILLOVER]
         means, outcomes, arrays = means_of_curves(self._summary, arrays, len(self._tables.cell_groups))

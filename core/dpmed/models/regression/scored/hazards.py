@@ -27,6 +27,7 @@ UNIT = np.float32(np.pi / np.sqrt(6))  # the SD of a log cumulative hazard at th
 FEWEST_FOR_OWN_HAZARD = 20  # rarer competing causes share one
 MOST_COMPETING_HAZARDS = 3
 LEAST_DRAWN_JUMP = 0.03  # within a smaller one, an event is put in the middle
+STEEPEST_TREND = np.float32(6)  # past which single precision could overflow
 TINY = np.float32(1e-30)
 HAZARD = np.dtype(
     [("first_piece", "i8"), ("end_piece", "i8"), ("level", "i8"), ("trend", "i8"), ("step", "f4"), ("is_event", "?")],
@@ -105,8 +106,9 @@ def _start_risks(
             risks[0, place], risks[1, place] = vector_exp(UNIT * levels[place]), ONE
     else:
         for place in between(0, size):
-            risks[0, place] = vector_exp(UNIT * (levels[place] - trends[place]))
-            risks[1, place] = vector_exp(UNIT * hazard.step * trends[place])
+            trend = min(max(trends[place], -STEEPEST_TREND), STEEPEST_TREND)
+            risks[0, place] = vector_exp(UNIT * (levels[place] - trend))
+            risks[1, place] = vector_exp(UNIT * hazard.step * trend)
 
 
 @step

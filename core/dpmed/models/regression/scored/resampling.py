@@ -16,6 +16,7 @@ from dpmed.data.trial import Trial
 from dpmed.numerics.linear import between
 
 WORKING_CORRELATION = 0.1  # within clusters, by which their leverages and the degrees of freedom are found
+WIDEST_SPREAD = 5.0  # of the t-like factor, which hardly moves a 95% interval and steadies the mean
 FEWEST_DEGREES, LEAST_WEIGHT, LEAST_UNFITTED = 3.0, 0.05, 0.1
 
 
@@ -70,7 +71,7 @@ def resampling_of(trial: Trial) -> Resampling:
 def draw_design_weights(rng: np.random.Generator, resampling: Resampling, arm_edges: np.ndarray) -> float:
     """Returns the stretch. Each arm's total weight stays as it is."""
     departures, weights, own, lowest = resampling.departures, resampling.weights, resampling.own, 0.0
-    spread = sqrt(resampling.degrees / (2 * rng.standard_gamma(resampling.degrees / 2)))
+    spread = min(sqrt(resampling.degrees / (2 * rng.standard_gamma(resampling.degrees / 2))), WIDEST_SPREAD)
     for unit in range(len(departures)):
         departures[unit] = spread * resampling.widths[unit] * rng.standard_exponential()
     for arm in range(2):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dpmed.data.trial import Trial
 from dpmed.models.regression.packing import Conditional
 from dpmed.models.regression.sampler import RegressionSampler
 from dpmed.models.regression.scored import OUTCOMES
@@ -26,11 +27,14 @@ SCALE_REACH = 3.0
 
 
 class ScoredSampler(RegressionSampler):
-    def _terms(self, predictor: Predictor) -> Terms:
+    def _needs_fences(self, trial: Trial) -> bool:
         """Under a curved link no raw line stands beside a fenced one, or an outlier's mean would run away."""
+        return OUTCOMES[trial.family.name].link != IDENTITY
+
+    def _terms(self, predictor: Predictor) -> Terms:
         layout, matrix, priors = self.layout, self.layout.matrix, self.layout.priors
         mediator, *covariates = (
-            each if self.outcome.link == IDENTITY else replace(each, lines=each.interacting)
+            replace(each, lines=each.interacting) if layout.mediator.always_fenced else each
             for each in (layout.mediator.columns, *layout.covariate_columns)
         )
         if predictor is Predictor.TREND:
