@@ -13,7 +13,7 @@ from dpmed.analysis.plan import Plan
 from dpmed.analysis.run import Run
 from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.checks.conventional import conventional_means
-from dpmed.checks.influence import suspects
+from dpmed.checks.influence import in_words, suspects
 from dpmed.data.columns import rows_named
 from dpmed.data.comparisons import as_analysed, on_lattice
 from dpmed.data.trial import Trial
@@ -26,7 +26,6 @@ from dpmed.progress import Progress
 from dpmed.sensitivity.counterfactuals import check_applies
 from dpmed.sensitivity.departures import NO_CONFOUNDING
 from dpmed.spec import Sensitivity
-from dpmed.wording import people as counted_people
 
 COLUMNS = ["estimate", "sd", "lower", "upper", "flag"]
 GIVE_UP_AT = 4000
@@ -159,5 +158,5 @@ def influence(plan: Plan, fit: Fit, progress: Progress | None = None, **changes:
     name, planned = (WITHOUT_SUSPECTS, *people), partial(_without, plan, fit, people)
     if other := _refit(fit, name, "without the people who weigh most", planned, progress):
         rows = rows_named(plan.table, fit.trial.rows[people])
-        tables["without"] = _rows(other, settings, f"Leaves out {counted_people(len(people))}.").assign(rows=rows)
+        tables["without"] = _rows(other, settings, f"Leaves out {in_words(fit.trial, people)}.").assign(rows=rows)
     return pd.concat(tables, names=["people"])

@@ -2,7 +2,7 @@
 
 Each is linear, logistic for a chance, or Poisson for a count. A time to an event enters by its pseudo-values (Andersen,
 Klein and Rosthøj, 2003). Intervals come from drawing the coefficients from their large-sample normal distribution, as
-in Imai, Keele and Tingley (2010).
+in Imai, Keele and Tingley (2010). With clusters or weights the variance is a bias-reduced sandwich, widened as by t.
 """
 
 from collections.abc import Callable
@@ -11,6 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from dpmed.checks.clustering import unit_influence, units_of, within_columns
+from dpmed.data.clusters import is_constant_within
+from dpmed.data.survey import effective_number, widening
 from dpmed.data.trial import Trial
 from dpmed.errors import InputError
 from dpmed.models.driver import random_stream
@@ -39,11 +42,30 @@ def _draw(rng: np.random.Generator, centre: np.ndarray, covariance: np.ndarray) 
     return centre + np.concatenate([steps, -steps])
 
 
+def _sandwich(trial: Trial, design: np.ndarray, influence: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Its degrees of freedom are the clusters, less the coefficients that only they can tell."""
+    units = units_of(trial)
+    sizes = np.bincount(units, trial.sampling_weights)
+    of_clusters = sum(is_constant_within(column, units) for column in design.T) if trial.clusters else design.shape[1]
+    if trial.clusters and not trial.clusters.nested:  # effects are then means of contrasts within clusters
+        of_clusters, room = 1, 1 - sizes[:, np.newaxis] / sizes.sum()
+    if len(sizes) <= of_clusters:
+        raise InputError("It has as many coefficients that only clusters can tell as there are clusters.")
+    freedom = max(effective_number(sizes) * (1 - of_clusters / len(sizes)), 1)
+    return influence.T @ (influence / room) * widening(freedom) ** 2
+
+
 def _fit(
-    rng: np.random.Generator, design: np.ndarray, response: Response, link: str, unpenalised: int, robust: bool
+    rng: np.random.Generator,
+    trial: Trial,
+    design: np.ndarray,
+    response: Response,
+    link: str,
+    unpenalised: int,
+    robust: bool,
 ) -> Regression:
     """A generalised linear model, with a sandwich variance if `robust`. Aliased columns get no variance."""
-    (values, weights), linear = response, link == "identity"
+    values, weights, linear = response[0], response[1] * trial.sampling_weights, link == "identity"
     precision = np.where(np.arange(design.shape[1]) < unpenalised, 0, COVARIATE_PRECISION * (not linear))
     centre = np.zeros(design.shape[1])
     centre[0] = np.log(np.average(values, weights=weights)) if link == "log" else 0
@@ -61,8 +83,12 @@ def _fit(
     if (degrees := len(values) - round(np.trace(inverse @ information))) <= 0:
         raise InputError("It has more coefficients than there are complete cases.")
     dispersion = max(np.average((values - mean) ** 2, weights=weights) * len(values) / degrees, 1e-200) if linear else 1
-    influence = (design.T * scores).T @ inverse
-    covariance = influence.T @ influence * len(values) / degrees if robust else dispersion * inverse
+    if trial.is_designed:
+        influence, room = unit_influence(design, scores, weights * variance, inverse, units_of(trial))
+        covariance = _sandwich(trial, design, influence, room)
+    else:
+        influence = (design.T * scores).T @ inverse
+        covariance = influence.T @ influence * len(values) / degrees if robust else dispersion * inverse
     return Regression(_draw(rng, centre, covariance), float(np.sqrt(dispersion)))
 
 
@@ -80,6 +106,15 @@ def _covariate_columns(trial: Trial) -> np.ndarray:
     return np.column_stack([np.empty((len(trial), 0)), *columns])
 
 
+def _cluster_means(trial: Trial, two_valued: bool) -> np.ndarray:
+    """[person, 0 or 1 column]: the cluster's mean mediator where the main analysis has it, coded as a person's own."""
+    if not trial.clusters or (means := trial.clusters.mediator_means) is None:
+        return np.empty((len(trial), 0))
+    values = trial.mediator.values
+    origin, unit = (values.min(), np.ptp(values)) if two_valued else (values.mean(), values.std())
+    return (means[:, np.newaxis] - origin) / unit
+
+
 def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     """r[draw, z, z'], and the number of complete cases. Raises InputError, with the reason, if it cannot be fitted."""
     rng, everyone, trial = random_stream(seed, CONVENTIONAL_STREAM), trial, trial.take(trial.complete)
@@ -89,37 +124,50 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     two_valued = len(np.unique(trial.mediator.values)) == 2
     mediator = trial.mediator.values
     mediator = (mediator == mediator.max()) * 1.0 if two_valued else _standardised(mediator)
+    covariates = np.column_stack([covariates, *within_columns(trial, mediator)])
     before = np.column_stack([ones, arm, covariates])
     after = np.column_stack([ones, arm, mediator, arm * mediator, covariates])
     if np.linalg.matrix_rank(after[:, :4]) < 4:
         raise InputError("The mediator does not vary within an arm.")
     family, linear = trial.family, trial.family.link == "identity"
-    first = _fit(rng, before, (mediator, ones), "logit" if two_valued else "identity", 2, robust=False)
-    second = _fit(rng, after, family.response(trial), family.link, 4, robust=family.has_curves or family.link == "log")
+    around, own = _cluster_means(trial, two_valued), covariates.shape[1]
+    after = np.column_stack([after, around])
+    first = _fit(rng, trial, before, (mediator, ones), "logit" if two_valued else "identity", 2, robust=False)
+    second = _fit(
+        rng, trial, after, family.response(trial), family.link, 4, robust=family.has_curves or family.link == "log"
+    )
 
     a, b = first.coefficients.T, second.coefficients.T
-    profiles = _profiles(covariates, b[4:].mean(axis=1), linear=linear and not two_valued)
+    # A cluster keeps its distance from its arm's mean, and the arm's mean moves.
+    of_arm = [
+        np.average(around[arm == z], axis=0, weights=trial.sampling_weights[arm == z]) if around.size else []
+        for z in (0, 1)
+    ]
+    rows = np.column_stack([covariates, around - np.array(of_arm)[arm]])
+    profiles = _profiles(rows, trial.sampling_weights, b[4:].mean(axis=1), linear=linear and not two_valued)
     nodes, weights = np.polynomial.hermite_e.hermegauss(1 if linear else NODES)
     link, means = MEANS[family.link], np.zeros((DRAWS, 2, 2))
     for z, mediator_arm in np.ndindex(2, 2):
-        centre = a[0] + a[1] * mediator_arm + profiles @ a[2:]
+        centre = a[0] + a[1] * mediator_arm + profiles[:, :own] @ a[2:]
         if two_valued:
             mixture = [(0.0, 1 - expit(centre)), (1.0, expit(centre))]
         else:
             mixture = [(centre + first.residual_sd * x, w / weights.sum()) for x, w in zip(nodes, weights, strict=True)]
         intercept, slope = b[0] + b[1] * z + profiles @ b[4:], b[2] + b[3] * z
+        intercept += b[4 + own :].sum(axis=0) * (expit(centre) if two_valued else centre).mean(axis=0)
         means[:, z, mediator_arm] = sum((chance * link(intercept + slope * m)).mean(axis=0) for m, chance in mixture)
     for z in (0, 1):
         means[:, z] = family.with_unmeasured(rng, everyone, z, means[:, z])
     return means, len(trial)
 
 
-def _profiles(covariates: np.ndarray, coefficients: np.ndarray, linear: bool) -> np.ndarray:
+def _profiles(covariates: np.ndarray, weights: np.ndarray, coefficients: np.ndarray, linear: bool) -> np.ndarray:
     """The covariate rows to average over: in a large trial, people evenly spaced by their covariates' effect."""
+    mean = weights[np.newaxis] @ covariates / weights.sum()
     if linear or not covariates.shape[1]:
-        return covariates.mean(axis=0, keepdims=True)
-    if len(covariates) <= MOST_PROFILES:
+        return mean
+    if len(covariates) <= MOST_PROFILES and not np.ptp(weights):
         return covariates
-    ranks = ((np.arange(MOST_PROFILES) + 0.5) / MOST_PROFILES * len(covariates)).astype(int)
-    chosen = covariates[np.argsort(covariates @ coefficients)[ranks]]
-    return chosen - chosen.mean(axis=0) + covariates.mean(axis=0)
+    order, steps = np.argsort(covariates @ coefficients), (np.arange(MOST_PROFILES) + 0.5) / MOST_PROFILES
+    chosen = covariates[order[np.searchsorted(weights[order].cumsum(), steps * weights.sum(), "right")]]
+    return chosen - chosen.mean(axis=0) + mean

@@ -1,21 +1,18 @@
-"""The few people, if any, who weigh far more on the effects than the rest. A refit without them then says how much."""
+"""The few people or clusters that weigh far more on the effects than the rest. A refit then says how much."""
 
 import numpy as np
 
+from dpmed.checks.clustering import unit_influence, within_columns
+from dpmed.data.clusters import FEWEST_CLUSTERS
 from dpmed.data.trial import Trial
+from dpmed.wording import counted
+from dpmed.wording import people as counted_people
 
-MOST_PEOPLE = 5
-PEOPLE_PER_SUSPECT = 30
+MOST_SUSPECTS = 5
+UNITS_PER_SUSPECT = 30
 MOST_COVARIATES = 30
-OUTLYING = 3.0  # times the change that nine in ten people stay below
+OUTLYING = 3.0  # times the change that nine in ten stay below
 WORTH_A_REFIT = 0.4  # posterior SDs
-
-
-def _deletion_changes(design: np.ndarray, response: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares coefficients, and their change [column, person] as each person is left out (Cook, 1977)."""
-    weights = np.linalg.pinv(design @ design.T, hermitian=True) @ design
-    coefficients, leverage = weights @ response, (weights * design).sum(axis=0)
-    return coefficients, -weights * (response - coefficients @ design) / np.maximum(1 - leverage, 1e-6)
 
 
 def _column(values: np.ndarray) -> np.ndarray:
@@ -23,30 +20,79 @@ def _column(values: np.ndarray) -> np.ndarray:
     return np.nan_to_num((values - np.nanmean(values)) / (np.nanstd(values) or 1))
 
 
-def suspects(trial: Trial, sds: dict[str, float]) -> np.ndarray:
-    """Their places in the trial, by linear regressions. `sds` are the posterior SDs of `total` and `nie`."""
+def _deletion_changes(trial: Trial, outcome: np.ndarray, units: np.ndarray) -> dict[str, np.ndarray]:
+    """[unit]: how each effect moves without it, by weighted least squares (Cook, 1977)."""
     lines = [_column(each.values) for each in trial.covariates if len(each.levels or ()) <= 2][:MOST_COVARIATES]
-    baseline, mediator = np.array([np.ones(len(trial)), trial.arm, *lines]), _column(trial.mediator.values)
+    baseline, mediator = [np.ones(len(trial)), trial.arm, *lines], _column(trial.mediator.values)
 
-    def fitted(rows: np.ndarray, response: np.ndarray, people: np.ndarray, column: int) -> tuple[float, np.ndarray]:
-        (coefficients, own), changes = _deletion_changes(rows[:, people], response[people]), np.zeros(len(trial))
-        changes[people] = own[column]
-        return coefficients[column], changes
+    def fitted(columns: list[np.ndarray], response: np.ndarray, people: np.ndarray, slopes: list[int]) -> np.ndarray:
+        """The sum of those slopes, and then that sum without each unit."""
+        design, weights, response = np.array(columns).T, trial.sampling_weights * people, np.where(people, response, 0)
+        inverse = np.linalg.pinv(design.T * weights @ design, hermitian=True)
+        coefficients = inverse @ (design.T @ (weights * response))
+        pulls, room = unit_influence(design, weights * (response - design @ coefficients), weights, inverse, units)
+        return coefficients[slopes].sum() - np.append(0, (pulls / room)[:, slopes].sum(axis=1))
 
-    observed, outcome = trial.outcome.seen, trial.family.values(trial)
-    first, first_changes = fitted(baseline, mediator, trial.mediator.seen, 1)
-    slopes = np.array([*baseline, mediator * (1 - trial.arm), mediator * trial.arm])
-    second, second_changes = fitted(slopes, outcome, observed & trial.mediator.seen, -1)
-    changes = {
-        "total": fitted(baseline, outcome, observed, 1)[1],
-        "nie": (first + first_changes) * (second + second_changes) - first * second,
-    }
-    sizes = np.zeros(len(trial))
-    for effect, change in changes.items():
+    observed, paths = trial.outcome.seen, [mediator * trial.arm]
+    if trial.clusters and (around := trial.clusters.mediator_means) is not None:
+        paths.append((around - around.mean()) / (np.nanstd(trial.mediator.values) or 1))
+    others = [*baseline, *within_columns(trial, mediator), mediator * (1 - trial.arm)]
+    second = fitted([*paths, *others], outcome, observed & trial.mediator.seen, list(range(len(paths))))
+    first = fitted(baseline, mediator, trial.mediator.seen, [1])
+    effects = {"total": fitted(baseline, outcome, observed, [1]), "mediator": first, "nie": first * second}
+    return {effect: abs(each[1:] - each[0]) for effect, each in effects.items()}
+
+
+def _outlying_people(trial: Trial, changes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    if trial.family.link == "log":  # counts have a long tail by nature, which their cube roots lack
+        changes = _deletion_changes(trial, np.cbrt(trial.family.values(trial).clip(0)), np.arange(len(trial)))
+    return {name: each > OUTLYING * np.quantile(each[trial.outcome.seen], 0.9) for name, each in changes.items()}
+
+
+def _outlying_clusters(trial: Trial, changes: dict[str, np.ndarray], units: np.ndarray) -> dict[str, np.ndarray]:
+    """In its outcome or its mediator. A large one weighs more by right: by its size at most, and its root at least."""
+    sizes = np.bincount(units, trial.sampling_weights * trial.outcome.seen)
+    if (judged := np.bincount(units, trial.outcome.seen) > 1).sum() <= FEWEST_CLUSTERS:
+        return dict.fromkeys(changes, np.zeros_like(judged))
+
+    def beyond(scaled: np.ndarray) -> np.ndarray:
+        # Among so few, the largest would set its own bar.
+        return scaled > OUTLYING * np.quantile(np.sort(scaled[judged])[:-1], 0.9)
+
+    scales = [np.where(judged, sizes**power, np.inf) for power in (0.5, 1)]
+    found = [np.all([beyond(changes[name] / each) for each in scales], axis=0) for name in ("total", "mediator")]
+    return dict.fromkeys(changes, np.any(found, axis=0))
+
+
+def _suspects_among(trial: Trial, sds: dict[str, float], clusters: np.ndarray | None = None) -> np.ndarray:
+    units = np.arange(len(trial)) if clusters is None else clusters
+    changes = _deletion_changes(trial, trial.family.values(trial), units)
+    outlying = _outlying_people(trial, changes) if clusters is None else _outlying_clusters(trial, changes, units)
+    sizes = np.zeros(units.max() + 1)
+    for effect in ("total", "nie"):
         if sds[effect] > 0:
-            outlying = abs(change) > OUTLYING * np.quantile(abs(change[observed]), 0.9)
-            sizes = np.maximum(sizes, outlying * abs(change) / sds[effect])
-    chosen = np.argsort(-sizes, kind="stable")[: min(1 + len(trial) // PEOPLE_PER_SUSPECT, MOST_PEOPLE)]
-    # Someone who matters a fifth as much as the first is not named beside them.
+            sizes = np.maximum(sizes, outlying[effect] * changes[effect] / sds[effect])
+    chosen = np.argsort(-sizes, kind="stable")[: min(1 + len(sizes) // UNITS_PER_SUSPECT, MOST_SUSPECTS)]
+    # One that matters a fifth as much as the first is not named beside it.
     chosen = chosen[sizes[chosen] > sizes.max() / 5]
-    return np.sort(chosen) if sizes[chosen].sum() > WORTH_A_REFIT else chosen[:0]
+    return np.flatnonzero(np.isin(units, chosen) & (sizes[chosen].sum() > WORTH_A_REFIT))
+
+
+def suspects(trial: Trial, sds: dict[str, float]) -> np.ndarray:
+    """Their places in the trial: single people, or else whole clusters. `sds` are posterior, of `total` and `nie`."""
+    people = _suspects_among(trial, sds)
+    if len(people) or not (clusters := trial.clusters):
+        return people
+    people = _suspects_among(trial, sds, clusters.codes)
+    staying = trial.outcome.seen & ~np.isin(np.arange(len(trial)), people)
+    enough = np.count_nonzero(clusters.sizes(trial.arm, staying), axis=0).min() >= FEWEST_CLUSTERS
+    return people if enough else people[:0]
+
+
+def in_words(trial: Trial, people: np.ndarray) -> str:
+    """Such as "30 people in 1 whole cluster"."""
+    if trial.clusters:
+        theirs = np.unique(trial.clusters.codes[people])
+        if len(theirs) < len(people) == np.isin(trial.clusters.codes, theirs).sum():
+            return f"{counted_people(len(people))} in {counted(len(theirs), 'whole cluster')}"
+    return counted_people(len(people))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dpmed.checks.clustering import units_of
+from dpmed.data.survey import clustered_mean, effective_number, widening
 from dpmed.data.trial import Trial
 from dpmed.models.curves import CURVES
 from dpmed.models.posterior import Posterior
@@ -26,12 +28,17 @@ def agreement(trial: Trial, posterior: Posterior) -> Agreement | None:
     if not isinstance(family := trial.family, Censored) or posterior.knots is None:
         return None
     knots = posterior.knots[: np.searchsorted(posterior.knots, family.horizon, "right") or 1]
-    fitted, found = posterior.arrays[CURVES].mean(axis=0), []
+    fitted, weights, found = posterior.arrays[CURVES].mean(axis=0), trial.sampling_weights, []
     for arm, incidence in enumerate(incidence_by_arm(trial)):
+        own_weights, units = weights[trial.arm == arm], units_of(trial)[trial.arm == arm]
         for place, time in enumerate(knots):
             values = incidence.pseudo_values(incidence.times <= time)
-            gap, error = abs(fitted[place, arm, arm] - values.mean()), np.sqrt(values.var() / len(values))
-            found.append((gap, gap / np.hypot(error, 1 / len(values)), arm, time))
-    observed, means = np.bincount(trial.arm, family.values(trial)) / trial.arm_sizes, posterior.means.mean(axis=0)
+            risk = clustered_mean(values, own_weights, units)
+            # By chance a few clusters may agree more closely than independent people would.
+            variance = max(risk.variance, values.var() / len(values)) * widening(risk.freedom) ** 2
+            gap = abs(fitted[place, arm, arm] - risk.value)
+            found.append((gap, gap / np.sqrt(variance + effective_number(own_weights) ** -2), arm, time))
+    observed = np.bincount(trial.arm, weights * family.values(trial)) / np.bincount(trial.arm, weights)
+    means = posterior.means.mean(axis=0)
     estimator = "Aalen–Johansen" if len(trial.outcome.levels or ()) > 2 else "Kaplan–Meier"
     return Agreement(estimator, means[1, 1] - means[0, 0], observed[1] - observed[0], *max(found, key=lambda at: at[1]))

@@ -1,10 +1,13 @@
 """Whether each arm has people at the mediator values that the other arm gives, for people with the same covariates."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import bdtrc
 
+from dpmed.checks.clustering import correlation_within, design_effects, units_of
+from dpmed.data.survey import widening
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 
@@ -39,16 +42,28 @@ class Overlap:
         return {row for arm in arms for row in NATURAL.resting_on((1 - arm, arm))}
 
 
-def _unmatched_share(values: np.ndarray, others: np.ndarray, reach: float) -> float:
+def _unmatched_share(values: np.ndarray, weights: np.ndarray, others: np.ndarray, reach: float, few: float) -> float:
     """One outlier or a long tail can make the reach span the whole of an arm, so a match must be near in rank too."""
-    values, padded = np.sort(values), np.concatenate([[-np.inf], np.unique(others), [np.inf]])
+    order, padded = np.argsort(values), np.concatenate([[-np.inf], np.unique(others), [np.inf]])
+    values, weights = values[order], weights[order]
     above = padded[np.searchsorted(padded, values)]
     below = padded[np.searchsorted(padded, values, "right") - 1]
-    most_between, matched = max(MOST_OF_ARM_BETWEEN * len(values), FEW_PEOPLE), np.zeros(len(values), dtype=bool)
+    most_between, matched = max(MOST_OF_ARM_BETWEEN * len(values), few), np.zeros(len(values), dtype=bool)
     for low, high in ((below, values), (values, above)):
         between = np.searchsorted(values, high) - np.searchsorted(values, low, "right")
         matched |= (high - low <= reach) & (between <= most_between)
-    return float(np.mean(~matched))
+    return float(np.average(~matched, weights=weights))
+
+
+def _design_effects(trial: Trial, values: np.ndarray, people: np.ndarray) -> tuple[float, float]:
+    """How many people count as one in filling the mediator's range, and in a share of the weighted population.
+
+    Being out in a tail is about as correlated as the square is, so a cluster counts as one only if it has one value.
+    """
+    alike = correlation_within(trial, values) ** 2 if trial.clusters and trial.clusters.nested else 0.0
+    units, weights = units_of(trial)[people], trial.sampling_weights[people]
+    plain, weighted = (design_effects(each, units) for each in (np.ones(len(units)), weights))
+    return float(np.dot(plain, (1 - alike, alike))), float(np.dot(weighted, (1 - alike, alike)))
 
 
 def _is_poor(share: float, people: int) -> bool:
@@ -58,20 +73,25 @@ def _is_poor(share: float, people: int) -> bool:
 def measure_overlap(trial: Trial, residuals: np.ndarray | None = None, residual_sd: float | None = None) -> Overlap:
     """Only people whose outcome was seen can serve as a match. `residuals` are the mediator's, in their own SDs."""
     spread, observed = trial.mediator_sd if residual_sd is None else residual_sd, trial.mediator.seen
-    values, fewest = (
-        trial.mediator.values if residuals is None else spread * residuals,
-        np.bincount(trial.arm[observed]).min(),
-    )
+    values = trial.mediator.values if residuals is None else spread * residuals
+    arms = [observed & (trial.arm == arm) for arm in (0, 1)]
+    effects = [_design_effects(trial, values, own) if trial.is_designed else (1, 1) for own in arms]
+    fewest = min(own.sum() / as_one for own, (as_one, _) in zip(arms, effects, strict=True))
     reach = spread * float(np.clip(REACH_TIMES_PEOPLE / fewest, REACH_IN_SDS, 1))
+    if trial.clusters and trial.clusters.nested:  # a few clusters lie far apart, by an SD that is itself in doubt
+        reach = max(reach, spread * REACH_TIMES_PEOPLE / max(fewest, 3) * widening(2 * max(fewest, 3) - 2))
     # On a fine scale of whole numbers, the next one is a match.
     if (step := np.diff(np.unique(values[observed])).min(initial=np.inf)) < COARSEST_STEP_IN_SDS * spread:
         reach = max(reach, float(step) * (1 + 1e-9))
 
     def of_arm(arm: int) -> tuple[float, bool, bool]:
-        own, others = values[observed & (trial.arm == arm)], observed & (trial.arm != arm)
-        share = _unmatched_share(own, values[others & trial.outcome.seen], reach)
-        poor = _is_poor(share, len(own))
-        return share, poor, poor and not _is_poor(_unmatched_share(own, values[others], reach), len(own))
+        own, others, (as_one, in_share) = arms[arm], arms[1 - arm], effects[arm]
+        among = partial(
+            _unmatched_share, values[own], trial.sampling_weights[own], reach=reach, few=FEW_PEOPLE * as_one
+        )
+        share, people = among(values[others & trial.outcome.seen]), max(round(own.sum() / in_share), 1)
+        poor = _is_poor(share, people)
+        return share, poor, poor and not _is_poor(among(values[others]), people)
 
     found = [of_arm(arm) for arm in (0, 1)]
     unmatched, flagged, by_dropout = zip(*found, strict=True)

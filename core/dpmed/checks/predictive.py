@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dpmed.checks.clustering import correlation_within, design_effects, units_of
 from dpmed.data.trial import Trial
 from dpmed.models.curves import CURVES_BY_GROUP
 from dpmed.models.driver import random_stream
@@ -72,8 +73,12 @@ def mediator_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predi
         for name, chosen, masses in groups:
             if people := int(chosen.sum()):
                 chances = (masses + 1e-30) / (masses + 1e-30).sum(axis=1, keepdims=True)
-                observed = np.bincount(trial.cell[chosen], minlength=len(trial.lattice)).cumsum() / people
-                replicated = rng.multinomial(people, chances).cumsum(axis=1) / people
+                weights, alike = trial.sampling_weights[chosen], correlation_within(trial, trial.mediator.values)
+                observed = np.bincount(trial.cell[chosen], weights, len(trial.lattice)).cumsum() / weights.sum()
+                size = max(
+                    round(people / np.dot(design_effects(weights, units_of(trial)[chosen]), (1 - alike, alike))), 1
+                )
+                replicated = rng.multinomial(size, chances).cumsum(axis=1) / size
                 expected = chances.cumsum(axis=1)
                 checks.append(_predictive(arm, name, people, trial.lattice.values, observed, expected, replicated))
     return checks
@@ -97,6 +102,25 @@ def fitted_outcomes(trial: Trial, posterior: Posterior, arm: int) -> np.ndarray:
     return by_group[:, cell_groups(len(trial.lattice))]
 
 
+def _widenings(
+    rng: np.random.Generator, trial: Trial, residuals: np.ndarray, bins: np.ndarray, draws: int
+) -> np.ndarray:
+    """[draw, bin]: how much clusters and weights widen the error of a bin's mean, in a trial of one arm.
+
+    A bin may hold a single cluster, so the clusters' variance is that of the whole arm, and is itself drawn.
+    """
+    units, weights, alike = units_of(trial), trial.sampling_weights, correlation_within(trial, residuals)
+    freedom = max(np.count_nonzero(np.bincount(units) > 1) - 1, 2)
+    between, found = alike * freedom / rng.chisquare(freedom, draws), []
+    for own in (bins == each for each in range(bins.max() + 1)):
+        apart, together = design_effects(weights[own], units[own])
+        # Large weights may go with large residuals, as where people were sampled by their outcome.
+        deviations = residuals[own] - np.average(residuals[own], weights=weights[own])
+        seen = np.mean((weights[own] / weights[own].mean() * deviations) ** 2) / (residuals[own].var() or np.inf)
+        found.append(max(apart, seen) + between * (together - apart))
+    return np.sqrt(np.column_stack(found))
+
+
 def outcome_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
     """The mean outcome in bins along the mediator, in each arm."""
     rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 1), posterior.thinned(REPLICATES), []
@@ -104,12 +128,18 @@ def outcome_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predic
         members = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
         cells = trial.cell[members]
         bins = mediator_bins(cells)
-        outcome = trial.family.values(trial.take(members), bins)
-        sizes, weights = np.bincount(bins), np.zeros((len(trial.lattice), bins.max() + 1))
-        np.add.at(weights, (cells, bins), 1 / sizes[bins])
-        observed, expected = np.bincount(bins, outcome) / sizes, fitted_outcomes(trial, posterior, arm) @ weights
+        own = trial.take(members)
+        outcome, curves = trial.family.values(own, bins), fitted_outcomes(trial, posterior, arm)
+        shares = own.sampling_weights / np.bincount(bins, own.sampling_weights)[bins]
+        weights = np.zeros((len(trial.lattice), bins.max() + 1))
+        np.add.at(weights, (cells, bins), shares)
+        observed, expected = np.bincount(bins, shares * outcome), curves @ weights
         unit, expected = trial.family.unit(trial), expected.clip(*trial.family.limits)
         replicated, errors = trial.family.replicate_means(rng, trial, outcome, bins, expected)
-        values = np.bincount(bins, trial.mediator.values[members]) / sizes
+        if trial.is_designed:
+            wider = _widenings(rng, own, outcome - curves.mean(axis=0)[cells], bins, len(expected))
+            replicated = (expected + wider * (replicated - expected)).clip(*trial.family.limits)
+            errors = errors * np.median(wider, axis=0)
+        values = np.bincount(bins, shares * own.mediator.values)
         checks.append(_predictive(arm, name, len(cells), values, observed, expected, replicated, errors, unit))
     return checks

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtri, stdtr, stdtrit
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,17 @@ def effective_number(weights: np.ndarray) -> float:
 
 def clustered_mean(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> Mean:
     """The weighted mean, with the bias-reduced (CR2) variance."""
-    weights, codes = weights / weights.sum(), np.unique(codes, return_inverse=True)[1]
+    weights = weights / weights.sum()
     mean, shares = float(weights @ values), np.bincount(codes, weights)
     if shares.max() > 1 - 1e-9:
         return Mean(mean, np.inf, 1.0)
     variance = (np.bincount(codes, weights * (values - mean)) ** 2 / (1 - shares)).sum()
     return Mean(mean, float(variance), max(effective_number(shares) - 1, 1))
+
+
+def widening(freedom: float) -> float:
+    """How much wider a 95% interval is by t than by the normal."""
+    return float(stdtrit(freedom, 0.975) / ndtri(0.975))
 
 
 def normal_score(t: float, freedom: float) -> float:
