@@ -200,7 +200,9 @@ class BuildDialog(TableDialog):
         changes |= {"treatment": self.people.arm.value(), "mediator": built.having("mediator"), "outcome": outcome}
         free = set(table.frame.columns) - {changes["treatment"], *built.roles}
         covariates = (*(name for name in spec.covariates if name in free), *built.having("covariate"))
-        changes |= {"covariates": covariates, "subgroup": spec.subgroup if spec.subgroup in free else None}
+        changes["covariates"] = covariates
+        for role in ("subgroup", "cluster", "weights", "imputation"):
+            changes[role] = getattr(spec, role) if getattr(spec, role) in free else None
         for stated in ("categorical", "numeric"):
             changes[stated] = tuple(name for name in getattr(spec, stated) if name in covariates)
         if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from dpmed.data.identifiers import arm_column, id_column
+from dpmed.data.stops.weights import counts_column
 from dpmed.data.table import Table
 from dpmed.spec import Spec
 from dpmed.spec.recipe import Condition
@@ -31,11 +32,13 @@ class PeoplePage(QWidget):
         self.id, self.arm, self.control = Combo("Person's ID"), Combo("Arm"), Combo("Control arm")
         self.population, self.conditions = Combo("Population"), ConditionList()
         rows = {"Table": self.file, "Person's ID": self.id, "Arm": self.arm, "Control arm": self.control}
+        self.counts = Combo("People in each row")
         hint = Label("A table with one row per person, such as ADSL. Its columns can be covariates too.", "hint")
-        self.setLayout(column(hint, form({**rows, "Population": self.population}), self.conditions, None, margin=PAD))
+        rows |= {"People in a row": self.counts, "Population": self.population}
+        self.setLayout(column(hint, form(rows), self.conditions, None, margin=PAD))
         self.file.ended.connect(self._fill)
         self.arm.edited.connect(self._offer_arms)
-        for menu in (self.id, self.arm, self.control, self.population):
+        for menu in (self.id, self.arm, self.control, self.counts, self.population):
             menu.edited.connect(self.changed)
         self.conditions.changed.connect(self.changed)
 
@@ -46,6 +49,10 @@ class PeoplePage(QWidget):
             self._path = self.file.file[0]
             columns = columns_of(table)
             self.id.set_options({None: "None", **columns}, (spec.build and spec.build.id) or id_column(columns))
+            numbers = {name: f"Counted in {columns[name]}" for name in columns if table.frame[name].dtype.kind in "fiu"}
+            self.counts.set_options(
+                {None: "One", **numbers}, spec.build.counts if spec.build else counts_column(table, spec)
+            )
             self.arm.set_options(columns, spec.treatment if spec.treatment in columns else arm_column(columns))
             self._offer_arms(spec.control if spec.treatment == self.arm.value() else None)
             flags = {Condition(column=flag, values=("Y",)): columns[flag] for flag in population_flags(table)}
@@ -63,6 +70,9 @@ class PeoplePage(QWidget):
 
     def recipe_fields(self) -> dict[str, Any]:
         flag = (self.population.value(),) if self.population.value() else ()
-        fields = {"id": self.id.value(), "population": (*flag, *self.conditions.conditions())}
+        counts = self.counts.value()
+        self.id.setEnabled(counts is None)
+        person = None if counts else self.id.value()
+        fields = {"id": person, "counts": counts, "population": (*flag, *self.conditions.conditions())}
         self._saved = Spec.checked({"treatment": self.arm.value(), "control": self.control.value(), "build": fields})
         return fields

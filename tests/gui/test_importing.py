@@ -13,6 +13,7 @@ from dpmed_gui.importing import BuildDialog, ImportDialog
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.workers import large_files
 from tests.data.build.study import DAYS, EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, adtte, advs, save_study
+from tests.data.test_design_stops import COUNTS
 
 
 @pytest.fixture
@@ -291,4 +292,14 @@ def test_a_second_row_of_names_is_settled_in_the_preview(opened, tmp_path, qtbot
     dialog.row_boxes["header_rows"].setValue(2)
     qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=60_000)
     assert list(dialog.table.frame) == ["id", "arm", "m 8", "y 24"]
+    assert_repeatable(dialog)
+
+
+def test_a_table_of_counts_is_expanded_from_a_menu(opened, pick, tmp_path):
+    COUNTS.to_csv(path := tmp_path / "counts.csv", index=False)
+    dialog = opened(BuildDialog, path, treatment="arm", mediator="m", outcome="y", weights="n")
+    pick(dialog.people.counts, None)
+    assert len(dialog.table.frame) == 8
+    pick(dialog.people.counts, "n")
+    assert (len(dialog.table.frame), dialog.changes["weights"], dialog.changes["outcome"]) == (200, None, "y")
     assert_repeatable(dialog)

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from tests.data.test_design_stops import COUNTS
 from tests.data.test_stops import CLUSTERED, ROW, TRIAL, saved
 
 
@@ -84,3 +85,17 @@ def test_a_suggested_time_goes_with_its_outcome_unless_it_was_confirmed(opened, 
 def test_the_examples_roles_are_no_suggestions(example, settle):
     settle()
     assert not example.panel("Data").roles.suggested.isVisible()
+
+
+def test_the_cluster_is_chosen_by_a_click(opened, window, user, settle):
+    user.click(opened(CLUSTERED).stop.buttons[0])
+    settle()
+    assert window.workspace.plan.comparisons[0].trial.clusters.name == "unit"
+
+
+def test_a_table_of_counts_is_expanded_by_two_clicks(opened, window, user, settle):
+    user.click(opened(COUNTS).stop.buttons[0])
+    settle()
+    user.click(QApplication.activeModalWidget().accept_button)
+    settle()
+    assert len(window.workspace.plan.comparisons[0].trial) == 200

@@ -57,7 +57,7 @@ def rows_numbered(numbers: np.ndarray | pd.Index) -> str:
 
 
 def rows_named(table: Table, where: np.ndarray) -> str:
-    return rows_numbered(table.frame.index[where])
+    return rows_numbered(table.frame.index[where].unique())  # the people of a table of counts share rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,6 +106,27 @@ def looks_like_supply(column: str) -> bool:
     return has_word(column, _SUPPLY)
 
 
+def looks_like_therapy_group(column: str) -> bool:
+    is_group = has_word(column, rf"(therapy)?(group|grp|counsell?or|coach|instructor|facilitator|trainer){_NUMBERED}?")
+    is_grouped_amount = has_word(column, f"{_AMOUNT}|adher.*|attend.*|compli.*|respon.*") or looks_like_supply(column)
+    return looks_like_place(column) or (is_group and not is_grouped_amount)
+
+
+def looks_like_count(column: str) -> bool:
+    counted_ones = "(n|no|num|number)?(of)?(people|persons|patients|subjects|participants|cases|obs)"
+    return _named([column], (f"n|(cell)?(counts?|freq(uency)?)|number|total|fw(eigh)?t|{counted_ones}",)) is not None
+
+
+def looks_like_weight(column: str) -> bool:
+    """Of any kind, the body's too."""
+    return has_word(column, r"\w*(weights?|wg?t)") or looks_like_sampling_weight(column)
+
+
+def looks_like_sampling_weight(column: str) -> bool:
+    kinds = "samp(le|ling)?|survey|svy|design|prob(ability)?|poststrat|raked|ip"
+    return _named([column], (f"({kinds})(weights?|wg?t)|pweight|ips?w",)) is not None
+
+
 def looks_like_imputation(column: str) -> bool:
     return _named([column], _IMPUTATION) is not None
 

@@ -117,6 +117,10 @@ class Measure(Settings):
         return self
 
     @property
+    def selects(self) -> bool:
+        return bool(self.visits or self.where or self.parameter is not None)
+
+    @property
     def status_name(self) -> str:
         return f"{self.name}_status"
 
@@ -144,3 +148,11 @@ class Recipe(Settings):
     population: tuple[Condition, ...] = ()
     """People who fail any of these are left out."""
     measures: Annotated[tuple[Measure, ...], Field(max_length=200)] = ()
+    counts: str | None = None
+    """In a table of counts, the column that says how many people each row stands for."""
+
+    @model_validator(mode="after")
+    def _counts_have_no_id(self) -> Self:
+        if self.counts and (self.id or any(measure.file or measure.selects for measure in self.measures)):
+            raise InputError("The people of a table of counts have no ID, so no records can be matched to them.")
+        return self

@@ -8,6 +8,7 @@ import pandas as pd
 from dpmed.data import identifiers
 from dpmed.data.build.adam import named
 from dpmed.data.build.conditions import described
+from dpmed.data.build.counts import expanded
 from dpmed.data.build.derive import derive
 from dpmed.data.build.follow_up import follow_up
 from dpmed.data.build.order import Timed, covariate_warning, order_warning
@@ -25,16 +26,14 @@ from dpmed.wording import counted, listed, people
 
 
 def _id_column(main: Table, recipe: Recipe, needs_one: bool) -> str | None:
+    if recipe.counts:
+        return None
     found = find_column(main, recipe.id, "build") if recipe.id else identifiers.id_column(main.frame.columns)
     if found is None and needs_one:
         raise InputError(
             f"No column of {main.name} is named like an ID.", field="build", fix="Say which identifies a person."
         )
     return found
-
-
-def _selects(measure: Measure) -> bool:
-    return bool(measure.visits or measure.where or measure.parameter is not None)
 
 
 def _refuse_taken_names(measure: Measure, frame: pd.DataFrame) -> None:
@@ -83,8 +82,11 @@ def build_table(
     main: Table, recipe: Recipe, long: list[Table], roles: object = None, unfinished: bool = False
 ) -> Table:
     """`long` has the table of each measure, or `main`, from which an `unfinished` recipe may yet take visits."""
+    if recipe.counts:
+        main = expanded(main, recipe.counts)
+        long = [main] * len(long)
     timed = list(zip(recipe.measures, long, strict=True))
-    is_long = any(table is main and _selects(measure) for measure, table in timed)
+    is_long = any(table is main and measure.selects for measure, table in timed)
     id_column = _id_column(main, recipe, is_long or any(table is not main for table in long))
     everyone = one_row_each(main, id_column, is_long or unfinished) if id_column else main
     reasons = reasons_to_exclude(everyone, recipe.population, id_column)

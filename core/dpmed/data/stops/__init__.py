@@ -18,6 +18,7 @@ from dpmed.data.stops.rows import dependent_rows
 from dpmed.data.stops.study import Stop, Study
 from dpmed.data.stops.text_cells import numbers_among_categories, spreadsheet_errors
 from dpmed.data.stops.totals import rows_of_totals
+from dpmed.data.stops.weights import tables_of_counts, unused_weights
 from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec import Spec
@@ -25,6 +26,7 @@ from dpmed.spec import Spec
 # A fault in the rows upsets the checks of the values, so it comes first.
 CHECKS: tuple[Callable[[Study], Iterable[Stop]], ...] = (
     spreadsheet_errors,
+    tables_of_counts,
     dependent_rows,
     rows_of_totals,
     censored_times,
@@ -38,6 +40,7 @@ CHECKS: tuple[Callable[[Study], Iterable[Stop]], ...] = (
     coded_mediators,
     coded_covariates,
     unbalanced_columns,
+    unused_weights,
 )
 
 

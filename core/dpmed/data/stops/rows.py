@@ -10,6 +10,7 @@ from dpmed.data.stops.crossover import crossovers
 from dpmed.data.stops.repeated_ids import repeated_ids
 from dpmed.data.stops.stacked import stacked_copies
 from dpmed.data.stops.study import Stop, Study
+from dpmed.data.stops.therapy_groups import therapy_groups
 
 
 def _numbers_members(study: Study, column: str) -> bool:
@@ -27,7 +28,7 @@ def dependent_rows(study: Study) -> Iterator[Stop]:
         imputed[0] = replace(imputed[0], saw=f"{repeats[0].saw} {imputed[0].saw}")
     if clusters and not repeats:
         repeats.append(cluster_stop(study, clusters[0]))
-    if causes := [*imputed, *repeats, *(stop for stop, _ in stacks)] or list(copied_rows(study)):
+    if causes := [*imputed, *repeats, *(stop for stop, _ in stacks)] or [*copied_rows(study), *therapy_groups(study)]:
         columns = dict.fromkeys(column for stop in causes for column in stop.columns)
         yield replace(causes[0], columns=tuple(columns))
         # Whatever is constant within a person or a cluster keeps to one arm too, and is no further news.
