@@ -124,20 +124,23 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     two_valued = len(np.unique(trial.mediator.values)) == 2
     mediator = trial.mediator.values
     mediator = (mediator == mediator.max()) * 1.0 if two_valued else _standardised(mediator)
-    covariates = np.column_stack([covariates, *within_columns(trial, mediator)])
+    within = within_columns(trial, mediator)
+    covariates = np.column_stack([covariates, *within])
     before = np.column_stack([ones, arm, covariates])
     after = np.column_stack([ones, arm, mediator, arm * mediator, covariates])
     if np.linalg.matrix_rank(after[:, :4]) < 4:
         raise InputError("The mediator does not vary within an arm.")
     family, linear = trial.family, trial.family.link == "identity"
     around, own = _cluster_means(trial, two_valued), covariates.shape[1]
-    after = np.column_stack([after, around])
+    # Sites may differ in their effect along with their mediator. Those terms average 0, and are dropped once fitted.
+    by_site = [(arm - arm.mean()) * each for each in within]
+    after = np.column_stack([after, around, *by_site])
     first = _fit(rng, trial, before, (mediator, ones), "logit" if two_valued else "identity", 2, robust=False)
     second = _fit(
         rng, trial, after, family.response(trial), family.link, 4, robust=family.has_curves or family.link == "log"
     )
 
-    a, b = first.coefficients.T, second.coefficients.T
+    a, b = first.coefficients.T, second.coefficients.T[: after.shape[1] - len(by_site)]
     # A cluster keeps its distance from its arm's mean, and the arm's mean moves.
     of_arm = [
         np.average(around[arm == z], axis=0, weights=trial.sampling_weights[arm == z]) if around.size else []
