@@ -142,11 +142,9 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
 
     a, b = first.coefficients.T, second.coefficients.T[: after.shape[1] - len(by_site)]
     # A cluster keeps its distance from its arm's mean, and the arm's mean moves.
-    of_arm = [
-        np.average(around[arm == z], axis=0, weights=trial.sampling_weights[arm == z]) if around.size else []
-        for z in (0, 1)
-    ]
-    rows = np.column_stack([covariates, around - np.array(of_arm)[arm]])
+    members = np.eye(2)[arm].T * trial.sampling_weights
+    of_arm = members @ around / members.sum(axis=1, keepdims=True)
+    rows = np.column_stack([covariates, around - of_arm[arm]])
     profiles = _profiles(rows, trial.sampling_weights, b[4:].mean(axis=1), linear=linear and not two_valued)
     nodes, weights = np.polynomial.hermite_e.hermegauss(1 if linear else NODES)
     link, means = MEANS[family.link], np.zeros((DRAWS, 2, 2))

@@ -53,7 +53,7 @@ def _outlying_clusters(trial: Trial, changes: dict[str, np.ndarray], units: np.n
     """In its outcome or its mediator. A large one weighs more by right: by its size at most, and its root at least."""
     sizes = np.bincount(units, trial.sampling_weights * trial.outcome.seen)
     if (judged := np.bincount(units, trial.outcome.seen) > 1).sum() <= FEWEST_CLUSTERS:
-        return dict.fromkeys(changes, np.zeros_like(judged))
+        return {name: np.zeros(len(sizes), dtype=bool) for name in changes}
 
     def beyond(scaled: np.ndarray) -> np.ndarray:
         # Among so few, the largest would set its own bar.
@@ -61,7 +61,7 @@ def _outlying_clusters(trial: Trial, changes: dict[str, np.ndarray], units: np.n
 
     scales = [np.where(judged, sizes**power, np.inf) for power in (0.5, 1)]
     found = [np.all([beyond(changes[name] / each) for each in scales], axis=0) for name in ("total", "mediator")]
-    return dict.fromkeys(changes, np.any(found, axis=0))
+    return dict.fromkeys(changes, np.logical_or(*found))
 
 
 def _suspects_among(trial: Trial, sds: dict[str, float], clusters: np.ndarray | None = None) -> np.ndarray:

@@ -110,7 +110,7 @@ def _widenings(
     A bin may hold a single cluster, so the clusters' variance is that of the whole arm, and is itself drawn.
     """
     units, weights, alike = units_of(trial), trial.sampling_weights, correlation_within(trial, residuals)
-    freedom = max(np.count_nonzero(np.bincount(units) > 1) - 1, 2)
+    freedom = max(int((np.bincount(units) > 1).sum()) - 1, 2)
     between, found = alike * freedom / rng.chisquare(freedom, draws), []
     for own in (bins == each for each in range(bins.max() + 1)):
         apart, together = design_effects(weights[own], units[own])
