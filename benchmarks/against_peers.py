@@ -32,7 +32,7 @@ def effective_draws_a_second(trial: pd.DataFrame, preset: str, seed: int) -> flo
     """Of the NIE, with all threads, the warm-up and the computing of the NIE counted."""
     plan = make_plan(Table(trial), Spec.checked(JAGS_SETTINGS | {"preset": preset, "seed": seed}))
     began = process_time()
-    chains = Chains(plan.model, plan.comparisons[0].trial, plan.spec, stream=0)
+    chains = Chains(plan.model, plan.comparisons[0].trials, plan.spec, stream=0)
     for _ in chains.advance_to(DRAWS):
         pass
     nie, seconds = contrast_draws(chains.store.means())["nie"], process_time() - began

@@ -82,7 +82,7 @@ class LiveDiagnostics:
         from dpmed.checks.convergence import assess
 
         began = perf_counter()
-        self._latest = assess(means)
+        self._latest = assess(means, self.chains.sets)
         self._due = began + (perf_counter() - began) / SHARE_OF_TIME_ON_DIAGNOSTICS
 
 

@@ -146,7 +146,7 @@ def imputations(with_original, only_gaps=False):
     ],
 )
 def test_stacked_imputations_stop(frame):
-    stop(frame, "“v” splits.*80 people.*cannot yet pool imputations")
+    stop(frame, "“v” splits.*80 people.*are then pooled")
     assert len(analysed(frame, as_is="v")) == len(frame)
 
 

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from dpmed.analysis import refits
+from dpmed.analysis import over_sets, refits
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.plan import Plan
 from dpmed.analysis.refits import COMPLETE_CASES, CONVENTIONAL, MODEL_LABELS, VARIANTS
 from dpmed.analysis.summary import side_of_row
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
-from dpmed.checks.kaplan_meier import Agreement, agreement
+from dpmed.checks.kaplan_meier import Agreement
 from dpmed.checks.overlap import FLAG_ABOVE
 from dpmed.checks.predictive import Predictive
 from dpmed.estimands.natural import NATURAL
@@ -59,6 +59,7 @@ def convergence_verdict(fit: Fit) -> Verdict:
         if np.isfinite(rhat + ess)
         else "There are too few draws to judge convergence."
     )
+    finding += " Both are within the imputed sets." * (fit.posterior.sets > 1)
     if fit.fit_to_report:
         return Verdict("pass", finding)
     stopped = "" if fit.complete else "Sampling was stopped. "
@@ -207,7 +208,7 @@ def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:
 
 def verdicts(plan: Plan, fit: Fit, progress: Progress | None = None) -> dict[str, Verdict]:
     """By those keys of CHECK_TITLES that apply. The last three need further fits, and so take a moment at first."""
-    curves = agreement(fit.trial, fit.posterior)
+    curves = over_sets.curves_agreement(fit.trials, fit.posterior)
     return {
         "convergence": convergence_verdict(fit),
         "overlap": overlap_verdict(fit),

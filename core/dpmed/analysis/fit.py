@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from dpmed.analysis import over_sets
 from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, assess
+from dpmed.checks.missing_information import MOST_SHORTFALL, missing_information, sets_needed
 from dpmed.checks.overlap import WITHHOLD_ABOVE, Overlap, measure_overlap
 from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
@@ -20,7 +22,7 @@ from dpmed.data.vetting import unbalanced_covariates
 from dpmed.errors import InputError
 from dpmed.estimands.estimand import Estimand
 from dpmed.estimands.links import LINKS
-from dpmed.estimands.natural import NATURAL, PROPORTION, mean_draws
+from dpmed.estimands.natural import NATURAL, PROPORTION, USUAL_EFFECTS, contrast_draws, mean_draws
 from dpmed.models.posterior import Posterior
 from dpmed.sensitivity.assumption5 import BetweenPeople, between_people
 from dpmed.sensitivity.counterfactuals import Counterfactuals, View
@@ -45,7 +47,7 @@ class Fit:
         assert spec.seed is not None
         self.comparison, self.spec, self.sampled, self.complete = comparison, spec, posterior, complete
         self._assessed = [convergence] if convergence else []  # shared with this fit's twins
-        self.worlds = Counterfactuals(comparison.trial, posterior, spec.seed)
+        self.worlds = Counterfactuals(comparison.trials, posterior, spec.seed)
         self.refits: dict[Hashable, Any] = {}  # comparison fits, kept once they have been asked for
 
     @cached_property
@@ -56,6 +58,11 @@ class Fit:
     def trial(self) -> Trial:
         """Its family speaks of the mean that the spec chooses, such as the risk by its horizon."""
         return self._view.trial
+
+    @property
+    def trials(self) -> list[Trial]:
+        """`trial`, and then any other imputed sets."""
+        return [self.trial, *(replace(each, family=self.trial.family) for each in self.comparison.trials[1:])]
 
     @property
     def posterior(self) -> Posterior:
@@ -70,7 +77,7 @@ class Fit:
     def convergence(self) -> Convergence:
         """Found on first use, so that stopping a long run need not wait for it."""
         if not self._assessed:
-            self._assessed.append(assess(self.sampled.means.reshape(self.sampled.chains, -1, 2, 2)))
+            self._assessed.append(assess(self.sampled.means.reshape(self.sampled.chains, -1, 2, 2), self.sampled.sets))
         return self._assessed[0]
 
     @cached_property
@@ -80,11 +87,11 @@ class Fit:
 
     @cached_property
     def mediator_checks(self) -> list[Predictive]:
-        return mediator_checks(self.trial, self.posterior, self.spec.seed or 0)
+        return over_sets.predictive(mediator_checks, self.trials, self.posterior, self.spec.seed or 0)
 
     @cached_property
     def outcome_checks(self) -> list[Predictive]:
-        return outcome_checks(self.trial, self.posterior, self.spec.seed or 0)
+        return over_sets.predictive(outcome_checks, self.trials, self.posterior, self.spec.seed or 0)
 
     @cached_property
     def preview(self) -> "Fit":
@@ -121,7 +128,22 @@ class Fit:
                 f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain, unless "
                 "allocation depended on it. Leave out any covariate that was measured after randomisation."
             )
-        return said
+        return said + self._too_few_sets
+
+    @cached_property
+    def _too_few_sets(self) -> list[str]:
+        if (sets := self.posterior.sets) == 1:
+            return []
+        table = self.missing_information().loc[list(USUAL_EFFECTS)]
+        effect = table["shortfall"].fillna(0).idxmax()
+        fraction, shortfall = table.loc[effect, ["fraction", "shortfall"]]
+        if not shortfall > MOST_SHORTFALL:
+            return []
+        return [
+            f"Too few imputed sets: {fraction:.0%} of the information on the {NATURAL.in_words(effect)} is missing, "
+            f"and with {sets} sets its interval is about {shortfall:.0%} shorter than by Rubin's t distribution. "
+            f"Impute {sets_needed(fraction, sets, self.spec.level)} or more."
+        ]
 
     def dropout_clause(self, arm: int) -> str:
         """Where it is why that arm's people are unmatched."""
@@ -136,6 +158,7 @@ class Fit:
         twin = copy(self)
         twin.spec = spec
         twin.__dict__.pop("preview", None)
+        twin.__dict__.pop("_too_few_sets", None)
         if any(getattr(spec, name) != getattr(self.spec, name) for name in SUMMARY_SETTINGS):
             for memo in ("_view", "outcome_checks"):
                 twin.__dict__.pop(memo, None)
@@ -190,6 +213,7 @@ class Fit:
             without_moments=estimand.without_moments,
             references=estimand.references(settings.scale),
             diagnosed=self.convergence.table if self.assessed and as_sampled else None,
+            sets=self.posterior.sets,
         )
 
     def effects(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
@@ -206,6 +230,16 @@ class Fit:
         draws = mean_draws(means)
         return summarise(draws, settings.level, self.flags(draws)).assign(capped=[0, *capped.mean(axis=0), 0])
 
+    def missing_information(self, **changes: Any) -> pd.DataFrame:
+        """Of each difference, due to the values that were imputed beforehand. Withheld ones are NaN."""
+        if (posterior := self.posterior).sets == 1:
+            raise InputError("This analysis has no imputed sets.", field="imputation")
+        settings = self.settings(**changes)
+        draws = contrast_draws(self.worlds.means(settings))
+        table = missing_information(draws, posterior.chains, posterior.sets, settings.level)
+        table.loc[table.index.isin(self.overlap.withheld)] = np.nan
+        return table.assign(sets=posterior.sets)
+
     def between_people(self, thetas: Iterable[float], **changes: Any) -> BetweenPeople:
         if obstacle := self.summarised(**changes).trial.family.assumption5_obstacle:
             raise InputError(obstacle)
@@ -217,8 +251,8 @@ class Fit:
         people = self.between_people([settings.theta], **changes)
         rows = people.variances()
         chains = self.posterior.chains if diagnostics else None
-        table = summarise(rows, settings.level, self.flags(rows, "nie"), chains).drop(columns="probability_above")
-        return table.assign(tied_share=people.tied_share.mean())
+        table = summarise(rows, settings.level, self.flags(rows, "nie"), chains, sets=self.posterior.sets)
+        return table.drop(columns="probability_above").assign(tied_share=people.tied_share.mean())
 
     def assumption5_in_practice(self, **changes: Any) -> pd.DataFrame:
         """Who gains and who loses the event, and the average indirect effect in a new group of people."""

@@ -202,6 +202,10 @@ class Fitted:
         """R-hat, bulk and tail ESS and Monte Carlo error of the five differences and the four means."""
         return self._stacked(lambda fit: fit.convergence.table)
 
+    def missing_information(self, **settings: Any) -> pd.DataFrame:
+        """With imputed sets: each effect's fraction of missing information, and what having so few of them costs."""
+        return self._stacked(lambda fit: fit.missing_information(**settings))
+
     def overlap(self) -> pd.DataFrame:
         """The share of each arm with no one of the other arm within `reach` on the mediator."""
         return self._stacked(

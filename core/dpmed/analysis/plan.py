@@ -47,7 +47,12 @@ class Plan:
 
     @property
     def warmup(self) -> int:
-        return self.model.warmup if self.spec.warmup is None else self.spec.warmup
+        return self.model.warmup_under(self.spec)
+
+    @property
+    def sets(self) -> int:
+        """Of imputed data; 1 if there are none."""
+        return len(self.comparisons[0].sets)
 
     @property
     def models(self) -> list[Model]:
@@ -133,13 +138,14 @@ def plan_of(
 
 
 def check_all_apply(spec: Spec, comparisons: Sequence[Comparison]) -> None:
-    """A horizon or a threshold must suit every arm and subgroup."""
-    for each in comparisons:
+    """A horizon or a threshold must suit every arm, subgroup and imputed set."""
+    for each in (one for comparison in comparisons for one in comparison.sets):
         try:
             check_applies(spec, each.trial)
         except InputError as error:
             where = f"In subgroup “{each.subgroup}”: " if each.subgroup else ""
-            raise InputError(where + error.text, field=error.field, fix=error.fix) from None
+            with each.named_in_errors():
+                raise InputError(where + error.text, field=error.field, fix=error.fix) from None
 
 
 def make_plan(table: Table, spec: Spec) -> Plan:

@@ -1,6 +1,6 @@
 """The same comparison under other models, priors or people. Each is fitted when first asked for, and then kept."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.plan import Plan
+from dpmed.analysis.plan import Plan, check_all_apply
 from dpmed.analysis.run import Run
 from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.checks.conventional import conventional_means
@@ -22,8 +22,8 @@ from dpmed.errors import InputError
 from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS, contrast_draws
 from dpmed.models import MODELS
 from dpmed.models.model import Model
+from dpmed.models.sets import in_turn, widened
 from dpmed.progress import Progress
-from dpmed.sensitivity.counterfactuals import check_applies
 from dpmed.sensitivity.departures import NO_CONFOUNDING
 from dpmed.spec import Sensitivity
 
@@ -53,24 +53,28 @@ def _under(plan: Plan, fit: Fit, model: Model, changes: dict[str, Any]) -> Plan 
     return replace(plan, spec=spec, model=model, comparisons=same)
 
 
-def _among(plan: Plan, fit: Fit, trial: Trial) -> Plan | None:
-    """The same model for only some of the data, or None if they are too few."""
+def _among(plan: Plan, fit: Fit, trials: Sequence[Trial]) -> Plan | None:
+    """The same model for only some of each set's data, or None if they are too few."""
     try:
-        vet_fit(plan.table, trial, trial, None)
+        for trial in trials:
+            vet_fit(plan.table, trial, trial, None)
     except InputError:
         return None
-    return replace(plan, comparisons=(replace(fit.comparison, trial=trial.without_constant_covariates()),))
+    return replace(plan, comparisons=(fit.comparison.with_trials(map(Trial.without_constant_covariates, trials)),))
 
 
 def _complete_cases(plan: Plan, fit: Fit) -> Plan | None:
-    randomised = fit.comparison.randomised
-    complete = as_analysed(randomised, COMPLETE_CASES)
-    return None if complete is randomised or plan.spec.missing == COMPLETE_CASES else _among(plan, fit, complete)
+    randomised = [each.randomised for each in fit.comparison.sets]
+    complete = [as_analysed(each, COMPLETE_CASES) for each in randomised]
+    return None if complete == randomised or plan.spec.missing == COMPLETE_CASES else _among(plan, fit, complete)
 
 
-def _without(plan: Plan, fit: Fit, people: np.ndarray) -> Plan | None:
-    trial = fit.comparison.trial
-    return _among(plan, fit, trial.take(~np.isin(np.arange(len(trial)), people))) if len(people) else None
+def _without(plan: Plan, fit: Fit, people: Sequence[np.ndarray]) -> Plan | None:
+    """`people` are of each set. Those who stand out in a minority of sets are a chance of the imputation."""
+    if 2 * sum(len(own) > 0 for own in people) < len(people):
+        return None
+    sets = zip(fit.comparison.trials, people, strict=True)
+    return _among(plan, fit, [trial.take(~np.isin(np.arange(len(trial)), own)) for trial, own in sets])
 
 
 def _refit(
@@ -84,7 +88,7 @@ def _refit(
     if (other := fit.refits[name]) is None:
         return None
     try:
-        check_applies(fit.spec, other.comparison.trial)
+        check_all_apply(fit.spec, [other.comparison])
     except InputError:  # those people do not reach the horizon or the threshold
         return None
     return other.with_spec(other.spec.model_copy(update=dict(fit.settings())))
@@ -100,11 +104,19 @@ def _headline(fit: Fit, changes: dict[str, Any]) -> dict[str, Any]:
     return NO_CONFOUNDING | {"scale": shown.scale, "level": shown.level, "missing_shift": (0.0, 0.0)}
 
 
+def _conventional_means(trials: Sequence[Trial], seed: int) -> tuple[np.ndarray, str]:
+    """r[draw, z, z'], pooled over any imputed sets, and a note."""
+    means, people = zip(*(conventional_means(trial, seed + place) for place, trial in enumerate(trials)), strict=True)
+    if len(trials) == 1:
+        return means[0], f"{people[0]:,} complete cases."
+    pooled = widened(in_turn(means), len(trials)).clip(*trials[0].family.limits)
+    return pooled, f"{people[0]:,} complete cases, pooled over {len(trials)} imputed sets."
+
+
 def _conventional_rows(fit: Fit, settings: dict[str, Any]) -> pd.DataFrame:
     if (key := (CONVENTIONAL, fit.trial.family)) not in fit.refits:
         try:
-            means, people = conventional_means(fit.trial, fit.spec.seed or 0)
-            fit.refits[key] = means, f"{people:,} complete cases."
+            fit.refits[key] = _conventional_means(fit.trials, fit.spec.seed or 0)
         except InputError as reason:
             fit.refits[key] = None, f"Not fitted. {reason}"
     means, note = fit.refits[key]
@@ -146,17 +158,19 @@ def prior_sensitivity(plan: Plan, fit: Fit, progress: Progress | None = None, **
 def influence(plan: Plan, fit: Fit, progress: Progress | None = None, **changes: Any) -> pd.DataFrame:
     """Indexed by the people (everyone, and without the few who weigh most, if any stand out) and the effect.
 
-    `rows` lists those few, by their numbers in the file.
+    `rows` lists those few, by their numbers in the file; with imputed sets, in one that has the most.
     """
     fit = fit.summarised(**changes)
     settings = _headline(fit, changes)
     tables = {"everyone": _rows(fit, settings, "This analysis.").assign(rows="")}
     if (key := ("suspects", fit.trial.family)) not in fit.refits:
-        differences = contrast_draws(fit.posterior.means)
-        fit.refits[key] = suspects(fit.trial, {name: draws.std() for name, draws in differences.items()})
+        sds = {name: draws.std() for name, draws in contrast_draws(fit.posterior.means).items()}
+        fit.refits[key] = [suspects(trial, sds) for trial in fit.trials]
     people = fit.refits[key]
-    name, planned = (WITHOUT_SUSPECTS, *people), partial(_without, plan, fit, people)
+    name, planned = (WITHOUT_SUSPECTS, *map(tuple, people)), partial(_without, plan, fit, people)
     if other := _refit(fit, name, "without the people who weigh most", planned, progress):
-        rows = rows_named(plan.table, fit.trial.rows[people])
-        tables["without"] = _rows(other, settings, f"Leaves out {in_words(fit.trial, people)}.").assign(rows=rows)
+        most = int(np.argmax([len(own) for own in people]))
+        rows = rows_named(plan.table, fit.trials[most].rows[people[most]])
+        note = f"Leaves out {in_words(fit.trials[most], people[most])}{' or fewer in each set' * (len(people) > 1)}."
+        tables["without"] = _rows(other, settings, note).assign(rows=rows)
     return pd.concat(tables, names=["people"])

@@ -10,6 +10,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.sensitivity import tipping_points
 from dpmed.analysis.summary import summarise
 from dpmed.estimands.natural import SENSITIVE_EFFECTS, contrast_draws
+from dpmed.models.sets import widened
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import STRONGEST_CONFOUNDING
@@ -52,9 +53,11 @@ def robustness(fit: Fit, diagnostics: bool = True, **changes: Any) -> pd.DataFra
     draws = _strengths_at_zero(fit, settings, SENSITIVE_EFFECTS)
     flags = fit.flags(draws)
     if "omitted" in posterior.arrays:
-        draws |= {each.name: own for each, own in zip(fit.trial.covariates, posterior.arrays["omitted"].T, strict=True)}
+        omitted = widened(posterior.arrays["omitted"], posterior.sets).clip(-1, 1)
+        draws |= {each.name: own for each, own in zip(fit.trial.covariates, omitted.T, strict=True)}
         flags |= fit.flags(list(draws)[len(SENSITIVE_EFFECTS) :], "total")
-    table = summarise(draws, settings.level, flags, posterior.chains if diagnostics else None, by_median=draws)
+    chains = posterior.chains if diagnostics else None
+    table = summarise(draws, settings.level, flags, chains, by_median=draws, sets=posterior.sets)
     table["estimate"] = table["estimate"].mask(table["estimate"].abs() >= STRONGEST_CONFOUNDING)
     points = tipping_points(fit, departure=CONFOUNDING, **changes)
     table["excludes_zero"] = points["excludes_zero"]

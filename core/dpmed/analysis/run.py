@@ -17,7 +17,7 @@ from dpmed.models.driver import Chains
 from dpmed.models.model import CHECKPOINTS
 from dpmed.outcomes import Family
 
-FEWEST_DRAWS = 4
+FEWEST_DRAWS = 4  # of each imputed set
 USUAL_DRAWS = 1000
 
 
@@ -64,23 +64,27 @@ class Run:
         """A chain, in the longest fit so far."""
         return max((chains.draws for chains in self._chains.values()), default=0)
 
+    def _in_rounds(self, draws: int) -> int:
+        """Rounded up, so that imputed sets count equally."""
+        return self.plan.sets * max(-(-draws // self.plan.sets), FEWEST_DRAWS)
+
     def steps(self, draws: int | None = None) -> Iterator[Step]:
         """Sample as the spec says or, given `draws`, until every chain has that many."""
         if draws is not None:
             check_draws(self.plan, draws)
             self.plan = replace(self.plan, spec=self.plan.spec.replace(draws=max(draws, self.draws)))
         plan, spec = self.plan, self.plan.spec
-        foreseen = dict.fromkeys(plan.comparisons, spec.draws or USUAL_DRAWS)
+        foreseen = dict.fromkeys(plan.comparisons, self._in_rounds(spec.draws or USUAL_DRAWS))
         self._complete = False
         # The clock starts after the first chunk, which may include compiling.
         began, sweeps_before = None, 0
         for comparison in plan.comparisons:
             if comparison not in self._chains:
-                self._chains[comparison] = Chains(plan.model, comparison.trial, spec, comparison.stream, self._threads)
+                self._chains[comparison] = Chains(plan.model, comparison.trials, spec, comparison.stream, self._threads)
             chains, family = self._chains[comparison], plan.family.summarised(spec, comparison.trial)
             # Testing only at fixed lengths lets the seed alone decide where sampling ends.
             targets = [each for each in plan.model.checkpoints(comparison.trial) if each <= self._most_draws]
-            for target in [spec.draws] if spec.draws else targets or [self._most_draws]:
+            for target in map(self._in_rounds, [spec.draws] if spec.draws else targets or [self._most_draws]):
                 if target < chains.draws:
                     continue
                 foreseen[comparison] = max(foreseen[comparison], target)
@@ -88,12 +92,13 @@ class Run:
                     done = sum(each.sweeps for each in self._chains.values())
                     if began is None and done:
                         began, sweeps_before = perf_counter(), done
-                    total = sum(foreseen.values()) + len(foreseen) * plan.warmup
+                    total = sum(foreseen.values()) + len(foreseen) * plan.warmup * plan.sets
                     pace = (
                         (perf_counter() - began) / (done - sweeps_before) if began and done > sweeps_before else np.nan
                     )
                     yield Step(comparison, chains, family, done / total, pace * (total - done))
-                if not (spec.draws or clearly_short(chains.store.means())) and self._convergence(comparison).reached:
+                goes_on = spec.draws or clearly_short(chains.store.means(), plan.sets)
+                if not goes_on and self._convergence(comparison).reached:
                     break
             foreseen[comparison] = chains.draws
         self._complete = True
@@ -101,14 +106,14 @@ class Run:
     def _convergence(self, comparison: Comparison) -> Convergence:
         chains = self._chains[comparison]
         if (comparison, chains.draws) not in self._assessed:
-            self._assessed[comparison, chains.draws] = assess(chains.store.means())
+            self._assessed[comparison, chains.draws] = assess(chains.store.means(), chains.sets)
         return self._assessed[comparison, chains.draws]
 
     def result(self) -> Fitted | None:
         """What has been drawn, or None if sampling was stopped before any draws were kept."""
         fits, explained = [], dict[object, float]()
         for comparison, chains in self._chains.items():
-            if chains.draws < FEWEST_DRAWS:
+            if chains.draws < FEWEST_DRAWS * chains.sets:
                 continue
             posterior = chains.posterior()
             if own := posterior.adjustment:

@@ -13,7 +13,7 @@ from dpmed.estimands.natural import CONTRASTS, NATURAL, contrast_draws
 
 
 def _contrast(later: Fit, earlier: Fit, changes: dict[str, Any]) -> pd.DataFrame:
-    """Levels are fitted apart, so their draws are independent and may be paired in any order."""
+    """Levels are fitted apart, so their draws are independent and are paired in order, and so by imputed set."""
     settings, pair = later.settings(**changes), (later, earlier)
     shared = min(fit.posterior.draws_per_chain for fit in pair)
     first, second = (
@@ -30,6 +30,7 @@ def _contrast(later: Fit, earlier: Fit, changes: dict[str, Any]) -> pd.DataFrame
         later.posterior.chains,
         by_median=NATURAL.by_median(settings.scale),
         references=NATURAL.references(settings.scale),
+        sets=later.posterior.sets,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from dpmed.checks.convergence import bulk_ess, mcse, rhat
+from dpmed.checks.convergence import bulk_ess, mcse, rhat, within_sets
 
 UNFIT, WITHHELD, NOT_INTERPRETABLE = "unfit", "withheld", "not_interpretable"
 DIAGNOSTICS = ("ess", "rhat", "mcse")
@@ -35,12 +35,13 @@ def summarise(
     without_moments: Collection[str] = (),
     references: Mapping[str, float] | None = None,
     diagnosed: pd.DataFrame | None = None,
+    sets: int = 1,
 ) -> pd.DataFrame:
     """A row for each quantity. Diagnostics are slow, and are left out unless `chains` is given.
 
     `estimate` is the mean, or the median for rows in `by_median`, and `mcse` is its Monte Carlo error.
     `probability_above` is the posterior probability of lying above the row's reference, 0 by default.
-    Rows that are in `diagnosed` take their diagnostics from it.
+    Rows that are in `diagnosed` take their diagnostics from it. With imputed `sets`, diagnostics are within them.
     """
     names, draws = list(named_draws), np.stack(list(named_draws.values()))
     median_rows, no_moments = np.isin(names, list(by_median)), np.isin(names, list(without_moments))
@@ -56,8 +57,9 @@ def summarise(
             if diagnosed is not None and name in diagnosed.index:
                 found[at] = [diagnosed.at[name, column] for column in DIAGNOSTICS]
             else:
-                own = by_chain[at : at + 1]
-                found[at] = np.ravel([bulk_ess(own), rhat(own), mcse(own, "median" if median_rows[at] else "mean")])
+                of = "median" if median_rows[at] else "mean"
+                own = within_sets(by_chain[at : at + 1], sets, of)
+                found[at] = np.ravel([bulk_ess(own), rhat(own), mcse(own, of)])
         columns |= dict(zip(DIAGNOSTICS, found.T, strict=True))
     columns["estimate"] = np.where(median_rows, median, mean)
     columns["probability_above"] = (draws > reference[:, np.newaxis]).mean(axis=1)

@@ -24,6 +24,23 @@ def _halves_for_a_lone_chain(draws: np.ndarray) -> np.ndarray:
     return draws if draws.shape[1] > 1 else draws[:, 0, : 2 * half].reshape(len(draws), 2, half)
 
 
+def within_sets(draws: np.ndarray, sets: int, of: str = "mean") -> np.ndarray:
+    """[quantity, chain, draw] with the imputed sets' differences taken out, and each set's draws side by side.
+
+    Chains that disagree within a set then show as autocorrelation. Centring hides a part of that, which is put back.
+    """
+    if sets == 1:
+        return draws
+    by_set = draws.reshape(*draws.shape[:2], -1, sets).swapaxes(2, 3)
+    if draws.shape[1] == 1 and (half := by_set.shape[3] // 2):
+        by_set = np.concatenate([by_set[..., :half], by_set[..., half : 2 * half]], axis=1)
+    with np.errstate(invalid="ignore"):
+        centre, chains = getattr(np, of), by_set.shape[1]
+        centres = centre(by_set, axis=3, keepdims=True)
+        apart = (centres - centre(by_set, axis=(1, 3), keepdims=True)) * np.sqrt(chains / max(chains - 1, 1))
+        return (by_set - centres + apart).reshape(len(draws), chains, -1)
+
+
 def _diagnose(
     statistic: str, draws: np.ndarray, if_constant: float, scored: Scores | None = None, **options: Any
 ) -> np.ndarray:
@@ -112,15 +129,15 @@ def _watched(means: np.ndarray) -> dict[str, np.ndarray]:
     return contrast_draws(means) | mean_draws(means)
 
 
-def clearly_short(means: np.ndarray) -> bool:
+def clearly_short(means: np.ndarray, sets: int = 1) -> bool:
     """A tenth of the work of `assess`. The indirect effects mix slowest, so they are the usual reason to go on."""
     watched = _watched(means)
-    return bulk_ess(np.stack([watched["nie"], watched["nie_pure"]])).min() < LOWEST_ESS
+    return bulk_ess(within_sets(np.stack([watched["nie"], watched["nie_pure"]]), sets)).min() < LOWEST_ESS
 
 
-def assess(means: np.ndarray) -> Convergence:
+def assess(means: np.ndarray, sets: int = 1) -> Convergence:
     """From r[chain, draw, z, z']."""
     watched = _watched(means)
-    draws = np.stack(list(watched.values()))
+    draws = within_sets(np.stack(list(watched.values())), sets)
     columns = {"rhat": rhat(draws), "ess": bulk_ess(draws), "ess_tail": tail_ess(draws), "mcse": mcse(draws)}
     return Convergence(pd.DataFrame(columns, index=list(watched)))

@@ -14,11 +14,11 @@ from dpmed.wording import counted
 MOST_CLUSTERS = 100_000
 
 
-def code_cluster(table: Table, column: str) -> Variable:
+def code_cluster(table: Table, column: str, sets: list[slice]) -> Variable:
     """Their names are not kept, since a cluster may be one person. A blank is a cluster of one."""
     if (codes := levels_of(table, column).codes).max() < 0:
         raise InputError(f"“{column}” is empty.", field="cluster")
-    codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    codes = np.where(codes < 0, codes.max() + np.concatenate([np.cumsum(codes[each] < 0) for each in sets]), codes)
     if codes.max() >= MOST_CLUSTERS:
         text = f"“{column}” makes {codes.max() + 1:,} clusters, blanks included, and the limit is {MOST_CLUSTERS:,}."
         raise InputError(text, field="cluster")
@@ -35,6 +35,18 @@ def sampling_weights(table: Table, column: str, in_study: np.ndarray) -> np.ndar
     if not weights.any():
         raise InputError(f"The weight “{column}” is 0 for everyone.", field="weights")
     return weights
+
+
+def refuse_unlike_clusters(comparison: Comparison) -> None:
+    """Imputed sets would then estimate different things."""
+    found = [trial.clusters for trial in comparison.trials if trial.clusters]
+    if len({(each.arrangement, each.mediator_means is None) for each in found}) > 1:
+        raise InputError(
+            f"The imputed sets differ in how the clusters of “{found[0].name}” lie in the arms, or in whether "
+            f"“{comparison.trial.mediator.name}” varies within them.",
+            field="imputation",
+            fix="Keep the clusters as they were, and impute one value a cluster for what was measured on it.",
+        )
 
 
 def vet_clusters(table: Table, comparison: Comparison) -> None:

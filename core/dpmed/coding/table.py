@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from dpmed.coding.imputations import stack_of
 from dpmed.coding.outcome import code_outcome
 from dpmed.coding.roles import choose_arms, spelled_as_in, subgroups_of
-from dpmed.coding.sampling import code_cluster, sampling_weights, vet_clusters
+from dpmed.coding.sampling import code_cluster, refuse_unlike_clusters, sampling_weights, vet_clusters
 from dpmed.data.columns import levels_of, written_as_percent
 from dpmed.data.comparisons import CodedTable, Comparison, as_analysed, comparisons_of
 from dpmed.data.disclosures import disclosures
@@ -20,20 +21,36 @@ from dpmed.spec import Spec
 from dpmed.wording import people, quoted
 
 
-def code_table(table: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], list[str]]:
+def _vet(table: Table, comparison: Comparison, roles: Spec) -> None:
+    for each in comparison.sets:
+        with each.named_in_errors():
+            vet_fit(table, as_analysed(each.randomised, roles.missing), each.randomised, each.subgroup)
+            vet_clusters(table, each)
+            if each.subgroup is None:
+                vet_covariates(each.randomised, roles)
+    refuse_unlike_clusters(comparison)
+
+
+def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], list[str]]:
     """With its comparisons, and a sentence for each row left out, cell recoded or column taken as it is."""
-    roles = spelled_as_in(table, spec)
+    roles = spelled_as_in(given, spec)
+    stack = stack_of(given, roles)
+    # Imputed sets are coded together, so that they share their levels. What counts people looks at the first.
+    table, in_first = stack.table, stack.in_first
     arms = levels_of(table, str(roles.treatment))
     control, actives = choose_arms(arms, roles)
     in_study = np.isin(arms.codes, [control, *actives])
     weights = sampling_weights(table, roles.weights, in_study) if roles.weights else in_study
-    unweighted, in_study = int((in_study & (weights == 0)).sum()), weights > 0
+    unweighted, in_study = int((in_first & in_study & (weights == 0)).sum()), weights > 0
     study = table.take(in_study)
-    accepted = check_data(table, study, roles, arms.names[control])
+    first = table.take(in_study & in_first) if stack.sets else study
+    accepted = check_data(table.take(in_first), first, roles, arms.names[control])
     family, outcome = code_outcome(study, str(roles.outcome), roles)
     mediators = tuple(code_mediator(study, column, roles) for column in roles.mediator)
     if roles.mediator_order and all(each.levels != roles.mediator_order for each in mediators):
         raise InputError(f"No mediator has the levels {quoted(roles.mediator_order)}.", field="mediator_order")
+    for column in roles.covariates if stack.sets else ():
+        code_covariate(first, column, roles)  # in the stack, an ID would pass for a category
     covariates = tuple(code_covariate(study, column, roles) for column in roles.covariates)
     subgroups = subgroups_of(study, roles.subgroup) if roles.subgroup else None
     if roles.missing == "no_event" and family.event(outcome) is None:
@@ -41,24 +58,25 @@ def code_table(table: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
 
     treatment = categorical(table, arms, [control, *actives]).take(in_study)
     subgroup = categorical(table, subgroups) if subgroups else None
-    coded = CodedTable(np.flatnonzero(in_study), treatment, family, outcome, mediators, covariates, subgroup)
+    coded = CodedTable(stack.rows[in_study], treatment, family, outcome, mediators, covariates, subgroup)
+    coded = replace(coded, imputation=stack.sets and stack.sets.take(in_study))
     if roles.cluster:
-        coded = replace(coded, cluster=code_cluster(study, roles.cluster))
+        coded = replace(coded, cluster=code_cluster(study, roles.cluster, coded.sets))
     if roles.weights:
         coded = replace(coded, weights=Variable(roles.weights, table.label(roles.weights), weights[in_study]))
+    one_set = replace(coded.take(coded.sets[0]), rows=np.flatnonzero(in_study & in_first), imputation=None)
     coded, prepared = family.prepare(study, coded, roles)
+    if stack.sets:
+        prepared = family.prepare(first, one_set, roles)[1]
     comparisons = []
     for each in comparisons_of(coded, roles.missing):
-        vet_fit(table, as_analysed(each.randomised, roles.missing), each.randomised, each.subgroup)
-        vet_clusters(table, each)
-        if each.subgroup is None:
-            vet_covariates(each.randomised, roles)
+        _vet(given, each, roles)
         comparisons.append(each)
     variables = [outcome, *mediators, *covariates]
     spelled = [arms, *filter(None, [subgroups]), *(levels_of(study, each.name) for each in variables if each.levels)]
-    notes = disclosures(arms, coded, spelled, comparisons)
+    notes = disclosures(replace(arms, codes=arms.codes[in_first]), one_set, spelled, comparisons)
     if unweighted:
         notes.append(f"Left out, since “{roles.weights}” is 0: {people(unweighted)}.")
     if percentages := [each.name for each in variables if not each.levels and written_as_percent(study, each.name)]:
         notes.append(f"Percentages were read as numbers, in percentage points, in {quoted(percentages)}.")
-    return coded, comparisons, [*notes, *prepared, *accepted]
+    return coded, comparisons, [*stack.notes, *notes, *prepared, *accepted]

@@ -1,7 +1,9 @@
 """From coded variables to the trials that are fitted: one for each active arm, mediator and subgroup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 MOST_ARMS = 12
 MOST_INTEGER_CELLS = 2001
-OPTIONAL_ROLES = ("subgroup", "follow_up", "cluster", "weights")  # the fields of `CodedTable` that may be None
+OPTIONAL_ROLES = ("subgroup", "follow_up", "cluster", "weights", "imputation")  # fields that may be None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,24 @@ class CodedTable:
     follow_up: Variable | None = None
     cluster: Variable | None = None  # a number for each, and for each person who is in none
     weights: Variable | None = None
+    imputation: Variable | None = None  # each imputed set has everyone, and follows the one before
+
+    @property
+    def sets(self) -> list[slice]:
+        """Those imputed or, if there are none, everyone."""
+        if not (sets := self.imputation):
+            return [slice(None)]
+        return [slice(*ends) for ends in pairwise(np.searchsorted(sets.values, range(len(sets.levels or ()) + 1)))]
+
+    def take(self, people: np.ndarray | slice) -> "CodedTable":
+        single = {role: getattr(self, role) for role in ("treatment", "outcome", *OPTIONAL_ROLES)}
+        return replace(
+            self,
+            rows=self.rows[people],
+            mediators=tuple(each.take(people) for each in self.mediators),
+            covariates=tuple(each.take(people) for each in self.covariates),
+            **{role: each and each.take(people) for role, each in single.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +65,31 @@ class Comparison:
     randomised: Trial  # before the choice about missing values
     subgroup: str | None = None  # the level, or None for everyone
     stream: int = 0  # subgroups are compared with each other, so each needs its own random numbers
+    set_name: str | None = None  # with imputed data, this is the first set
+    other_sets: tuple["Comparison", ...] = ()
+
+    @property
+    def sets(self) -> tuple["Comparison", ...]:
+        return self, *self.other_sets
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [each.trial for each in self.sets]
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Those raised meanwhile say which imputed set this is, if it is one."""
+        try:
+            yield
+        except InputError as error:
+            if self.set_name is None:
+                raise
+            text = f"In imputed set {self.set_name}: {error.text}"
+            raise InputError(text, field=error.field, fix=error.fix, offers=error.offers) from None
+
+    def with_trials(self, trials: Iterable[Trial]) -> "Comparison":
+        """One for each set."""
+        return _pooled([replace(each, trial=trial) for each, trial in zip(self.sets, trials, strict=True)])
 
     @property
     def key(self) -> tuple[str, str, str | None]:
@@ -80,15 +125,18 @@ class Comparison:
         return pd.DataFrame(counts, index=list(everyone.arm_names)).T
 
 
-def _integer_lattice(table: Table, trial: Trial, bounds: tuple[float, float] | None) -> Lattice:
-    mediator = trial.mediator
+def _pooled(sets: Sequence[Comparison]) -> Comparison:
+    return replace(sets[0], other_sets=tuple(sets[1:]))
+
+
+def _integer_lattice(table: Table, mediator: Variable, rows: np.ndarray, bounds: tuple[float, float] | None) -> Lattice:
     seen = mediator.values[mediator.seen]
     low, high = bounds or (0, seen.max())
     other_kernel = "or choose the percentile kernel."
     if (wrong := mediator.seen & ((mediator.values % 1 != 0) | (mediator.values < low))).any():
         raise InputError(
             f"The Poisson kernel needs whole numbers from {low:g} up, but “{mediator.name}” is "
-            f"{mediator.values[wrong][0]:g} in {rows_named(table, trial.rows[wrong])}.",
+            f"{mediator.values[wrong][0]:g} in {rows_named(table, pd.unique(rows[wrong]))}.",
             field="kernel",
             fix=f"Use a count, {other_kernel}",
         )
@@ -101,6 +149,11 @@ def _integer_lattice(table: Table, trial: Trial, bounds: tuple[float, float] | N
     return integer_lattice(seen, int(low), int(high))
 
 
+def _on(comparison: Comparison, lattice: Lattice) -> Comparison:
+    trial, randomised = (replace(part, lattice=lattice) for part in (comparison.trial, comparison.randomised))
+    return replace(comparison, trial=trial, randomised=randomised)
+
+
 def on_lattice(
     table: Table, comparisons: Sequence[Comparison], bounds: tuple[float, float] | None, every_integer: bool
 ) -> tuple[Comparison, ...]:
@@ -108,11 +161,11 @@ def on_lattice(
     moved = []
     for each in comparisons:
         if each.subgroup is None:
-            whole = each.randomised
-            seen = whole.mediator.values[whole.mediator.seen]
-            lattice = _integer_lattice(table, whole, bounds) if every_integer else observed_lattice(seen)
-        trial, randomised = (replace(part, lattice=lattice) for part in (each.trial, each.randomised))
-        moved.append(replace(each, trial=trial, randomised=randomised))
+            wholes = [one.randomised for one in each.sets]
+            mediator = replace(wholes[0].mediator, values=np.concatenate([one.mediator.values for one in wholes]))
+            rows, seen = np.concatenate([one.rows for one in wholes]), mediator.values[mediator.seen]
+            lattice = _integer_lattice(table, mediator, rows, bounds) if every_integer else observed_lattice(seen)
+        moved.append(_pooled([_on(one, lattice) for one in each.sets]))
     return tuple(moved)
 
 
@@ -124,27 +177,31 @@ def as_analysed(randomised: Trial, missing: str) -> Trial:
     return randomised.family.complete_cases(randomised) if missing == "complete_cases" else randomised
 
 
+def _by_subgroup(pair: CodedTable, lattice: Lattice, spread: float, missing: str) -> Iterator[Comparison]:
+    """Everyone and then each subgroup, for two arms, one mediator and one set."""
+    (mediator,), subgroup, sets = pair.mediators, pair.subgroup, pair.imputation
+    variables = pair.treatment, mediator, pair.outcome, pair.family, pair.covariates
+    whole = Trial(*variables, lattice, spread, pair.rows, pair.follow_up, weights=pair.weights)
+    if cluster := pair.cluster:
+        clusters = clusters_of(cluster.name, cluster.label, cluster.values, whole.arm, mediator.values)
+        whole = replace(whole, clusters=clusters)
+    name = sets.levels[int(sets.values[0])] if sets and sets.levels else None
+    for stream, level in enumerate([None, *((subgroup and subgroup.levels) or ())]):
+        members = whole.take(subgroup.values == stream - 1) if subgroup and stream else whole
+        yield Comparison(as_analysed(members, missing).without_constant_covariates(), members, level, stream, name)
+
+
 def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
+    """Imputed sets share a lattice, so that their draws can be pooled."""
     control, *actives = coded.treatment.levels or ()
     for active, name in enumerate(actives, 1):
-        pair = np.isin(coded.treatment.values, [0, active]) if len(actives) > 1 else slice(None)
-        treatment = replace(coded.treatment, values=np.sign(coded.treatment.values[pair]), levels=(control, name))
-        outcome, covariates = coded.outcome.take(pair), tuple(each.take(pair) for each in coded.covariates)
-        rows, follow_up = coded.rows[pair], coded.follow_up and coded.follow_up.take(pair)
-        for mediator in (each.take(pair) for each in coded.mediators):
-            if not mediator.seen.any():
+        pair = coded.take(np.isin(coded.treatment.values, [0, active])) if len(actives) > 1 else coded
+        treatment = replace(pair.treatment, values=np.sign(pair.treatment.values), levels=(control, name))
+        for mediator in pair.mediators:
+            own = replace(pair, treatment=treatment, mediators=(mediator,))
+            if not all(mediator.seen[each].any() for each in own.sets):
                 raise InputError(f"“{mediator.name}” is empty in arms {quoted((control, name))}.", field="mediator")
-            lattice, spread = (
-                observed_lattice(mediator.values[mediator.seen]),
-                pooled_sd(mediator.values, treatment.values),
-            )
-            whole = Trial(treatment, mediator, outcome, coded.family, covariates, lattice, spread, rows, follow_up)
-            if cluster := coded.cluster:
-                ids = cluster.values[pair]
-                whole = replace(
-                    whole, clusters=clusters_of(cluster.name, cluster.label, ids, whole.arm, mediator.values)
-                )
-            whole = replace(whole, weights=coded.weights and coded.weights.take(pair))
-            for stream, level in enumerate([None, *((coded.subgroup and coded.subgroup.levels) or ())]):
-                members = whole.take(coded.subgroup.values[pair] == stream - 1) if coded.subgroup and stream else whole
-                yield Comparison(as_analysed(members, missing).without_constant_covariates(), members, level, stream)
+            lattice = observed_lattice(mediator.values[mediator.seen])
+            spread = float(np.mean([pooled_sd(mediator.values[each], treatment.values[each]) for each in own.sets]))
+            sets = (_by_subgroup(own.take(each), lattice, spread, missing) for each in own.sets)
+            yield from map(_pooled, zip(*sets, strict=True))

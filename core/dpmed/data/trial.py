@@ -46,6 +46,7 @@ class Trial:
     follow_up: Variable | None = None  # the time to a status, or a count's exposure
     clusters: Clusters | None = None
     weights: Variable | None = None  # sampling weights, all above 0
+    knots: np.ndarray | None = None  # the times of its curve, where imputed sets must share them
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -8,6 +8,7 @@ from dpmed.data.lattice import neighbouring_values
 from dpmed.data.trial import Trial
 from dpmed.estimands.estimand import Estimand
 from dpmed.models.posterior import Posterior
+from dpmed.models.sets import widened
 from dpmed.spec.sensitivity import Scale
 
 TO_MEDIATOR, TO_OUTCOME = "treatment_to_mediator", "mediator_to_outcome"
@@ -30,7 +31,7 @@ class Links(Estimand):
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         found = _on_lattice(trial, posterior) if posterior.lattice_is_whole else posterior.kept("links", "The links")
-        return dict(zip(self.labels, found.T, strict=True))
+        return dict(zip(self.labels, widened(found, posterior.sets).T, strict=True))
 
 
 LINKS = Links()

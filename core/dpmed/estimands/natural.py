@@ -9,6 +9,7 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.estimand import Estimand, Regime
 from dpmed.models.curves import SPILLOVER
 from dpmed.models.posterior import Posterior
+from dpmed.models.sets import widened
 from dpmed.spec.sensitivity import Scale
 
 CONTRASTS: dict[str, tuple[Regime, Regime]] = {
@@ -55,7 +56,7 @@ def _split_draws(trial: Trial, posterior: Posterior, means: np.ndarray, scale: S
     """Through the mean with a person's own mediator at its control value, and the cluster's at its active one."""
     if SPILLOVER not in posterior.arrays:
         return {}
-    between = (means[:, 1, 0] + posterior.arrays[SPILLOVER]).clip(*trial.family.limits)
+    between = (means[:, 1, 0] + widened(posterior.arrays[SPILLOVER], posterior.sets)).clip(*trial.family.limits)
     parts = compared(means[:, 1, 1], between, scale), compared(between, means[:, 1, 0], scale)
     return dict(zip(NIE_PARTS, parts, strict=True))
 

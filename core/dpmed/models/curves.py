@@ -1,10 +1,12 @@
 """Draws whose outcome is a curve, over times or grades, seen as the one mean that a `Summary` takes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dpmed.outcomes.family import Summary
+from dpmed.data.trial import Trial
+from dpmed.models.sets import in_turn
+from dpmed.outcomes.family import Family, Summary
 from dpmed.standardise.tables import cell_groups
 
 CURVES = "curves"  # [draw, knot, z, z']
@@ -18,10 +20,36 @@ CURVES_SPILLOVER, SPILLOVER = "curves_spillover", "spillover"
 CURVE_ARRAYS = (CURVES, CURVES_BY_GROUP, CURVE_SLOPES, CURVES_CONFOUNDED, CURVES_SPILLOVER)
 
 
+def summary_over(
+    family: Family, trials: Sequence[Trial], knots: np.ndarray, draws: int, uniforms: np.ndarray | None = None
+) -> Summary:
+    """Between knots, each imputed set's draws follow its own events."""
+    sets = len(trials)
+    found = [
+        family.summary(trial, knots, None if uniforms is None else uniforms[place::sets])
+        for place, trial in enumerate(trials)
+    ]
+    weights = [np.broadcast_to(each.weights, (draws // sets, *each.weights.shape[1:])) for each in found]
+    return Summary(in_turn(weights), found[0].offset)
+
+
 def summed(summary: Summary, curves: np.ndarray) -> np.ndarray:
     """Curves [draw, knot, z, ...] as means [draw, z, ...]."""
     weights = np.broadcast_to(summary.weights.astype(curves.dtype), (len(curves), *summary.weights.shape[1:]))
     return np.einsum("dzk,dkz...->dz...", weights, curves) + curves.dtype.type(summary.offset)
+
+
+def on_grades(arrays: Mapping[str, np.ndarray], own: np.ndarray, knots: np.ndarray) -> dict[str, np.ndarray]:
+    """Curves over the grades that one imputed set has, `own` with the lowest, at the `knots` of all the sets.
+
+    To reach a grade that no one has is to reach the next that someone has.
+    """
+    places, moved = np.searchsorted(own, knots), dict(arrays)
+    for name in arrays.keys() & CURVE_ARRAYS:
+        never = np.zeros_like(arrays[name][:, :1])
+        always = never + (name in (CURVES, CURVES_BY_GROUP))
+        moved[name] = np.concatenate([always, arrays[name], never], axis=1)[:, places]
+    return moved
 
 
 def means_of_curves(

@@ -1,7 +1,7 @@
 """Running a model's chains side by side, a short chunk at a time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from threading import Event
 from time import perf_counter
@@ -9,8 +9,9 @@ from time import perf_counter
 import numpy as np
 
 from dpmed.data.trial import Trial
-from dpmed.models.curves import CURVES, summed
+from dpmed.models.curves import CURVES, summary_over, summed
 from dpmed.models.model import Model
+from dpmed.models.pooled import PooledSampler
 from dpmed.models.posterior import Chain, Posterior, Sampler
 from dpmed.models.store import DrawStore
 from dpmed.outcomes import Family
@@ -42,10 +43,15 @@ class Chains:
     store: DrawStore
     _sampler: Sampler
 
-    def __init__(self, model: Model, trial: Trial, spec: Spec, stream: int, threads: int | None = None) -> None:
-        self._model, self._trial, self._spec, self._stream = model, trial, spec, stream
+    def __init__(
+        self, model: Model, trials: Sequence[Trial], spec: Spec, stream: int, threads: int | None = None
+    ) -> None:
+        """`trials` are one trial, or its imputed sets. Draws must then be asked for in whole rounds of them."""
+        self._model, self._trials, self._spec, self._stream = model, trials, spec, stream
+        self._trial = trial = trials[0]
+        self.sets = len(trials)
         self._threads = min(threads or os.cpu_count() or 1, spec.chains)
-        self._warmup = model.warmup if spec.warmup is None else spec.warmup
+        self._warmup = model.warmup_under(spec) * self.sets
         self._chains: list[Chain] = []
         self._chunk = FIRST_CHUNK_CELLS // (len(trial) * (2 + len(trial.covariates))) + 1
         self._under_way: tuple[int, list[Future]] = (0, [])  # the sweeps that a caller who stopped left running
@@ -62,7 +68,11 @@ class Chains:
 
         spec, chains = self._spec, []
         assert spec.seed is not None
-        sampler = self._model.sampler(self._trial, spec, checkpoint)
+        sampler = (
+            PooledSampler(self._model, self._trials, spec, checkpoint)
+            if self.sets > 1
+            else self._model.sampler(self._trial, spec, checkpoint)
+        )
         for chain in range(spec.chains):
             checkpoint()
             chains.append(sampler.chain(random_stream(spec.seed, CHAIN_STREAMS, self._stream, chain)))
@@ -79,7 +89,8 @@ class Chains:
             self.store.make_room(draws)
             while self.draws < draws:
                 began, end = perf_counter(), self._warmup + (draws if self.sweeps >= self._warmup else 0)
-                sweeps = min(self._chunk, end - self.sweeps)
+                least = self.sets if self.sweeps >= self._warmup else 1
+                sweeps = min(max(self._chunk // least, 1) * least, end - self.sweeps)
                 self._under_way = sweeps, [pool.submit(self._advance, at, sweeps) for at in range(len(self._chains))]
                 yield from self._finish_chunk()
                 self._chunk = int(np.clip(sweeps * CHUNK_SECONDS / (perf_counter() - began), 1, 8 * self._chunk))
@@ -106,7 +117,7 @@ class Chains:
         if knots is None or family == self._trial.family:
             return means
         curves = np.concatenate(list(self.store.array(CURVES)))
-        return summed(family.summary(self._trial, knots), curves).reshape(means.shape)
+        return summed(summary_over(family, self._trials, knots, len(curves)), curves).reshape(means.shape)
 
     def posterior(self) -> Posterior:
         return self._sampler.completed(self.store.posterior())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -42,6 +42,13 @@ class Model(ABC):
     def checkpoints(self, trial: Trial) -> tuple[int, ...]:
         """The draws a chain at which convergence is tested."""
         return CHECKPOINTS
+
+    def warmup_under(self, spec: Spec) -> int:
+        return self.warmup if spec.warmup is None else spec.warmup
+
+    def on_common_knots(self, trials: Sequence[Trial]) -> Sequence[Trial]:
+        """Imputed sets, whose curves must be at the same times to be pooled."""
+        return trials
 
     def variant(self, spec: Spec) -> str:
         """The key of `variants` that these settings are nearest."""

@@ -81,6 +81,7 @@ class Posterior:
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
     adjustment: Adjustment | None = None
     knots: np.ndarray | None = None  # the times or grades at which `arrays` has curves
+    sets: int = 1  # of imputed data, which each chain's draws take in turn, in whole rounds
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -118,9 +119,14 @@ class Posterior:
         return replace(self, means=means, outcomes=outcomes, arrays=arrays)
 
     def thinned(self, most: int) -> "Posterior":
-        """At most about `most` draws, evenly spaced in each chain."""
+        """At most about `most` draws, evenly spaced in each chain, and as many of each set."""
         every = -(-len(self) // most)
-        kept = self.by_chain(np.arange(len(self)))[:, ::every].ravel()
+        return self._take(np.arange(len(self)).reshape(self.chains, -1, self.sets)[:, ::every].ravel())
+
+    def of_set(self, place: int) -> "Posterior":
+        return replace(self._take(slice(place, None, self.sets)), sets=1)
+
+    def _take(self, kept: np.ndarray | slice) -> "Posterior":
         traces, arrays = ({name: each[kept] for name, each in named.items()} for named in (self.traces, self.arrays))
         means, shares, outcomes = self.means[kept], self.shares[kept], self.outcomes[kept]
         return replace(self, means=means, shares=shares, outcomes=outcomes, traces=traces, arrays=arrays)

@@ -52,7 +52,9 @@ class FitRecord(BaseModel):
 
 
 class VariableRecord(BaseModel):
-    role: Literal["treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up", "cluster", "weights"]
+    role: Literal[
+        "treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up", "cluster", "weights", "imputation"
+    ]
     name: str
     label: str
     levels: tuple[str, ...] | None

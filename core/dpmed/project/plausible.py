@@ -52,8 +52,8 @@ def could_be_drawn(posterior: Posterior, values: np.ndarray, trial: Trial) -> bo
     return bool(
         values.shape == (cells,)
         and np.allclose(values, trial.lattice.values, rtol=1e-9, atol=0)
-        and posterior.draws_per_chain >= FEWEST_DRAWS
-        and draws % posterior.chains == 0
+        and posterior.draws_per_chain >= FEWEST_DRAWS * posterior.sets
+        and draws % (posterior.chains * posterior.sets) == 0
         and shares.shape == (draws, 2, cells)
         and outcomes.shape in ((draws, 2, 1, cells), (draws, 2, 2, cells))
         and shares.dtype == outcomes.dtype == np.float32
@@ -78,6 +78,11 @@ def _could_be_values(variable: Variable, table: Table, people: int) -> bool:
     )
 
 
+def _are_sets(sets: Variable) -> bool:
+    count = len(sets.levels or ())
+    return count > 1 and np.array_equal(np.unique(sets.values), range(count)) and (np.diff(sets.values) >= 0).all()
+
+
 def could_be_coded(coded: CodedTable, table: Table) -> bool:
     rows, variables = coded.rows, [coded.treatment, coded.outcome, *coded.mediators, *coded.covariates]
     variables += [getattr(coded, role) for role in OPTIONAL_ROLES]
@@ -87,6 +92,7 @@ def could_be_coded(coded: CodedTable, table: Table) -> bool:
         and 0 <= rows.min() <= rows.max() < len(table.frame)
         and all(_could_be_values(each, table, len(rows)) for each in variables if each)
         and all(each.seen.all() for each in (coded.treatment, coded.cluster) if each)
+        and (not coded.imputation or _are_sets(coded.imputation))
         and (not coded.weights or (coded.weights.values > 0).all())
         and coded.family.could_hold(coded.outcome, coded.follow_up)
     )

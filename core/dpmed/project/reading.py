@@ -102,7 +102,7 @@ class _Reader:
         means = np.zeros((len(shares), 2, 2)) if first_format else array("means")
         adjustment = None if record.explained is None else Adjustment(record.explained, array("residuals"))
         knots = None if record.knots is None else np.array(record.knots)
-        posterior = Posterior(means, shares, outcomes, traces, record.chains, arrays, adjustment, knots)
+        posterior = Posterior(means, shares, outcomes, traces, record.chains, arrays, adjustment, knots, plan.sets)
         if record.chains != plan.spec.chains or not could_be_drawn(posterior, array("values"), comparison.trial):
             raise _Damaged("its draws do not belong to its data")
         if first_format:  # whose f and q were the whole of its draws

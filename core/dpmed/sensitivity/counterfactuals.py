@@ -1,5 +1,6 @@
 """A posterior's four means under any sensitivity settings, remembering the parts that are slow to find."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
@@ -8,8 +9,10 @@ import numpy as np
 
 from dpmed.data.trial import Trial
 from dpmed.errors import InputError
+from dpmed.models.curves import summary_over
 from dpmed.models.driver import CHAIN_STREAMS, random_stream
 from dpmed.models.posterior import Posterior
+from dpmed.models.sets import widened
 from dpmed.sensitivity.confounding import Confounded, confounded_means
 from dpmed.sensitivity.copula import moved_masses
 from dpmed.sensitivity.departures import TILTS, assumes_tilt, tilt_of
@@ -69,8 +72,10 @@ class View:
 class Counterfactuals:
     """Each memo is one tuple, replaced whole, so that threads may share an instance."""
 
-    def __init__(self, trial: Trial, posterior: Posterior, seed: int) -> None:
-        self.trial, self.posterior, self._seed = trial, posterior, seed
+    def __init__(self, trials: Sequence[Trial], posterior: Posterior, seed: int) -> None:
+        """`trials` are one trial, or its imputed sets."""
+        self.trial = trial = trials[0]
+        self._trials, self.posterior, self._seed = trials, posterior, seed
         self.explained = posterior.adjustment.explained if posterior.adjustment else 0.0
         self._last_masses: tuple[object, np.ndarray] = (None, np.empty(0))
         self._last_shifted: tuple[object, Posterior] = (None, posterior)
@@ -83,8 +88,10 @@ class Counterfactuals:
             if view.trial.family == family:
                 return view
         assert knots is not None
+        for other in self._trials[1:]:
+            other.family.summarised(settings, other)
         uniforms = np.column_stack([self.uniforms(f"{arm}_between_knots") for arm in ("control", "active")])
-        posterior = self.posterior.summarised(family.summary(trial, knots, uniforms))
+        posterior = self.posterior.summarised(summary_over(family, self._trials, knots, len(uniforms), uniforms))
         self._last_view = view = View(replace(trial, family=family), posterior)
         return view
 
@@ -156,13 +163,13 @@ class Counterfactuals:
                 posterior.outcomes, self.masses(settings), self.per_draw(settings, tilt.name), settings
             )
             changes, capped = found[..., 0], found[..., 1]
-        elif any(settings.missing_shift):
+        elif any(settings.missing_shift) or posterior.sets > 1:
             changes = np.zeros_like(capped)
         else:
             return means, capped
         means[:, 1, 0] += changes[:, 0]
         means[:, 0, 1] += changes[:, 1]
-        return means.clip(*view.trial.family.limits), capped
+        return widened(means, posterior.sets).clip(*view.trial.family.limits), capped
 
     def means(self, settings: Sensitivity) -> np.ndarray:
         return self.means_and_capped(settings)[0]

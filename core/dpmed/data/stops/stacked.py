@@ -9,6 +9,7 @@ from dpmed.data.identifiers import looks_like_imputation, parameter_column, visi
 from dpmed.data.stops.chance import FALSE_ALARMS, chance_of_share
 from dpmed.data.stops.groups import Groups
 from dpmed.data.stops.study import Stop, Study
+from dpmed.errors import Offer
 
 FEWEST_IN_A_BLOCK = 8
 LAGS = 12
@@ -54,15 +55,21 @@ def stacked_copies(study: Study) -> Iterator[tuple[Stop, bool]]:
         size = int(groups.sizes.max())
         blocked = f"{len(groups):,} blocks that repeat the same arms"
         saw = f"“{name}” splits the {len(groups.codes):,} rows into {blocked}. They look like {size:,} people, "
-        imputations = "dpmed cannot yet pool imputations. Analyse the original data, since it fills in the gaps itself."
+        imputations = "For imputations, name it as the column that numbers the sets, which are then pooled."
+        settings = {**offers.left_out(study.roles, name).settings, "imputation": name}
+        pool = [Offer(f"Pool the imputed sets in “{name}”", settings)] * (not study.roles.imputation)
         accepted = f"it splits the rows into {blocked}. If those are the same people, the intervals are too narrow"
         if is_imputed:
-            yield Stop((name,), f"{saw}in stacked imputations.", imputations, accepted), True
+            yield Stop((name,), f"{saw}in stacked imputations.", imputations, accepted, offers=pool), True
         else:
             fix = f"For visits, build a table with one row per person. {imputations}"
             yield (
                 Stop(
-                    (name,), f"{saw}at several visits or in stacked imputations.", fix, accepted, offers=[offers.BUILD]
+                    (name,),
+                    f"{saw}at several visits or in stacked imputations.",
+                    fix,
+                    accepted,
+                    offers=[offers.BUILD, *pool],
                 ),
                 False,
             )

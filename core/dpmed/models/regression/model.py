@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,12 @@ class Regression(Model):
         early = EARLY_WITH_IMPUTATION if trial.needs_imputation else EARLY_CHECKPOINTS
         worthwhile = (draws for draws in early if draws * len(trial) >= PEOPLE_DRAWS_PER_TEST)
         return *worthwhile, USUALLY_ENOUGH, *CHECKPOINTS[1:]
+
+    def on_common_knots(self, trials: Sequence[Trial]) -> Sequence[Trial]:
+        from dpmed.models.regression.scored import OUTCOMES
+
+        knots = OUTCOMES[trials[0].family.name].common_knots(trials)
+        return [replace(trial, knots=knots) for trial in trials]
 
     def sampler(self, trial: Trial, spec: Spec, checkpoint: Callable[[], None]) -> Sampler:
         from dpmed.models.regression.sampler import RegressionSampler

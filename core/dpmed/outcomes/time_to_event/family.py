@@ -75,7 +75,7 @@ class Censored(Family):
                     f"“{each.name}” for {people(set_aside)}, who stay in the analysis."
                 )
         mediators = tuple(replace(each, values=np.where(early, np.nan, each.values)) for each in coded.mediators)
-        horizon = default_horizon(coded, time.values, measured)
+        horizon = min(default_horizon(coded.take(each), time.values[each], measured) for each in coded.sets)
         family = TimeToEvent(measured, horizon, horizon, unit_of(time))
         return replace(coded, family=family, mediators=mediators, follow_up=time), notes
 

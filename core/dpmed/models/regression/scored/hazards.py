@@ -6,6 +6,7 @@ where the positions run evenly from −1 to 1. Only the event has a trend. Up to
 another hazard, with no mediator.
 """
 
+from collections.abc import Sequence
 from math import exp, expm1, log1p
 from typing import NamedTuple
 
@@ -58,10 +59,17 @@ def _causes(status: np.ndarray) -> np.ndarray:
 
 
 class HazardOutcome(ScoredOutcome):
+    @staticmethod
+    def common_knots(trials: Sequence[Trial]) -> np.ndarray:
+        times, status = np.hstack([(times_of(each), each.outcome.values) for each in trials])
+        family = trials[0].family
+        assert isinstance(family, TimeToEvent)
+        return knots_of(times, status, family.mediator_time, family.usual_horizon, len(trials))
+
     def __init__(self, trial: Trial) -> None:
         family, times, status = trial.family, times_of(trial), trial.outcome.values.astype(int)
         assert isinstance(family, TimeToEvent)
-        self.knots = knots = knots_of(times, status, family.mediator_time, family.usual_horizon)
+        self.knots = knots = self.common_knots([trial]) if trial.knots is None else trial.knots
         pieces, causes = np.searchsorted(knots, times).clip(max=len(knots) - 1), _causes(status)
         early_pieces, is_early = int(knots[0] <= family.mediator_time), times <= family.mediator_time
         self.predictors, hazards, owners, ended_by = [], list[tuple](), list[int](), np.full(len(trial), NONE)

@@ -5,6 +5,7 @@ tuple of arrays. In each, `predictors` are float32 [predictor, arm, person].
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -27,6 +28,11 @@ class ScoredOutcome(ABC):
     link = LOGIT  # the scale on which its means may be moved
     mean_only = False  # as in `Likelihood`
     error_sd = 1.0  # in the units of its predictors
+
+    @staticmethod
+    def common_knots(trials: Sequence[Trial]) -> np.ndarray | None:
+        """`Trial.knots` for imputed sets."""
+        return None
 
     @abstractmethod
     def __init__(self, trial: Trial) -> None:

@@ -7,11 +7,11 @@ from dpmed.outcomes.time_to_event.incidence import CENSORED, Incidence
 MOST_PIECES, EVENTS_PER_PIECE = 6, 12
 
 
-def knots_of(times: np.ndarray, status: np.ndarray, mediator_time: float, horizon: float) -> np.ndarray:
+def knots_of(times: np.ndarray, status: np.ndarray, mediator_time: float, horizon: float, sets: int = 1) -> np.ndarray:
     """Where each piece ends. One holds any events up to the mediator's time, and the rest have about as many each."""
     ended = times[status != CENSORED]
     later = ended[ended > mediator_time]
-    count = int(np.clip(len(later) // EVENTS_PER_PIECE, 2, MOST_PIECES))
+    count = int(np.clip(len(later) // sets // EVENTS_PER_PIECE, 2, MOST_PIECES))
     knots = np.unique(np.quantile(later, np.arange(1, count + 1) / count, method="inverted_cdf"))
     shares = np.searchsorted(np.sort(later), [*knots, horizon], "right")
     nearest = abs(shares[:-1] - shares[-1]).argmin()
