@@ -114,6 +114,12 @@ def test_chains_that_part_in_one_set_have_not_converged():
     assert not assess(means, 10).reached
 
 
+def test_a_drift_in_every_set_has_not_converged():
+    means = np.random.default_rng(0).normal(size=(4, 1000, 2, 2))
+    means[:, :300] += 1
+    assert assess(means, 100).worst_rhat > 1.01
+
+
 def test_imputed_subgroups_several_arms_and_values_still_missing():
     frame = imputed(sets=3, people=360)
     frame["arm"] = frame["arm"].mask(frame["_mi_id"] % 6 == 0, 2)

@@ -47,7 +47,7 @@ class Plan:
 
     @property
     def warmup(self) -> int:
-        return self.model.warmup_under(self.spec)
+        return self.model.warmup_under(self.spec, self.sets)
 
     @property
     def sets(self) -> int:

@@ -83,7 +83,9 @@ def _folded_scores(draws: np.ndarray) -> np.ndarray:
     return _normal_scores(abs(draws - np.quantile(draws, 0.5, axis=(1, 2), keepdims=True, method="lower")))
 
 
-def rhat(draws: np.ndarray) -> np.ndarray:
+def rhat(draws: np.ndarray, sets: int = 1) -> np.ndarray:
+    """Draws from `within_sets` go back into the order of time, so that a drift which all sets share still shows."""
+    draws = draws.reshape(*draws.shape[:2], sets, -1).swapaxes(2, 3).reshape(draws.shape)
     return np.fmax(*(_diagnose("rhat", draws, 1.0, each, method="split") for each in (_normal_scores, _folded_scores)))
 
 
@@ -139,5 +141,5 @@ def assess(means: np.ndarray, sets: int = 1) -> Convergence:
     """From r[chain, draw, z, z']."""
     watched = _watched(means)
     draws = within_sets(np.stack(list(watched.values())), sets)
-    columns = {"rhat": rhat(draws), "ess": bulk_ess(draws), "ess_tail": tail_ess(draws), "mcse": mcse(draws)}
+    columns = {"rhat": rhat(draws, sets), "ess": bulk_ess(draws), "ess_tail": tail_ess(draws), "mcse": mcse(draws)}
     return Convergence(pd.DataFrame(columns, index=list(watched)))

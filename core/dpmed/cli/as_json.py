@@ -48,6 +48,8 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
     tables |= {"flow": result.flow(), "column_types": result.column_types()}
     if result.spec.cluster:
         tables["clusters"] = result.clusters()
+    if result.spec.imputation:
+        tables["missing_information"] = result.missing_information()
     tables |= {"convergence": result.convergence(), "overlap": result.overlap()}
     if output.shows("robustness"):
         tables["robustness"] = result.robustness()

@@ -51,7 +51,7 @@ class Chains:
         self._trial = trial = trials[0]
         self.sets = len(trials)
         self._threads = min(threads or os.cpu_count() or 1, spec.chains)
-        self._warmup = model.warmup_under(spec) * self.sets
+        self._warmup = model.warmup_under(spec, self.sets) * self.sets
         self._chains: list[Chain] = []
         self._chunk = FIRST_CHUNK_CELLS // (len(trial) * (2 + len(trial.covariates))) + 1
         self._under_way: tuple[int, list[Future]] = (0, [])  # the sweeps that a caller who stopped left running

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dpmed.spec import Settings, Spec
 
 CHECKPOINTS = (500, 1000, 2000, 4000, 8000, 16000, 32000)
+WARMUP_OF_ALL_SETS, LEAST_WARMUP = 12_500, 100
 
 
 class Variant(NamedTuple):
@@ -43,8 +44,9 @@ class Model(ABC):
         """The draws a chain at which convergence is tested."""
         return CHECKPOINTS
 
-    def warmup_under(self, spec: Spec) -> int:
-        return self.warmup if spec.warmup is None else spec.warmup
+    def warmup_under(self, spec: Spec, sets: int) -> int:
+        """Of each chain in each imputed set. With very many sets, a long one would be nearly all the work."""
+        return min(self.warmup, max(WARMUP_OF_ALL_SETS // sets, LEAST_WARMUP)) if spec.warmup is None else spec.warmup
 
     def on_common_knots(self, trials: Sequence[Trial]) -> Sequence[Trial]:
         """Imputed sets, whose curves must be at the same times to be pooled."""

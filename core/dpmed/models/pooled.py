@@ -56,7 +56,7 @@ class PooledChain:
 
 class PooledSampler:
     def __init__(self, model: Model, trials: Sequence[Trial], spec: Spec, checkpoint: Callable[[], None]) -> None:
-        self._trials, self._warmup, self._checkpoint = trials, model.warmup_under(spec), checkpoint
+        self._trials, self._warmup, self._checkpoint = trials, model.warmup_under(spec, len(trials)), checkpoint
         self._samplers = []
         for trial in model.on_common_knots(trials):
             checkpoint()

@@ -80,7 +80,7 @@ def _could_be_values(variable: Variable, table: Table, people: int) -> bool:
 
 def _are_sets(sets: Variable) -> bool:
     count = len(sets.levels or ())
-    return count > 1 and np.array_equal(np.unique(sets.values), range(count)) and (np.diff(sets.values) >= 0).all()
+    return count > 1 and np.array_equal(np.unique(sets.values), range(count)) and np.diff(sets.values).min() >= 0
 
 
 def could_be_coded(coded: CodedTable, table: Table) -> bool:
