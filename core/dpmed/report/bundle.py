@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from string import Template
@@ -60,10 +61,16 @@ def _numbers_csv(frame: pd.DataFrame) -> bytes:
 def _exclusions(result: Fitted) -> pd.DataFrame:
     """People who never reached the table, and then rows of it that a comparison leaves out."""
     table, whole = result.plan.table, [each for each in result.plan.comparisons if each.subgroup is None]
-    times_compared = sum(np.bincount(each.randomised.rows, minlength=len(table.frame)) for each in whole)
+    compared = [one.randomised.rows for each in whole for one in each.sets]
+    times_compared = np.bincount(np.concatenate(compared), minlength=len(table.frame))
     weightless = ", or the weight is 0" * bool(result.spec.weights)
+    original = ", or the row is of the original data, set 0" * (result.plan.sets > 1)
     groups = [
-        (f"The arm is blank, or is not in this analysis{weightless}.", "all", np.flatnonzero(times_compared == 0))
+        (
+            f"The arm is blank, or is not in this analysis{weightless}{original}.",
+            "all",
+            np.flatnonzero(times_compared == 0),
+        )
     ]
     groups += [
         (
@@ -72,7 +79,9 @@ def _exclusions(result: Fitted) -> pd.DataFrame:
             rows,
         )
         for each in whole
-        if len(rows := np.setdiff1d(each.randomised.rows, each.trial.rows, assume_unique=True))
+        if len(
+            rows := np.unique(np.concatenate([np.setdiff1d(one.randomised.rows, one.trial.rows) for one in each.sets]))
+        )
     ]
     left_out = [
         pd.DataFrame({"row": (rows + 1).astype(str), "comparison": which, "reason": why}) for why, which, rows in groups
@@ -98,6 +107,18 @@ def _coded(trial: Trial) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _coded_sets(fit: Fit) -> pd.DataFrame:
+    """Every set has the covariates that vary in the first, so that their numbers mean the same throughout."""
+    if len(trials := fit.trials) == 1:
+        return _coded(fit.trial)
+    names, frames = {each.name for each in fit.trial.covariates}, []
+    for number, (trial, own) in enumerate(zip(trials, fit.comparison.sets, strict=True), 1):
+        analysed = np.isin(own.randomised.rows, trial.rows)
+        covariates = tuple(each.take(analysed) for each in own.randomised.covariates if each.name in names)
+        frames.append(_coded(replace(trial, covariates=covariates)).assign(set=number))
+    return pd.concat(frames)
+
+
 def _data(result: Fitted) -> Files:
     table = result.plan.table
     yield "data/analysis_table.csv", _data_csv(table.frame)
@@ -108,7 +129,7 @@ def _data(result: Fitted) -> Files:
     yield "data/about.json", _json(about | {"steps": [*table.steps, *result.plan.notes]})
     yield "data/exclusions.csv", _data_csv(_exclusions(result))
     for number, fit in enumerate(result.fits, 1):
-        yield f"data/coded_{number}.csv", _numbers_csv(_coded(fit.trial))
+        yield f"data/coded_{number}.csv", _numbers_csv(_coded_sets(fit))
 
 
 def _targets(result: Fitted) -> pd.DataFrame:
@@ -160,6 +181,8 @@ def _results(result: Fitted, grid: Mapping[str, Any]) -> Files:
     if result.has_parameters:
         yield "results/links.csv", frame_csv(stacked(result, Fit.links))
         yield "results/robustness.csv", frame_csv(stacked(result, robustness, whole))
+    if result.plan.sets > 1:
+        yield "results/missing_information.csv", frame_csv(stacked(result, Fit.missing_information))
     if not result.family.assumption5_obstacle:
         yield "results/assumption5.csv", frame_csv(stacked(result, Fit.assumption5, whole))
     if result.family.has_curves:

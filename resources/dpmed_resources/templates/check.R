@@ -11,6 +11,9 @@
 # Clusters that hold both arms add that mean to the covariates, so that the mediator's effect is found within them.
 # Except for a time, a random intercept is the working covariance. Only the estimates are checked, and not their intervals.
 #
+# Data that were imputed beforehand have a column `set`. Each set is analysed alone, and the estimates are averaged, as in
+# Rubin's rules. The pooled variance is not checked.
+#
 # For a count, grades or a time, `total_crude` is the difference between the arms' own rates, scores, shares or
 # Kaplan-Meier (Aalen-Johansen) curves. It ignores the covariates and why values are missing or censored, so it never
 # fails the check.
@@ -195,7 +198,8 @@ compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(w
   coded <- people
   people$exposure <- if (is.null(people$exposure)) 1 else ifelse(is.na(people$outcome), 1, people$exposure)
   people$outcome <- compared_outcome(people, target)
-  rows <- beside(effects_of(people, target))
+  sets <- if (is.null(people$set)) list(people) else split(people, people$set)
+  rows <- beside(rowMeans(sapply(sets, effects_of, target)))
   if (!target$family %in% c("binary", "numeric")) {
     total <- unname(diff(sapply(split(people, people$arm), crude, target)))
     rows <- rbind(rows, beside(c(total = total), "_crude", limit = Inf))

@@ -15,6 +15,7 @@ from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.contents.references import cited
 from dpmed.report.document import Block, Paragraph
+from dpmed.report.imputation_sentences import pooling
 from dpmed.report.names import arms_line
 from dpmed.sensitivity.departures import CONFOUNDING, tilt_of
 from dpmed.wording import counted, listed, quoted
@@ -53,7 +54,8 @@ def _data(result: Fitted) -> Iterator[str]:
         cells = max(len(fit.trial.lattice) for fit in fits)
         said.append(f"For computation, the mediator's values were grouped at their quantiles into up to {cells} cells.")
     lacking = any(account_of(fit.comparison.randomised).lacks_values() for fit in fits)
-    said.append(account_of(trial).missing_values(result.spec.missing) if lacking else "No value was missing.")
+    none = f"No value was missing{' from the imputed sets' * (plan.sets > 1)}."
+    said.append(account_of(trial).missing_values(result.spec.missing) if lacking else none)
     yield " ".join(said)
     if steps := [*steps_to_report(plan.table, result.spec.build), *data_notes(result), *plan.table.warnings]:
         yield " ".join(steps)
@@ -129,6 +131,7 @@ def _sampling(result: Fitted) -> Iterator[str]:
         + " Sampling was stopped early."
         * (not result.complete)
     )
+    yield from filter(None, [pooling(result)])
 
 
 def _sensitivity(result: Fitted) -> Iterator[str]:

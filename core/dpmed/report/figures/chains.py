@@ -7,6 +7,7 @@ from math import ceil
 import numpy as np
 
 from dpmed.analysis.fit import Fit
+from dpmed.checks.convergence import within_sets
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
 from dpmed.report.figures.model import CHAIN_ROLES, Axis, Dash, Figure, Layer, Line, Panel, Reference
 from dpmed.report.figures.parts import figure_of, wrapped
@@ -92,12 +93,12 @@ def ranks(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
 
 
 def autocorrelation(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
-    length = fit.posterior.draws_per_chain
-    lags = np.arange(min(LONGEST_LAG, length - 1) + 1)
+    lags = np.arange(min(LONGEST_LAG, fit.posterior.draws_per_chain - 1) + 1)
 
     def layers_of(draws: np.ndarray) -> list[Layer]:
+        draws = within_sets(draws[np.newaxis], fit.posterior.sets)[0]
         centred = draws - draws.mean(axis=1, keepdims=True)
-        sums = np.array([(centred[:, lag:] * centred[:, : length - lag]).sum(axis=1) for lag in lags]).T
+        sums = np.array([(centred[:, lag:] * centred[:, : -lag or None]).sum(axis=1) for lag in lags]).T
         return [Reference("y", 0.0, dash="solid"), *_by_chain(lags, sums / np.maximum(sums[:, :1], 1e-300))]
 
     note = "The sooner it falls to zero, the more each draw is worth."

@@ -42,6 +42,7 @@ def convergence(result: Fitted, fit: Fit | None = None) -> Table:
         f"A result is fit to report when every rank-normalised R-hat is {HIGHEST_RHAT} or less and every effective "
         f"sample size (ESS) is {LOWEST_ESS:,} or more. MCSE is the Monte Carlo standard error of the posterior mean. "
         "Effects are differences, with no hidden confounding.",
+        "All are within the imputed sets, whose differences are part of the intervals." * (result.plan.sets > 1),
         account_of(fits[0].comparison.trial).compared,
     ]
     return table_of(result, fits, "convergence", "Convergence", columns, by_fit(result, fits, rows_of), notes)

@@ -18,6 +18,7 @@ from dpmed.numbers import MISSING, fixed, percent, significant_decimals, span
 from dpmed.report.accounts import account_of
 from dpmed.report.design_sentences import flow_note
 from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.imputation_sentences import of_first_set
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import chosen, heading, row_of, table_of, words
 from dpmed.wording import counted
@@ -68,7 +69,7 @@ def planned_flow(plan: Plan, comparisons: Sequence[Comparison] = ()) -> Table:
                 rows.append(row_of(label, *found, strong=name in ("randomised", "analysed")))
     columns = (words("People"), *(Column(arm_name(each.trial, arm)) for each, arm in groups[0]))
     said = left_out, account.missing_values(plan.spec.missing), account.flow_note, flow_note(account.trial)
-    notes = tuple(filter(None, said))
+    notes = tuple(filter(None, [of_first_set(plan), *said]))
     return Table("flow", "Participant flow and missing values", columns, tuple(rows), footnotes=notes)
 
 
@@ -80,6 +81,7 @@ def planned_column_types(plan: Plan) -> Table:
     types += [(trial.clusters.name, "cluster", ARRANGEMENTS[trial.clusters.arrangement])] if trial.clusters else []
     types += [(trial.weights.name, "weights", "sampling weights")] if trial.weights else []
     types += [(plan.spec.subgroup, "subgroup", "categorical")] if plan.spec.subgroup else []
+    types += [(sets.name, "imputation", f"{plan.sets} imputed sets")] if (sets := plan.coded.imputation) else []
     rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
     return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
 
@@ -171,6 +173,7 @@ def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     notes = [
         "Everyone in these arms, analysed or not. Percentages are of those with a value.",
         "These values are unweighted: they describe the sample, and not the population." * bool(account.trial.weights),
+        of_first_set(result.plan),
         account.baseline_note,
         left_out_in_building(result.plan),
     ]
