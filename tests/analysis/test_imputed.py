@@ -99,6 +99,7 @@ def test_many_copies_of_one_trial_are_that_trial():
 def test_convergence_is_judged_within_sets(chains, sets, rounds):
     rng = np.random.default_rng(0)
     noise, apart = rng.normal(size=(chains, rounds, sets, 2, 2)), 5 * rng.normal(size=(sets, 2, 2))
+    noise[:, :, 0] *= 3
     found = assess((noise + apart).reshape(chains, -1, 2, 2), sets)
     assert found.reached
     assert found.table["ess"].mean() == pytest.approx(chains * rounds * sets, rel=0.15)

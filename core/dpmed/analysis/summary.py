@@ -59,7 +59,7 @@ def summarise(
             else:
                 of = "median" if median_rows[at] else "mean"
                 own = within_sets(by_chain[at : at + 1], sets, of)
-                found[at] = np.ravel([bulk_ess(own), rhat(own, sets), mcse(own, of)])
+                found[at] = np.ravel([bulk_ess(own, sets), rhat(own, sets), mcse(own, of)])
         columns |= dict(zip(DIAGNOSTICS, found.T, strict=True))
     columns["estimate"] = np.where(median_rows, median, mean)
     columns["probability_above"] = (draws > reference[:, np.newaxis]).mean(axis=1)

@@ -63,10 +63,8 @@ def _without_middle(draws: np.ndarray) -> np.ndarray:
     return np.delete(draws, draws.shape[2] // 2, axis=2) if draws.shape[2] % 2 else draws
 
 
-def _normal_scores(draws: np.ndarray) -> np.ndarray:
+def _scores_in_rows(pooled: np.ndarray) -> np.ndarray:
     """arviz's rank normalisation, for all quantities at once. One at a time, it is most of a small analysis."""
-    draws = _without_middle(draws)
-    pooled = draws.reshape(len(draws), -1)
     order, count = pooled.argsort(axis=1), pooled.shape[1]
     ordered, scores = np.take_along_axis(pooled, order, axis=1), np.empty_like(pooled)
     if (ordered[:, 1:] > ordered[:, :-1]).all():
@@ -74,7 +72,12 @@ def _normal_scores(draws: np.ndarray) -> np.ndarray:
     else:
         ranks = np.array([(own.searchsorted(own) + own.searchsorted(own, "right") + 1) / 2 for own in ordered])
     np.put_along_axis(scores, order, ndtri((ranks - 3 / 8) / (count + 1 / 4)), axis=1)
-    return scores.reshape(draws.shape)
+    return scores
+
+
+def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    draws = _without_middle(draws)
+    return _scores_in_rows(draws.reshape(len(draws), -1)).reshape(draws.shape)
 
 
 def _folded_scores(draws: np.ndarray) -> np.ndarray:
@@ -83,18 +86,27 @@ def _folded_scores(draws: np.ndarray) -> np.ndarray:
     return _normal_scores(abs(draws - np.quantile(draws, 0.5, axis=(1, 2), keepdims=True, method="lower")))
 
 
+def _alike_in_sets(draws: np.ndarray, sets: int) -> np.ndarray:
+    """Normal scores within each set of `within_sets`, lest one that is wider or skewed pass for autocorrelation."""
+    if sets == 1:
+        return draws
+    by_set = draws.reshape(*draws.shape[:2], sets, -1).swapaxes(1, 2)
+    scores = _scores_in_rows(by_set.reshape(len(draws) * sets, -1)).reshape(by_set.shape)
+    return np.where(np.isfinite(draws), scores.swapaxes(1, 2).reshape(draws.shape), np.nan)
+
+
 def rhat(draws: np.ndarray, sets: int = 1) -> np.ndarray:
     """Draws from `within_sets` go back into the order of time, so that a drift which all sets share still shows."""
-    draws = draws.reshape(*draws.shape[:2], sets, -1).swapaxes(2, 3).reshape(draws.shape)
+    draws = _alike_in_sets(draws, sets).reshape(*draws.shape[:2], sets, -1).swapaxes(2, 3).reshape(draws.shape)
     return np.fmax(*(_diagnose("rhat", draws, 1.0, each, method="split") for each in (_normal_scores, _folded_scores)))
 
 
-def bulk_ess(draws: np.ndarray) -> np.ndarray:
-    return _diagnose("ess", draws, draws[0].size, _normal_scores, method="mean")
+def bulk_ess(draws: np.ndarray, sets: int = 1) -> np.ndarray:
+    return _diagnose("ess", _alike_in_sets(draws, sets), draws[0].size, _normal_scores, method="mean")
 
 
-def tail_ess(draws: np.ndarray) -> np.ndarray:
-    return _diagnose("ess", draws, draws[0].size, method="tail", prob=(0.05, 0.95))
+def tail_ess(draws: np.ndarray, sets: int = 1) -> np.ndarray:
+    return _diagnose("ess", _alike_in_sets(draws, sets), draws[0].size, method="tail", prob=(0.05, 0.95))
 
 
 def mcse(draws: np.ndarray, of: str = "mean") -> np.ndarray:
@@ -134,12 +146,13 @@ def _watched(means: np.ndarray) -> dict[str, np.ndarray]:
 def clearly_short(means: np.ndarray, sets: int = 1) -> bool:
     """A tenth of the work of `assess`. The indirect effects mix slowest, so they are the usual reason to go on."""
     watched = _watched(means)
-    return bulk_ess(within_sets(np.stack([watched["nie"], watched["nie_pure"]]), sets)).min() < LOWEST_ESS
+    return bulk_ess(within_sets(np.stack([watched["nie"], watched["nie_pure"]]), sets), sets).min() < LOWEST_ESS
 
 
 def assess(means: np.ndarray, sets: int = 1) -> Convergence:
     """From r[chain, draw, z, z']."""
     watched = _watched(means)
     draws = within_sets(np.stack(list(watched.values())), sets)
-    columns = {"rhat": rhat(draws, sets), "ess": bulk_ess(draws), "ess_tail": tail_ess(draws), "mcse": mcse(draws)}
+    columns = {"rhat": rhat(draws, sets), "ess": bulk_ess(draws, sets), "ess_tail": tail_ess(draws, sets)}
+    columns["mcse"] = mcse(draws)
     return Convergence(pd.DataFrame(columns, index=list(watched)))
