@@ -10,11 +10,16 @@ from benchmarks.designs.parts import Design
 
 GIVEN_ENDPOINTS: dict[str, Design] = {**times.GIVEN, **counts_and_grades.GIVEN}
 FURTHER_ENDPOINTS: dict[str, Design] = {**times.FURTHER, **counts_and_grades.FURTHER}
-GIVEN_CLUSTERS: dict[str, Design] = {**clusters.GIVEN}
-FURTHER_CLUSTERS: dict[str, Design] = {**clusters.FURTHER}
-DESIGNS = (
-    GIVEN_ENDPOINTS | FURTHER_ENDPOINTS | GIVEN_CLUSTERS | FURTHER_CLUSTERS | clusters.NULL | clusters.UNCORRELATED
-)
+GIVEN_CLUSTERS, NULL_CLUSTERS = clusters.GIVEN, clusters.NULL
+GROUPS = {
+    "standard outcomes": GIVEN_ENDPOINTS,
+    "further outcomes": FURTHER_ENDPOINTS,
+    "standard clusters": GIVEN_CLUSTERS,
+    "further clusters and weights": clusters.FURTHER,
+}
+DESIGNS = {
+    name: each for group in (*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED) for name, each in group.items()
+}
 
 
 def simulate(name: str, replicate: int, n: int | None = None) -> pd.DataFrame:

@@ -5,9 +5,12 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from benchmarks.designs import DESIGNS, simulate, truth
+from benchmarks import peers
+from benchmarks.designs import DESIGNS, NULL_CLUSTERS, simulate, truth
 from benchmarks.validation.study import short_fit
 from dpmed.errors import InputError
+
+REPLICATES, NULL_REPLICATES = 400, 1000
 
 
 def _draws(name: str, replicate: int) -> dict[str, np.ndarray]:
@@ -34,8 +37,25 @@ def fit_replicate(name: str, replicate: int) -> list[dict]:
     return rows
 
 
-def fit_design(name: str, replicates: int) -> pd.DataFrame:
+def fit_design(name: str, replicates: int | None = None) -> pd.DataFrame:
+    replicates = replicates or (NULL_REPLICATES if name in NULL_CLUSTERS else REPLICATES)
     return pd.DataFrame(row for replicate in range(replicates) for row in fit_replicate(name, replicate))
+
+
+def peer_estimates(rscript: str, name: str) -> pd.DataFrame:
+    settings = DESIGNS[name].settings
+    model = "cox" if "time" in settings else "negbin" if settings["outcome_type"] == "count" else "polr"
+    trials = pd.concat(simulate(name, replicate).assign(replicate=replicate) for replicate in range(REPLICATES))
+    return peers.endpoint_estimates(rscript, trials, model, settings.get("horizon", 0)).assign(design=name)
+
+
+def unclustered_widths() -> pd.Series:
+    """Of the total's interval in the first replicates of the design whose clusters do nothing, analysed without them."""
+    settings = DESIGNS["uncorrelated"].settings | {"cluster": None, "as_is": ["clinic"]}
+    totals = (
+        short_fit(simulate("uncorrelated", each), settings, each).draws().total for each in range(REPLICATES // 4)
+    )
+    return pd.Series([np.ptp(np.quantile(draws, [0.025, 0.975], method="weibull")) for draws in totals])
 
 
 def scores(estimates: pd.DataFrame) -> pd.DataFrame:

@@ -43,3 +43,8 @@ def mediation_and_bart(rscript: str, scenario: str, n: int, replicates: int) -> 
 def endpoint_estimates(rscript: str, trials: pd.DataFrame, model: str, horizon: float) -> pd.DataFrame:
     """Usual practice's NIE in each replicate."""
     return pd.read_csv(BytesIO(_run(rscript, "endpoints_baseline.R", trials, model, horizon)))
+
+
+def seconds_of(rscript: str, script: str, trial: pd.DataFrame, *arguments: object) -> float:
+    """The CPU time of one of the timed scripts."""
+    return json.loads(_run(rscript, script, trial, *arguments))["seconds"]
