@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.designs import clusters, counts_and_grades, times
+from benchmarks.designs import blind, clusters, counts_and_grades, times
 from benchmarks.designs.parts import Design
 
 GIVEN_ENDPOINTS: dict[str, Design] = {**times.GIVEN, **counts_and_grades.GIVEN}
@@ -14,8 +14,10 @@ GIVEN_CLUSTERS, NULL_CLUSTERS = clusters.GIVEN, clusters.NULL
 GROUPS = {
     "standard outcomes": GIVEN_ENDPOINTS,
     "further outcomes": FURTHER_ENDPOINTS,
+    "blind outcomes": blind.ENDPOINTS,
     "standard clusters": GIVEN_CLUSTERS,
     "further clusters and weights": clusters.FURTHER,
+    "blind clusters and weights": blind.CLUSTERS,
 }
 DESIGNS = {
     name: each for group in (*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED) for name, each in group.items()

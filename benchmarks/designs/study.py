@@ -50,7 +50,7 @@ def peer_estimates(rscript: str, name: str) -> pd.DataFrame:
 
 
 def unclustered_widths() -> pd.Series:
-    """Of the total's interval in the first replicates of the design whose clusters do nothing, analysed without them."""
+    """Of the total's interval where the clusters do nothing, analysed without them, in the first replicates."""
     settings = DESIGNS["uncorrelated"].settings | {"cluster": None, "as_is": ["clinic"]}
     totals = (
         short_fit(simulate("uncorrelated", each), settings, each).draws().total for each in range(REPLICATES // 4)

@@ -11,7 +11,7 @@ from dpmed.estimands.natural import contrast_draws
 from dpmed.numerics.exponential import vector_exp, vector_risk
 from tests.trials import analyze, plan
 
-REPLICATES, PEOPLE = 40, 1200
+REPLICATES, PEOPLE = 40, 2000
 TOLERANCE = 4  # Monte Carlo errors
 WITH_MISSING_MEDIATORS = ["lost_before_events", "lost_counts", "lost_grades"]
 
