@@ -46,7 +46,8 @@ def _links(result: Fitted, fit: Fit) -> Table | None:
 
 
 def _cluster_means(result: Fitted, fit: Fit) -> Figure | None:
-    return figures.cluster_means(fit) if fit.trial.clusters else None
+    figure = figures.cluster_means(fit)
+    return None if figure.message else figure
 
 
 def _event_curves(result: Fitted, fit: Fit) -> Figure:

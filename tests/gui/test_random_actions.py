@@ -37,10 +37,29 @@ KINDS = {
     "ordinal": {"outcome": "grade", "event": None, "outcome_order": ("mild", "moderate", "severe")},
     "count": {"outcome": "visits", "event": None, "exposure": "days"},
 }
+DESIGNS = {
+    "simple": {},
+    "clustered": {"cluster": "ward"},
+    "weighted": {"cluster": "ward", "weights": "stands_for"},
+    "imputed": {"imputation": "_Imputation_"},
+}
+CASES = [(kind, "simple") for kind in ("binary", *KINDS, "time_to_event")]
+CASES += [("binary", "weighted"), ("time_to_event", "clustered"), ("binary", "imputed"), ("count", "imputed")]
+
+
+def _with_design(frame, design, rng):
+    if design == "imputed":
+        filled = (pd.Series(rng.choice(["Yes", "No"], len(frame))) for _ in range(3))
+        sets = (frame.fillna({"kept_weight_off": each}).assign(_Imputation_=at) for at, each in enumerate(filled, 1))
+        return pd.concat(sets)
+    if design == "simple":
+        return frame
+    wards = frame["arm"] + rng.integers(0, 6, len(frame)).astype(str)
+    return frame.assign(ward=wards, stands_for=rng.uniform(1, 3, len(frame)).round(2))
 
 
 @pytest.fixture
-def trial_file(tmp_path):
+def trial_file(tmp_path, design):
     frame = simulate_trial(120, seed=3).drop(columns="participant")
     frame.loc[::7, "kept_weight_off"] = None
     frame.loc[::5, "arm"] = "Phone"
@@ -49,9 +68,8 @@ def trial_file(tmp_path):
     frame["status"] = rng.choice(["Relapse", "Died", "Censored"], len(frame), p=[0.6, 0.1, 0.3])
     frame["region"] = np.resize(["North", "South"], len(frame))
     frame["grade"] = rng.choice(KINDS["ordinal"]["outcome_order"], len(frame))
-    frame.assign(band=pd.cut(frame["days_monitored"], 3, labels=["low", "mid", "high"])).to_csv(
-        tmp_path / "t.csv", index=False
-    )
+    frame["band"] = pd.cut(frame["days_monitored"], 3, labels=["low", "mid", "high"])
+    _with_design(frame, design, rng).to_csv(tmp_path / "t.csv", index=False)
     return tmp_path / "t.csv"
 
 
@@ -80,16 +98,15 @@ def _use(control, rng, user):
         control.click()
 
 
-@pytest.mark.parametrize(("seed", "kind"), list(enumerate(["binary", *KINDS, "time_to_event"])))
-def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind):
+@pytest.mark.parametrize(("seed", "kind", "design"), [(seed, *case) for seed, case in enumerate(CASES)])
+def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind, design):
     rng, workspace = random.Random(seed), window.workspace
     monkeypatch.setattr(dialogs, "choose_to_save", lambda _, title, name, kinds: tmp_path / f"out.{next(iter(kinds))}")
     window.files.open(trial_file)
     settle()
     sound = dict(workspace.spec) | {"control": "Newsletter", "event": "Yes", "draws": 30, "warmup": 10, "chains": 2}
-    sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": "days_monitored", "time": None} | KINDS[
-        kind
-    ]
+    sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": "days_monitored", "time": None}
+    sound |= KINDS[kind] | DESIGNS[design]
     for turn in range(ACTIONS):
         if turn % 50 == 0:  # random settings are mostly refused, so begin again from some that run
             while workspace.problem and workspace.can_undo:
@@ -98,6 +115,7 @@ def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tm
             window.run()
             settle()
             assert workspace.result.family.name == kind
+            assert not workspace.result.out_of_date
         if (chance := rng.random()) < 0.2:
             window.show_step(rng.choice(list(STEPS)[:-1]))
         elif chance < 0.35:
