@@ -11,8 +11,10 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, tables
 from dpmed.report.figures.model import Figure
+from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.outputs import FigureCard, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
+from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.layouts import Part, add
 from dpmed_gui.widgets.surfaces import TONE_ICONS, Notice
 from dpmed_gui.widgets.theme import icon, theme
@@ -87,6 +89,8 @@ class ChecksPanel(ResultPage):
             ],
         }
         self.tabs = self.tabbed({title: [self.notices[name], *evidence[name]] for name, title in CHECK_TITLES.items()})
+        self.of_sets = Label(kind="muted")
+        add(self.body, self.of_sets)
         add(self.body, self.tabs, stretch=1)
         theme.changed.connect(self._show_verdicts)
         workspace.result_changed.connect(self._give_up_if_replaced)
@@ -97,6 +101,7 @@ class ChecksPanel(ResultPage):
             self._judged = None
 
     def prepare(self, result: Fitted, fit: Fit) -> None:
+        self.of_sets.say(pooling.checked(result.plan))
         if _subject(fit) == self._judged:
             return
         self._judged, self.verdicts = _subject(fit), {}

@@ -13,6 +13,7 @@ from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
+from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
@@ -39,6 +40,11 @@ def _answer(result: Fitted, fit: Fit) -> str:
 def _rough_answer(result: Fitted, fit: Fit) -> str:
     """The caution is about Monte Carlo error, which on few draws is not that of the result."""
     return _among(result, fit) + sentences.answer(fit)
+
+
+def _design(result: Fitted, fit: Fit) -> str | None:
+    said = design_sentences.design(fit.trial), pooling.pooled(result.plan), pooling.plotted(result.plan)
+    return " ".join(filter(None, said)) or None
 
 
 def _links(result: Fitted, fit: Fit) -> Table | None:
@@ -76,7 +82,7 @@ class EffectsPanel(ResultPage):
 
         self.answer = Sentence(_answer, "lead", live=_rough_answer)
         self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
-        self.design = Sentence(lambda result, fit: design_sentences.design(fit.trial) or None, "muted", live=True)
+        self.design = Sentence(_design, "muted", live=True)
         self.parts = Sentence(self._parts, live=True)
         self._split = Card("Own mediator and spillover", self.parts)
         self.design.hide()

@@ -15,6 +15,7 @@ from dpmed.numbers import MISSING
 from dpmed.report.figures import model
 from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
+from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.panels.parts.fit_chooser import FitChooser
 from dpmed_gui.panels.parts.outputs import FigureCard
@@ -165,7 +166,8 @@ class RunPanel(Page):
             return
         plan = workspace.plan if workspace.runner.running else workspace.result and workspace.result.plan
         name = _name_of(snapshot.comparison, plan) if plan and len(plan.comparisons) > 1 else ""
-        self.traces.present(_trace_figure(snapshot, name, workspace.result.warnings if workspace.result else []))
+        figure = _trace_figure(snapshot, name, workspace.result.warnings if workspace.result else [])
+        self.traces.present(replace(figure, note=f"{figure.note} {pooling.traced(plan) if plan else ''}".rstrip()))
         self.traces.allow_sharing(not workspace.runner.running)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -16,6 +16,7 @@ from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import percent
 from dpmed.report import figures, tables
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.design_sentences import sensitivity_caveat
 from dpmed.report.document import Table
 from dpmed.report.figures import model
 from dpmed.report.names import EFFECTS
@@ -102,6 +103,7 @@ class SensitivityPanel(ResultPage):
         self.claim = Sentence(_claim, live=True)
         self.add_side_column(22, confounding, Card("What this claims", self.claim), article)
         self.forest = FigureCard(workspace, lambda result, fit: figures.forest(fit), live=True, notes=False)
+        self.caveat = Label(kind="muted")
         self.curve = FigureCard(workspace, self._curve, live=self._rough_curve)
         self.tipping = Sentence(lambda result, fit: sentences.tipping(fit, self._tipping_points(fit)))
         self.hidden_curve = FigureCard(workspace, self._hidden_curve, live=self._moved_hidden_curve)
@@ -136,11 +138,12 @@ class SensitivityPanel(ResultPage):
         for name, field in self.sliders.items():
             for signal in (*(track.sliderPressed for track in field.slider.tracks), field.slider.edited):
                 signal.connect(partial(self._show_curve_of, name))
-        add(self.body, self.forest)
+        add(self.body, self.forest, self.caveat)
         add(self.body, self.tabs, stretch=1)
 
     def prepare(self, result: Fitted, fit: Fit) -> None:
         trial, spans = fit.trial, spans_for(fit)
+        self.caveat.say(sensitivity_caveat(trial))
         for name, field in self.sliders.items():
             field.setVisible(name in spans)
             if name in spans:

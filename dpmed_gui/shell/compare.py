@@ -16,6 +16,7 @@ from dpmed.report.tables import cells
 from dpmed.report.tables.estimates import usual_cells
 from dpmed.wording import listed
 from dpmed_gui.panels.parts.outputs import TableCard
+from dpmed_gui.panels.parts.pooling import pooled
 from dpmed_gui.widgets.basics import button
 from dpmed_gui.widgets.layouts import boxed, column, row, scrolling
 from dpmed_gui.widgets.surfaces import Notice
@@ -39,8 +40,8 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))
         adjusted = f", adjusted for {listed(spec.covariates)}" if spec.covariates else ""
-        said = f"{result.plan.model.noun}{adjusted}.", sentences.assumed(result.fits[0], spec), allowed_for(trial)
-        notes.append(f"{name}: {' '.join(said)}".rstrip())
+        said = sentences.assumed(result.fits[0], spec), allowed_for(trial), pooled(result.plan)
+        notes.append(f"{name}: {result.plan.model.noun}{adjusted}. {' '.join(filter(None, said))}")
         warnings += [f"{name}: {warning}" for warning in result.warnings]
     columns = (
         *map(cells.words, ("Analysis", "Comparison")),

@@ -106,6 +106,29 @@ def test_randomised_clusters_split_the_indirect_effect_in_a_reopened_project(
     user.choose(panel.decomposition, "Total direct + pure indirect")
     settle()
     assert (len(panel.table.value.rows), panel.parts.isVisible()) == (3, False)
+    caveat = user.go(window, "Sensitivity").caveat
+    assert caveat.isVisible()
+    assert "do not test the spillover" in caveat.text()
+
+
+def test_stacked_imputations_are_pooled_by_a_click_and_each_step_says_so(opened, frame, window, user, settle):
+    rng, kept = np.random.default_rng(1), frame.index % 5 > 0
+    sets = [frame.assign(m=frame["m"].where(kept, rng.normal(size=240)), _Imputation_=at) for at in (1, 2, 3)]
+    user.click(_offer(opened(pd.concat(sets).drop(columns=["clinic", "w"])), window, "imputation"))
+    settle()
+    window.run()
+    settle()
+    assert sum(window.workspace.fit.trial.arm_sizes) == 240
+    said = {
+        "Run": lambda panel: panel.traces.value.note,
+        "Effects": lambda panel: panel.design.label.text(),
+        "Checks": lambda panel: panel.of_sets.text(),
+    }
+    for step, text_of in said.items():
+        panel = user.go(window, step)
+        settle()
+        assert "imputed set" in text_of(panel)
+    assert "3 imputed sets" in comparison_table({"A": window.workspace.result}).footnotes[0]
 
 
 def test_an_ordinary_trial_shows_nothing_of_them(fitted, user, settle):
