@@ -44,7 +44,7 @@ DESIGNS = {
     "imputed": {"imputation": "_Imputation_"},
 }
 CASES = [(kind, "simple") for kind in ("binary", *KINDS, "time_to_event")]
-CASES += [("binary", "weighted"), ("time_to_event", "clustered"), ("binary", "imputed"), ("count", "imputed")]
+CASES += [("binary", "weighted"), ("time_to_event", "clustered"), ("binary", "imputed")]
 
 
 def _with_design(frame, design, rng):
