@@ -150,12 +150,13 @@ def checks(trial: Trial) -> str:
     if not trial.is_designed:
         return ""
     allowed = " and ".join(["the clusters"] * bool(trial.clusters) + ["the weights"] * bool(trial.weights))
-    return (
-        f"The predictive checks and the comparison fits allowed for {allowed}, the conventional regressions by a "
-        "bias-reduced sandwich variance (Bell and McCaffrey, 2002)."
-        + " They took the cluster's mean mediator too."
-        * is_split(trial)
-    )
+    said = [
+        f"The checks and the comparison fits allowed for {allowed}, the conventional regressions by a bias-reduced "
+        "sandwich variance (Bell and McCaffrey, 2002).",
+        "Those took the cluster's mean mediator too." * is_split(trial),
+        "Influence was judged for whole clusters as well as for people." * bool(trial.clusters),
+    ]
+    return " ".join(filter(None, said))
 
 
 def flow_note(trial: Trial) -> str:

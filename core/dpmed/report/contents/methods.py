@@ -188,6 +188,7 @@ def _checks(result: Fitted) -> Iterator[str]:
         f"{', and only overlap and convergence were checked in subgroups' if result.spec.subgroup else ''}. "
         f"The analysis used dpmed {result.versions['dpmed']}."
     )
+    yield from filter(None, [design_sentences.checks(result.fits[0].trial)])
 
 
 def methods(result: Fitted) -> Iterator[Block]:

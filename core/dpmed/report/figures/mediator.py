@@ -122,8 +122,7 @@ def histogram(fit: Fit) -> Figure:
 
 
 def overlap(fit: Fit) -> Figure:
-    """Unweighted, as the check is."""
-    trial, title = replace(fit.trial, weights=None), f"Overlap of the arms in {fit.trial.mediator.label}"
+    trial, title = fit.trial, f"Overlap of the arms in {fit.trial.mediator.label}"
     if fit.overlap.given_covariates:
         label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
         residuals = replace(trial.mediator, label=label, values=values, levels=None)

@@ -148,7 +148,7 @@ def influence(result: Fitted, fit: Fit | None = None, progress: Progress | None 
         return refits.influence(result.plan, fit, progress, **changes)
 
     title, labels = (
-        "The effects without the few people who weigh most",
+        f"The effects without the few people{' or clusters' * bool(result.spec.cluster)} who weigh most",
         {"everyone": "Everyone", "without": "Without them"},
     )
     return _alternatives(result, chosen(result, fit), "influence", title, "People", labels, found_for, changes)
