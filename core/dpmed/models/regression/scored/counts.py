@@ -16,13 +16,14 @@ from dpmed.standardise.curves import LOG, fill_curves
 
 DISPERSIONS = np.geomspace(1e-6, 100, 49)
 MOST_PEOPLE_TO_TUNE = 20_000
+RATE_STEPS = 4
 
 
 class Counts(NamedTuple):
     counts: np.ndarray  # float32 [person]
     exposures: np.ndarray  # float32 [person], with mean 1
     mean_exposure: float
-    highest_rate: float  # that anyone has. No fitted one goes past it, since exp would extrapolate without limit.
+    highest_rate: float  # that anyone has, at the mean exposure. No fitted one passes it, or exp would run away.
     dispersion: np.ndarray  # [1]: α, in the working variance μ + α μ²
     rates: np.ndarray  # [arm], at a predictor of 0
 
@@ -35,7 +36,7 @@ class CountOutcome(ScoredOutcome):
         exposures = exposure_of(trial)
         mean = float(exposures[self._observed].mean())
         counts = np.nan_to_num(trial.outcome.values).astype(np.float32)
-        highest = float((counts[self._observed] / exposures[self._observed]).max())
+        highest = float((counts[self._observed] / exposures[self._observed]).max()) * mean
         self._arrays = Counts(counts, (exposures / mean).astype(np.float32), mean, highest, np.ones(1), np.ones(2))
 
     def arrays(self) -> Counts:
@@ -56,11 +57,12 @@ class CountOutcome(ScoredOutcome):
 
 
 @step
-def _rate(outcome: Counts, predictors: np.ndarray, weights: np.ndarray, start: int, end: int) -> float:
-    observed = expected = 0.0
+def _rate(outcome: Counts, predictors: np.ndarray, weights: np.ndarray, arm: int, start: int, end: int) -> float:
+    """A step from the arm's last rate towards that at which the fitted events are those observed."""
+    highest, observed, expected = np.float32(outcome.highest_rate / outcome.rates[arm]), 0.0, 0.0
     for person in between(start, end):
         observed += weights[person] * outcome.counts[person]
-        expected += weights[person] * outcome.exposures[person] * vector_exp(predictors[person])
+        expected += weights[person] * outcome.exposures[person] * min(vector_exp(predictors[person]), highest)
     return observed / expected
 
 
@@ -77,7 +79,7 @@ def _fill_scores(
     curvatures: np.ndarray,
 ) -> None:
     own, dispersion = predictors[0, arm], np.float32(outcome.dispersion[0])
-    rate = np.float32(_rate(outcome, own, weights, start, end))
+    rate = np.float32(_rate(outcome, own, weights, arm, start, end))
     for person in between(start, end):
         mean = rate * outcome.exposures[person] * vector_exp(own[person])
         weight = ONE / (ONE + dispersion * mean)
@@ -95,7 +97,8 @@ def _draw_baseline(
     end: int,
     afresh: bool,
 ) -> None:
-    outcome.rates[arm] = _rate(outcome, predictors[0, arm], weights, start, end)
+    for _ in range(RATE_STEPS):
+        outcome.rates[arm] = _rate(outcome, predictors[0, arm], weights, arm, start, end)
 
 
 @implements(outcome_log_likelihood, Counts)
@@ -109,5 +112,6 @@ def _log_likelihood(outcome: Counts, predictors: np.ndarray, arm: int, person: i
 @implements(fill_curves, Counts)
 def _fill_curves(outcome: Counts, predictors: np.ndarray, arm: int, start: int, size: int, curves: np.ndarray) -> None:
     own, rate = predictors[0, arm][start:], np.float32(outcome.rates[arm] / outcome.mean_exposure)
+    highest = np.float32(outcome.highest_rate / outcome.rates[arm])
     for place in between(0, size):
-        curves[0, place] = min(rate * vector_exp(own[place]), np.float32(outcome.highest_rate))
+        curves[0, place] = rate * min(vector_exp(own[place]), highest)
