@@ -132,7 +132,8 @@ four_means <- function(people, outcome_seen, target) {
   fitted_with <- function(shift) {
     under <- function(arm) {
       around <- people$mean_mediator + if (length(arm) == 1) shift else 0
-      cbind(baseline, arm, curve, arm * curve, if (length(around)) cbind(around, by_size))
+      x <- cbind(baseline, arm, curve, arm * curve, if (length(around)) cbind(around, by_size))
+      structure(x, between_arms = ncol(baseline) + 1 + ncol(curve) + seq_len(ncol(curve)))
     }
     if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
   }

@@ -36,10 +36,12 @@ piece_worths <- function(people, knots, target) {
 }
 
 # One cause's hazard among the rows `on`. It gives, for an arm and a design, relative risks and the baseline's jumps.
-# A slight ridge keeps a rare cause's coefficients finite.
+# A slight ridge keeps a rare cause's coefficients finite. It is ten times as tight on the difference between the arms'
+# curves, which one arm's events alone would leave far noisier than the estimate that is being checked.
 hazard <- function(x, people, on, ended, times) {
   spread <- apply(x[on, , drop = FALSE], 2, sd)
   used <- which(spread > 1e-9)
+  spread[attr(x, "between_arms")] <- 10 * spread[attr(x, "between_arms")]
   centre <- colMeans(x[on, used, drop = FALSE])
   scaled <- function(x) scale(x[, used, drop = FALSE], centre, spread[used])
   coefficients <- rep(0, length(used))
