@@ -59,6 +59,8 @@ def write_the_files_that_examples_name():
     about["columns"] = [{"itemOID": name, "name": name, "label": name, "dataType": types[name]} for name in types]
     lines = [about, *([person, "ACTOT", "Week 8", int(rng.integers(-3, 4))] for person in ids)]
     Path("adadas.dsjc").write_bytes(zlib.compress("\n".join(map(json.dumps, lines)).encode()))
+    counts = {"arm": [0] * 4 + [1] * 4, "adhered": [0, 0, 1, 1] * 2, "cured": [0, 1] * 4}
+    pd.DataFrame(counts | {"n": [40, 20, 18, 22, 17, 13, 21, 49]}).to_csv("table.csv", index=False)
     recipe = re.search(r"```json\n(.*?)```", text_of("data.md"), re.DOTALL)[1]
     Path("recipe.json").write_text(recipe, encoding="utf-8")
     return json.loads(recipe)

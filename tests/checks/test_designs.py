@@ -49,9 +49,15 @@ def test_predictive_bands_are_wider_than_for_independent_people_and_still_see_a_
 
 
 def test_kaplan_meier_is_weighted():
-    fit = fitted("weighted_times").fits[0]
+    """Without covariates, since adjusting for them moves the total by their chance imbalance."""
+    frame = simulate("weighted_times", 0, 8000)
+    fit, unweighted = (
+        analyze(each, **DESIGNS["weighted_times"].settings | {"covariates": []}, draws=100).fits[0]
+        for each in (frame, frame.assign(weight=1))
+    )
     found = agreement(fit.trial, fit.posterior)
-    assert found.observed_total == pytest.approx(found.fitted_total, abs=0.02)
+    assert found.observed_total == pytest.approx(found.fitted_total, abs=0.01)
+    assert abs(found.observed_total - agreement(unweighted.trial, unweighted.posterior).observed_total) > 0.03
     assert found.errors < 1.5
 
 
