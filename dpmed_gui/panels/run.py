@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtGui import QShowEvent
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.names import outcome_name
 from dpmed.analysis.plan import Plan
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
 from dpmed.data.comparisons import Comparison
 from dpmed.numbers import MISSING
+from dpmed.report.accounts import account_of
 from dpmed.report.figures import model
 from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
@@ -66,7 +66,7 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
     if snapshot.family.has_curves:
-        compared = snapshot.family.in_sentence(outcome_name(replace(snapshot.comparison.trial, family=snapshot.family)))
+        compared = account_of(replace(snapshot.comparison.trial, family=snapshot.family)).in_sentence
         note += f" These effects are on {compared}."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)
     return model.Figure("traces", title, tuple(panels), columns, note, warnings=tuple(warnings), height=height)

@@ -144,8 +144,8 @@ def _missing_values(trial: Trial) -> str:
         said.append("People without an outcome were left out of the outcome's fit, but counted in every average.")
     if not all(variable.seen.all() for variable in (trial.mediator, *trial.covariates)):
         said.append(
-            f"Each missing mediator {'or covariate ' if trial.covariates else ''}value was drawn again and again by the "
-            "sampler, from a joint model of all that was known of the person, the outcome included."
+            f"Each missing mediator {'or covariate ' if trial.covariates else ''}value was drawn again and again by "
+            "the sampler, from a joint model of all that was known of the person, the outcome included."
         )
     if "left_before_mediator" in (counts := trial.family.counts(trial)) and counts["left_before_mediator"].any():
         said.append("For someone who left before the mediator's time, the outcome said nothing of the mediator.")

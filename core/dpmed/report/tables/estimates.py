@@ -50,6 +50,7 @@ def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
         f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit, settings, several)}"
         + f" {design_sentences.allowed_for(fit.trial)}".rstrip(),
+        f"Pooled over {result.plan.sets} imputed data sets." * (result.plan.sets > 1),
         NOT_ADDITIVE if len(result.spec.mediator) > 1 else "",
     ]
 
