@@ -69,6 +69,7 @@ def vet_clusters(table: Table, comparison: Comparison) -> None:
         in_groups = sizes[grouped, arm].sum() > sizes[:, arm].sum() / 2
         if (count := int(known[grouped if in_groups and not subgroup else slice(None), arm].sum())) < FEWEST_CLUSTERS:
             otherwise = " Sites that hold both arms can be a categorical covariate." * (not clusters.nested)
+            otherwise += " If its people were in no groups, leave their cells blank." * (count == 1 and clusters.nested)
             raise InputError(
                 f"Arm “{name}” has {counted(count, 'cluster')} of “{clusters.name}” with data{where}, and needs "
                 f"{FEWEST_CLUSTERS} or more: with fewer, the treatment cannot be told from the clusters' own "
