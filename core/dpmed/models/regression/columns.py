@@ -9,10 +9,11 @@ from dpmed.models.regression.basis import ordered_basis
 from dpmed.models.regression.confounders import MOST_PRODUCTS, category_means, fine_pattern, likeliest_products
 from dpmed.models.regression.design import BY_MEDIATOR, BY_ONE, DEVIATION_POINTS, DEVIATION_REACH, GRID_POINTS, NONE
 from dpmed.models.regression.terms import Columns
-from dpmed.models.regression.transforms import IDENTITY, Distinct, standardised
+from dpmed.models.regression.transforms import IDENTITY, Distinct
 from dpmed.models.regression.variables import Coded, mediator_residuals
 
 DEVIATION_CURVES = 6
+SAME_SIZE = 1e-6
 FEWEST_FOR_A_SLOPE = 6  # people in the usual person's cluster, for each cluster to have slopes of its own
 
 
@@ -61,7 +62,7 @@ class ColumnMatrix:
             each.columns.factor, each.columns.levels = row, len(each.distinct.values)
             means = category_means(each, mediator, arm, residuals)
             each.columns.category_mean = self._own(
-                each, self._describe_clusters(each, means) if each.clusters else means
+                each, self._describe_clusters(each, arm, means) if each.clusters else means
             )
         mediator.columns.lines = self._own(mediator, mediator.basis.lines, is_line=True)
         mediator.columns.curves = self._own(mediator, mediator.basis.curves)
@@ -100,14 +101,9 @@ class ColumnMatrix:
             for each in basis
         ]
 
-    def _describe_clusters(self, variable: Coded, category_means: np.ndarray) -> np.ndarray:
+    def _describe_clusters(self, variable: Coded, arm: np.ndarray, category_means: np.ndarray) -> np.ndarray:
         """Settle their random effects and their own columns. Returns the category means that they take."""
-        clusters, columns, distinct, mediator = (
-            variable.clusters,
-            variable.columns,
-            variable.distinct,
-            self._mediator.distinct,
-        )
+        clusters, columns, distinct = variable.clusters, variable.columns, variable.distinct
         assert clusters is not None
         columns.of_clusters, sizes = True, distinct.shares * len(distinct.codes)
         is_large = sizes @ distinct.shares >= FEWEST_FOR_A_SLOPE
@@ -116,9 +112,13 @@ class ColumnMatrix:
             columns.multipliers = columns.multipliers if is_large else (BY_ONE,)
             return category_means[: 1 + is_large]
         columns.multipliers = (BY_ONE, BY_MEDIATOR) if is_large else (BY_ONE,)
-        if clusters.arrangement == Arrangement.RANDOMISED and np.ptp(sizes) > 0:
-            columns.size = self._own(variable, standardised(np.sqrt(sizes), distinct.shares)[np.newaxis])
+        # Within arms, since the treatment may itself set the size, as that of a class.
+        roots = np.sqrt(sizes)[distinct.codes]
+        roots -= (np.bincount(arm, roots) / np.bincount(arm))[arm]
+        if clusters.arrangement == Arrangement.RANDOMISED and roots.std() > SAME_SIZE:
+            columns.size = [self._add(roots / roots.std())]
         if clusters.mediator_means is not None:
+            mediator = self._mediator.distinct
             centre = mediator.values @ mediator.shares
             spread = np.sqrt((mediator.values - centre) ** 2 @ mediator.shares)
             columns.mean_mediator = [self._add((clusters.mediator_means - centre) / spread)]
