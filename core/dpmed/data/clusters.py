@@ -36,6 +36,17 @@ class Clusters:
         """Whether each lies in one arm."""
         return self.arrangement != Arrangement.BOTH_ARMS
 
+    def with_effects(self, arm: np.ndarray) -> np.ndarray:
+        """[person]: codes of the units that have random effects.
+
+        In an arm where people stand alone, theirs could not be told from error, so they share one, which is the arm's.
+        """
+        if self.arrangement != Arrangement.ONE_ARM:
+            return self.codes
+        return np.unique(np.where(np.bincount(self.codes)[self.codes] > 1, self.codes, -1 - arm), return_inverse=True)[
+            1
+        ]
+
     def sizes(self, arm: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """[cluster, arm]"""
         return sizes_by_arm(self.codes, arm, weights)

@@ -32,7 +32,8 @@ SMALLEST_RISK = 1e-7
 
 @step
 def odds_of(risk: float) -> float:
-    return (risk + SMALLEST_RISK) / (1 - risk + SMALLEST_RISK)
+    """A sum in single precision can round past 1."""
+    return (risk + SMALLEST_RISK) / (max(1 - risk, 0.0) + SMALLEST_RISK)
 
 
 @step

@@ -103,17 +103,17 @@ class ColumnMatrix:
 
     def _describe_clusters(self, variable: Coded, arm: np.ndarray, category_means: np.ndarray) -> np.ndarray:
         """Settle their random effects and their own columns. Returns the category means that they take."""
-        clusters, columns, distinct = variable.clusters, variable.columns, variable.distinct
+        clusters, columns = variable.clusters, variable.columns
         assert clusters is not None
-        columns.of_clusters, sizes = True, distinct.shares * len(distinct.codes)
-        is_large = sizes @ distinct.shares >= FEWEST_FOR_A_SLOPE
+        columns.of_clusters, sizes = True, np.bincount(clusters.codes)[clusters.codes]
+        is_large = bool(sizes.mean() >= FEWEST_FOR_A_SLOPE)
         if not clusters.nested:
             # In a pair, the difference between the arms is all that there is to learn the mediator's effect from.
             columns.multipliers = columns.multipliers if is_large else (BY_ONE,)
             return category_means[: 1 + is_large]
         columns.multipliers = (BY_ONE, BY_MEDIATOR) if is_large else (BY_ONE,)
         # Within arms, since the treatment may itself set the size, as that of a class.
-        roots = np.sqrt(sizes)[distinct.codes]
+        roots = np.sqrt(sizes)
         roots -= (np.bincount(arm, roots) / np.bincount(arm))[arm]
         if clusters.arrangement == Arrangement.RANDOMISED and roots.std() > SAME_SIZE:
             columns.size = [self._add(roots / roots.std())]

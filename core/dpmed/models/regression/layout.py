@@ -49,7 +49,7 @@ class Layout:
         self.order = np.lexsort((trial.mediator.values, keys))
         self._edges = np.searchsorted(keys[self.order], np.arange(2 * len(PATTERNS) + 1))
         self.arm_edges = self._edges[:: len(PATTERNS)].copy()
-        coded = [code_clusters(trial.clusters, self.order)] if trial.clusters else []
+        coded = [code_clusters(trial.clusters, trial.arm, self.order)] if trial.clusters else []
         for covariate in trial.covariates:
             checkpoint()
             coded.append(code_covariate(covariate, self.order))

@@ -172,8 +172,9 @@ def code_covariate(variable: Variable, order: np.ndarray) -> Coded:
     return coded
 
 
-def code_clusters(clusters: Clusters, order: np.ndarray) -> Coded:
-    return Coded(clusters.name, distinct_of(clusters.ids[order]), categorical=True, clusters=clusters.take(order))
+def code_clusters(clusters: Clusters, arm: np.ndarray, order: np.ndarray) -> Coded:
+    units = distinct_of(clusters.with_effects(arm)[order].astype(float))
+    return Coded(clusters.name, units, categorical=True, clusters=clusters.take(order))
 
 
 def _ranks(variable: Distinct, people: np.ndarray) -> np.ndarray:

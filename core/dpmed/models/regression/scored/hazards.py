@@ -8,7 +8,7 @@ another hazard, with no mediator.
 
 from collections.abc import Sequence
 from math import exp, expm1, log1p
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ FEWEST_FOR_OWN_HAZARD = 20  # rarer competing causes share one
 MOST_COMPETING_HAZARDS = 3
 LEAST_DRAWN_JUMP = 0.03  # within a smaller one, an event is put in the middle
 STEEPEST_TREND = np.float32(6)  # past which single precision could overflow
+NEARLY_ALL_FAIL = 2.5  # a piece so wide gains half a survivor, or its hazard could grow without limit
 TINY = np.float32(1e-30)
 HAZARD = np.dtype(
     [("first_piece", "i8"), ("end_piece", "i8"), ("level", "i8"), ("trend", "i8"), ("step", "f4"), ("is_event", "?")],
@@ -124,6 +125,14 @@ def _exposure(exit_: float, low: float, high: float) -> float:
     return min(max(exit_, low), high) - low
 
 
+@step
+def _total_exposure(exits: np.ndarray, weights: np.ndarray, size: int, low: float, high: float) -> Any:
+    total = TINY
+    for place in between(0, size):
+        total += weights[place] * _exposure(exits[place], low, high)
+    return total
+
+
 @implements(fill_scores, Hazards)
 def _fill_scores(
     outcome: Hazards,
@@ -202,6 +211,8 @@ def _draw_baseline(
             for place in between(0, size):
                 total += own[place] * _exposure(exits[place], low, high) * risks[place]
                 risks[place] *= factors[place]
+            if high - low > NEARLY_ALL_FAIL:
+                total *= 1 + (high - low) / 2 / _total_exposure(exits, own, size, low, high)
             outcome.baselines[which, arm, piece] /= total
     for person in between(start, end if afresh else start):
         if outcome.jumps[1, person] > LEAST_DRAWN_JUMP:

@@ -21,6 +21,7 @@ class Nesting(NamedTuple):
     coefficients: np.ndarray  # [row]
     blocks: np.ndarray  # [row]: NONE for an intercept that the baseline stands in for
     values: np.ndarray  # [row, cluster]
+    shares: np.ndarray  # [arm]: of its people, whose cluster has an intercept of its own
     kept_coefficients: np.ndarray  # these three hold the state while it is marginal
     kept_effects: np.ndarray
     kept_precisions: np.ndarray
@@ -29,8 +30,11 @@ class Nesting(NamedTuple):
 def nesting_of(trial: Trial, design: Design, people: People, state: State) -> Nesting:
     """The trial's people are in the sampler's order."""
     moves, coefficients, blocks, values = list[tuple](), list[int](), list[int](), list[np.ndarray]()
+    shares = np.ones(2)
     if trial.clusters and trial.clusters.nested:
-        codes = trial.clusters.codes
+        codes = trial.clusters.with_effects(trial.arm)
+        own = np.bincount(codes)[codes] == np.bincount(trial.clusters.codes)[trial.clusters.codes]
+        shares = np.bincount(trial.arm, own) / trial.arm_sizes
         one_of = np.unique(codes, return_index=True)[1]
         constant = np.array([(column == column[one_of][codes]).all() for column in people.columns])
         constant[design.changed_columns] = False
@@ -48,7 +52,7 @@ def nesting_of(trial: Trial, design: Design, people: People, state: State) -> Ne
             moves.append((index, model["first_random_term"] + found[0], first, len(blocks)))
     kept = (np.zeros(each.size) for each in (state.coefficients, state.random_effects, state.precisions))
     rows = np.array(coefficients, np.int64), np.array(blocks, np.int64), np.array(values, np.float64, ndmin=2)
-    return Nesting(np.array(moves, MOVE), *rows, *kept)
+    return Nesting(np.array(moves, MOVE), *rows, shares, *kept)
 
 
 @step
@@ -89,7 +93,8 @@ def exchange(
 def marginalise(design: Design, state: State, nesting: Nesting, attenuates: bool) -> None:
     """Make the clusters' effects a part of each model's error, since one arm's say nothing of the other's.
 
-    A chance then follows a predictor that is shorter by as much as the error is wider. Predictors are left stale.
+    A chance then follows a predictor that is shorter by as much as the active arm's error is wider.
+    Predictors are left stale.
     """
     copy(nesting.kept_coefficients, state.coefficients, 0, len(state.coefficients))
     copy(nesting.kept_effects, state.random_effects, 0, len(state.random_effects))
@@ -97,10 +102,12 @@ def marginalise(design: Design, state: State, nesting: Nesting, attenuates: bool
         move = nesting.moves[which]
         model, variance = design.models[move.model], state.random_scales[move.term] ** 2
         shortened = attenuates and move.model >= design.latent_models
-        factor = 1 / sqrt(1 + variance) if shortened else 1.0
+        factor = 1 / sqrt(1 + nesting.shares[1] * variance) if shortened else 1.0
         for arm in range(2):
             precision = nesting.kept_precisions[2 * which + arm] = state.precisions[move.model, arm, 0]
-            state.precisions[move.model, arm, 0] = precision if shortened else 1 / (1 / precision + variance)
+            state.precisions[move.model, arm, 0] = (
+                precision if shortened else 1 / (1 / precision + nesting.shares[arm] * variance)
+            )
         for at in between(model.first_coefficient, model.first_coefficient + model.coefficients):
             state.coefficients[at] *= factor
         for place in between(model.first_random_term, model.end_random_term):

@@ -16,8 +16,8 @@ from dpmed.data.trial import Trial
 from dpmed.numerics.linear import between
 
 WORKING_CORRELATION = 0.1  # within clusters, by which their leverages and the degrees of freedom are found
-WIDEST_SPREAD = 5.0  # of the t-like factor, which hardly moves a 95% interval and steadies the mean
-FEWEST_DEGREES, LEAST_WEIGHT, LEAST_UNFITTED = 3.0, 0.05, 0.1
+WIDEST_SPREAD = 8.0  # of the t-like factor, which hardly moves a 95% interval and steadies the mean
+FEWEST_DEGREES, LEAST_WEIGHT, LEAST_UNFITTED = 2.0, 0.05, 1e-3
 
 
 class Resampling(NamedTuple):
@@ -73,7 +73,7 @@ def draw_design_weights(rng: np.random.Generator, resampling: Resampling, arm_ed
     departures, weights, own, lowest = resampling.departures, resampling.weights, resampling.own, 0.0
     spread = min(sqrt(resampling.degrees / (2 * rng.standard_gamma(resampling.degrees / 2))), WIDEST_SPREAD)
     for unit in range(len(departures)):
-        departures[unit] = spread * resampling.widths[unit] * rng.standard_exponential()
+        departures[unit] = spread * resampling.widths[unit] * (rng.standard_exponential() - 1)
     for arm in range(2):
         total = weight = 0.0
         for person in between(arm_edges[arm], arm_edges[arm + 1]):
