@@ -63,6 +63,11 @@ class Time(Kind):
         return {"y": (time < end).astype(int), "time": np.minimum(time, end)}
 
 
+def one_giant(rng: Rng, n: int, clusters: int) -> Array:
+    """In each arm, one cluster of 200 to every ten of 10."""
+    return np.where(np.arange(clusters) % 22 < 2, 200, 10)
+
+
 def similar_sizes(rng: Rng, n: int, clusters: int) -> Array:
     return 2 + rng.multinomial(n - 2 * clusters, rng.dirichlet(np.full(clusters, 4.0)))
 
@@ -208,6 +213,9 @@ FURTHER = {
     "size_matters": Clustered(
         40, 1720, lambda z, m, _, x, u: z * x[2] / 200 + (0.2 + x[2] / 300) * m + 0.4 * x[0] + u, sizes=unequal_sizes
     ),
+    "giant_clusters": Clustered(22, 600, plain, sizes=one_giant),
+    "few_unequal_clusters": Clustered(12, 500, plain, sizes=unequal_sizes),
+    "graded_therapy": Clustered(10, 600, plain, Grades(), spread=0.5, arrangement="one_arm"),
     "lost_clusters": Clustered(30, 600, spilling, recorded=_lost),
     "group_therapy": Clustered(24, 240, plain, spread=0.5, arrangement="one_arm"),
     "crossover": Clustered(60, 120, plain, shared_cause=0.7, spread=1, arrangement="crossover"),

@@ -32,6 +32,22 @@ def test_the_total_of_equal_clusters_is_a_t_test_of_their_means(clusters):
     assert total.upper - total.lower == pytest.approx(2 * student.ppf(0.975, clusters - 2) * error, rel=0.12)
 
 
+def test_a_giant_cluster_counts_for_its_people_and_no_more():
+    rng, clinic = np.random.default_rng(0), np.repeat(np.arange(22), [200, 200] + [10] * 20)
+    frame = pd.DataFrame(
+        {"z": clinic % 2, "m": rng.normal(size=600), "y": rng.normal(clinic == 1, 0.3), "clinic": clinic}
+    )
+    total = analyze("spillover", frame, covariates=[]).effects().loc["total"]
+    assert abs(total["median"] - frame.groupby("z").y.mean().diff()[1]) < (total.upper - total.lower) / 20
+
+
+def test_grades_stay_steady_beside_an_arm_of_people_who_stand_alone():
+    result = analyze("graded_therapy", draws=2000, chains=2)
+    total = result.effects().loc["total"]
+    assert result.converged
+    assert abs(total.estimate - truth("graded_therapy")["total"]) < 3 * total.sd < 1.5
+
+
 def test_a_crossover_is_a_paired_comparison():
     frame = simulate("crossover", 0)
     differences = frame.pivot(index="clinic", columns="z", values="y").diff(axis=1)[1]

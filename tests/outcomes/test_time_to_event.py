@@ -45,6 +45,16 @@ def test_each_arm_follows_kaplan_meier_at_any_horizon(name):
         assert abs(found.estimate - curve.evaluate(grid).mean() * 2.7) < found.sd / 3
 
 
+def test_curves_that_reach_one_at_a_tied_time_stay_risks():
+    frame = simulate("heavy_ties", 0).assign(time=lambda trial: trial.time.clip(upper=3), y=1)
+    result = analyze("heavy_ties", frame, draws=2000, chains=2)
+    assert result.fit().posterior.arrays["curves"].max() <= 1
+    for horizon in (1, 2, 3):
+        found, observed = result.means(horizon=horizon).loc["r11"], (frame.time[frame.z == 1] <= horizon).mean()
+        assert found.estimate == pytest.approx(observed, abs=0.02)
+        assert found.sd < 0.04
+
+
 def test_an_early_horizon_is_as_uncertain_as_its_few_events():
     frame = simulate("proportional", 0)
     horizon = np.sort(frame.time[(frame.z == 0) & (frame.y == 1)])[9]
