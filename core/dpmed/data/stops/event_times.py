@@ -57,10 +57,13 @@ def reversed_status(study: Study) -> Iterator[Stop]:
 
 def _follows(values: np.ndarray, times: np.ndarray, status: np.ndarray) -> bool:
     """Within every status, since the date of entry also follows the times of those censored when a trial ends."""
-    groups = pd.DataFrame({"value": values, "time": times}).dropna().groupby(pd.Series(status))
-    varied = [rows.rank() for _, rows in groups if rows["time"].nunique() >= FEWEST_TIMES]
+    known = ~np.isnan(values) & ~np.isnan(times)
+    groups = (known & (status == each) for each in pd.unique(status[known]))
+    varied = [own for own in groups if len(pd.unique(times[own])) >= FEWEST_TIMES]
     return bool(varied) and all(
-        rows["value"].nunique() > 1 and abs(rows["value"].corr(rows["time"])) > LARGEST_CORRELATION for rows in varied
+        np.ptp(values[own]) > 0
+        and abs(np.corrcoef(pd.Series(values[own]).rank(), pd.Series(times[own]).rank())[0, 1]) > LARGEST_CORRELATION
+        for own in varied
     )
 
 
