@@ -45,11 +45,11 @@ def each_design(scored: pd.DataFrame, names: list[str], peers: pd.DataFrame) -> 
         if len(theirs := peers.estimate[peers.design == name]):
             row["Of the peer's"] = f"{nie.rmse / np.sqrt(((theirs - truth(name)['nie']) ** 2).mean()):.2f}"
         row |= {title: f"{own.coverage[effect]:.1f}" for effect, title in TITLES.items() if effect in own.index}
-        span = f"{others.coverage.min():.1f} to {others.coverage.max():.1f}" if len(others) > 1 else None
+        span = f"{others.coverage.min():.1f} to {others.coverage.max():.1f}" if others.coverage.nunique() > 1 else None
         rows.append(
             row
             | {
-                "Others": span or "".join(map("{:.1f}".format, others.coverage)),
+                "Others": span or "".join(map("{:.1f}".format, others.coverage.unique())),
                 "Refused": f"{100 * own.refused.max():.1f}",
             }
         )
