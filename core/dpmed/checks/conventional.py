@@ -13,8 +13,8 @@ from scipy.special import expit
 
 from dpmed.checks.clustering import unit_influence, units_of, within_columns
 from dpmed.data.clusters import is_constant_within
-from dpmed.data.survey import effective_number, widening
-from dpmed.data.trial import Trial
+from dpmed.data.survey import widening
+from dpmed.data.trial import Trial, effective_size
 from dpmed.errors import InputError
 from dpmed.models.driver import random_stream
 
@@ -51,7 +51,7 @@ def _sandwich(trial: Trial, design: np.ndarray, influence: np.ndarray, room: np.
         of_clusters, room = 1, 1 - sizes[:, np.newaxis] / sizes.sum()
     if len(sizes) <= of_clusters:
         raise InputError("It has as many coefficients that only clusters can tell as there are clusters.")
-    freedom = max(effective_number(sizes) * (1 - of_clusters / len(sizes)), 1)
+    freedom = max(effective_size(sizes) * (1 - of_clusters / len(sizes)), 1)
     return influence.T @ (influence / room) * widening(freedom) ** 2
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dpmed.checks.clustering import units_of
-from dpmed.data.survey import clustered_mean, effective_number, widening
-from dpmed.data.trial import Trial
+from dpmed.data.survey import clustered_mean, widening
+from dpmed.data.trial import Trial, effective_size
 from dpmed.models.curves import CURVES
 from dpmed.models.posterior import Posterior
 from dpmed.outcomes.time_to_event.family import Censored
@@ -37,7 +37,7 @@ def agreement(trial: Trial, posterior: Posterior) -> Agreement | None:
             # By chance a few clusters may agree more closely than independent people would.
             variance = max(risk.variance, values.var() / len(values)) * widening(risk.freedom) ** 2
             gap = abs(fitted[place, arm, arm] - risk.value)
-            found.append((gap, gap / np.sqrt(variance + effective_number(own_weights) ** -2), arm, time))
+            found.append((gap, gap / np.sqrt(variance + effective_size(own_weights) ** -2), arm, time))
     observed = np.bincount(trial.arm, weights * family.values(trial)) / np.bincount(trial.arm, weights)
     means = posterior.means.mean(axis=0)
     estimator = "Aalen–Johansen" if len(trial.outcome.levels or ()) > 2 else "Kaplan–Meier"

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
+from dpmed.data.trial import effective_size
+
 
 @dataclass(frozen=True)
 class Mean:
     value: float
     variance: float  # infinite with one cluster
     freedom: float
-
-
-def effective_number(weights: np.ndarray) -> float:
-    """Kish's."""
-    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def clustered_mean(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> Mean:
@@ -25,7 +22,7 @@ def clustered_mean(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -
     if shares.max() > 1 - 1e-9:
         return Mean(mean, np.inf, 1.0)
     variance = (np.bincount(codes, weights * (values - mean)) ** 2 / (1 - shares)).sum()
-    return Mean(mean, float(variance), max(effective_number(shares) - 1, 1))
+    return Mean(mean, float(variance), max(effective_size(shares) - 1, 1))
 
 
 def widening(freedom: float) -> float:
