@@ -17,7 +17,11 @@ class Roles(Settings):
     active: Labels = ()
     """The arms to compare with the control, one at a time. By default, every other arm."""
     mediator: Columns = ()
-    """The column through which the treatment may work. Several are analysed one at a time."""
+    """The column through which the treatment may work, or up to ten of them."""
+    paths: Literal["parallel", "ordered", "separate"] = "parallel"
+    """How several mediators are analysed: together in no order, together in the order given, or one at a time."""
+    auxiliary: Columns = ()
+    """Columns measured between the mediators and the outcome, such as later visits, that inform missing values."""
     mediator_order: Labels = ()
     """The levels of a text mediator, from lowest to highest."""
     bounds: tuple[float, float] | None = None
@@ -41,11 +45,13 @@ class Roles(Settings):
     covariates: Columns = ()
     """Baseline columns that may affect both the mediator and the outcome."""
     categorical: Columns = ()
-    """Covariates whose numbers are codes for categories, such as sites."""
+    """Covariates whose numbers are codes for categories, such as sites, and mediators whose levels have no order."""
     numeric: Columns = ()
     """Covariates that are amounts, although they are labelled or named like codes."""
     subgroup: str | None = None
     """A baseline column in whose levels the effects are also estimated."""
+    moderator: str | None = None
+    """A numeric baseline column along which the effects are also estimated. It is adjusted for, as a covariate is."""
     cluster: str | None = None
     """The unit that was randomised, or within which people depend on one another. A blank is a cluster of one."""
     weights: str | None = None
@@ -61,5 +67,6 @@ class Roles(Settings):
     def columns(self) -> tuple[str, ...]:
         """Those that have a role."""
         chosen: tuple[str | None, ...] = (self.treatment, *self.mediator, self.outcome, self.time, self.exposure)
-        chosen += (*self.covariates, self.subgroup, self.cluster, self.weights, self.imputation)
+        chosen += (*self.auxiliary, *self.covariates, self.moderator, self.subgroup)
+        chosen += (self.cluster, self.weights, self.imputation)
         return tuple(dict.fromkeys(filter(None, chosen)))
