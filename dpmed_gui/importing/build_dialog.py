@@ -1,6 +1,8 @@
 """The builder: one row per person from ADaM or other long tables, by menus."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,15 @@ from PySide6.QtWidgets import QMenu, QTabBar, QTabWidget, QWidget
 
 from dpmed.atomic import atomic_write
 from dpmed.data.build.assemble import build_table
+from dpmed.data.build.order import Timed
+from dpmed.data.build.series import mediators_in_order
 from dpmed.data.table import Table
 from dpmed.data.write import refuse_overwriting, write_table
 from dpmed.errors import InputError
 from dpmed.spec import Spec, label_of
 from dpmed.spec.reading import Reading
-from dpmed.spec.recipe import Measure, Recipe
+from dpmed.spec.recipe import Measure, Recipe, gathered
+from dpmed.spec.roles import Roles
 from dpmed.wording import people
 from dpmed_gui.importing.base import TableDialog
 from dpmed_gui.importing.built_view import Built, BuiltView, summarised
@@ -28,6 +33,7 @@ from dpmed_gui.workers import Task
 from dpmed_gui.workspace.settings import DEPENDENT, defaults_of
 
 ToDo = tuple[str, int] | None  # the next choice, and its tab
+_ADDED = {"covariate": "Add a covariate", "mediator": "Add another mediator", "auxiliary": "Add auxiliary visits"}
 _EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
 
 
@@ -37,21 +43,42 @@ def _subject_level_beside(path: Path) -> Path:
     return path if path in found else max(found, key=lambda each: each.suffix == path.suffix, default=path)
 
 
-def _role_in(spec: Spec, measure: Measure) -> str | None:
-    columns = {"mediator": spec.mediator, "outcome": (spec.outcome,), "covariate": spec.covariates}
-    return next((role for role, names in columns.items() if set(measure.columns) & set(names)), measure.role)
+def _saved_measures(spec: Spec) -> Iterator[tuple[str | None, Measure]]:
+    """With their roles. The visits of one parameter share a page while they share a role."""
+    for role, run in groupby(spec.build.measures if spec.build else (), lambda each: each.role_in(spec)):
+        for measure in gathered(run):
+            parts = measure.by_visit() if role == "outcome" else [measure]
+            yield from ((role, each) for each in parts)
 
 
 def _saved_pages(spec: Spec) -> list[tuple[str | None, Measure | str | None]]:
     """Each page's role and what it starts with. There is always one for the mediator and one for the outcome."""
-    built = [(_role_in(spec, measure), measure) for measure in (spec.build.measures if spec.build else ())]
+    built = list(_saved_measures(spec))
     chosen = {"mediator": spec.mediator, "outcome": (spec.outcome,) if spec.outcome else ()}
     pages: list[tuple[str | None, Measure | str | None]] = []
     for role, names in chosen.items():
-        own = {measure.columns[-1]: measure for its_role, measure in built if its_role == role}
-        found = [(role, own.get(name, name)) for name in dict.fromkeys([*own, *(names if spec.build else ())])]
-        pages += found or [(role, None)]
+        own = [measure for its_role, measure in built if its_role == role]
+        as_they_are = [name for name in names if spec.build and all(name not in each.columns for each in own)]
+        found: list[Measure | str | None] = [*own, *as_they_are]
+        pages += [(role, each) for each in found or [None]]
     return [*pages, *(page for page in built if page[0] not in chosen)]
+
+
+def _columns_of(chosen: Measure | str) -> list[str]:
+    """Those that take their page's role, as the status does of a time to an event."""
+    return [chosen] if isinstance(chosen, str) else [each.columns[-1] for each in chosen.by_visit()]
+
+
+def _mediators(spec: Spec, names: list[str], timed: list[Timed]) -> Roles:
+    """An order and paths that were chosen stand, until there are new mediators. New visits make them ordered."""
+    new = [name for name in names if name not in spec.mediator]
+    mediators = (*(name for name in spec.mediator if name in names), *new)
+    series = [measure.series for measure, _ in timed if measure.name in names]
+    has_new_visits = any(each.series and each.name in new and series.count(each.series) > 1 for each, _ in timed)
+    paths = "ordered" if has_new_visits else spec.paths
+    return Roles(
+        mediator=mediators_in_order(mediators, timed) if new and paths == "ordered" else mediators, paths=paths
+    )
 
 
 class BuildDialog(TableDialog):
@@ -66,10 +93,10 @@ class BuildDialog(TableDialog):
         self.tabs.setFixedWidth(500)
         self.tabs.addTab(scrolling(self.people), "People")
         self.add_button, adding = button("Add", icon="plus", kind="link"), QMenu(self)
-        for text, role in (("Add a covariate", "covariate"), ("Add another mediator", "mediator")):
+        for role, text in _ADDED.items():
             adding.addAction(text, partial(self._add_by_hand, role))
         self.add_button.setMenu(adding)
-        self.add_button.setAccessibleName("Add a covariate or another mediator")
+        self.add_button.setAccessibleName("Add a covariate, another mediator or auxiliary visits")
         self.add_button.setMinimumWidth(66)
         self.tabs.setCornerWidget(self.add_button)
         self.export_button = button("Export…", self._export, "export-variant")
@@ -102,7 +129,9 @@ class BuildDialog(TableDialog):
         self.pages.append(page)
         place = self.tabs.addTab(scrolling(page), (role or "column").capitalize())
         if is_extra:
-            remove = tool_button(f"Remove this {role or 'column'}", "close", lambda: self._remove(page))
+            remove = tool_button(
+                f"Remove {'these' if role == 'auxiliary' else 'this'} {page.noun}", "close", lambda: self._remove(page)
+            )
             remove.setFixedSize(18, 18)
             self.tabs.tabBar().setTabButton(place, QTabBar.ButtonPosition.RightSide, remove)
         page.changed.connect(self._build)
@@ -111,7 +140,8 @@ class BuildDialog(TableDialog):
 
     def _add_by_hand(self, role: str) -> None:
         assert self.people.file.file
-        self._add_page(role, None).set_main(self.people.file.file)
+        start = self.pages[0].at_other_visits() if role == "auxiliary" else None
+        self._add_page(role, start).set_main(self.people.file.file)
         self.tabs.setCurrentIndex(len(self.pages))
 
     def _remove(self, page: MeasurePage) -> None:
@@ -147,20 +177,22 @@ class BuildDialog(TableDialog):
                 self._outcome.mediator_time.typed()
         except InputError as problem:
             return self.show_problem(problem)
-        long = [page.file.table or main for page in measures]
-        names = {page: each if isinstance(each, str) else each.columns[-1] for page, each in chosen.items()}
-        if len(set(names.values())) < len(names):
+        long = [page.file.table or main for page, measure in measures.items() for _ in measure.by_visit()]
+        given = [(name, page.role or "") for page, each in chosen.items() for name in _columns_of(each)]
+        if len(roles := dict(given)) < len(given):
             return self.show_problem(InputError("Two pages give the same column.", fix="Change one, or rename it."))
-        roles, arm = {name: page.role or "" for page, name in names.items()}, self.people.arm.value()
+        spec, arm = self._spec, self.people.arm.value()
         roles |= {each.name: "time" for each in recipe.measures if each.time_to_event}
 
         def work() -> Built:
-            table = build_table(main, recipe, long, unfinished=to_do is not None)
+            names = [name for name, role in given if role == "mediator"]
+            mediators = _mediators(spec, names, list(zip(recipe.measures, long, strict=True)))
+            table = build_table(main, recipe, long, mediators, unfinished=to_do is not None)
             for name in {arm, *roles} - {None, *table.frame.columns}:
                 raise InputError(
                     f"“{name}” differs between the rows of one person.", fix="Choose its visit, or another column."
                 )
-            return summarised(table, arm, roles)
+            return summarised(table, arm, dict.fromkeys(mediators.mediator, "") | roles, mediators.paths)
 
         return self.work_out(work, lambda built: self._show(built, recipe, to_do))
 
@@ -199,16 +231,21 @@ class BuildDialog(TableDialog):
         changes = {**dict(self.people.file.file[1]), "build": recipe, "control": self.people.control.value()}
         changes |= {"treatment": self.people.arm.value(), "mediator": built.having("mediator"), "outcome": outcome}
         free = set(table.frame.columns) - {changes["treatment"], *built.roles}
-        covariates = (*(name for name in spec.covariates if name in free), *built.having("covariate"))
-        changes["covariates"] = covariates
+        baseline = built.having("covariate")
+        adjusted = (name for name in baseline if name != spec.moderator or name in spec.covariates)
+        covariates = (*(name for name in spec.covariates if name in free), *adjusted)
+        auxiliary = (*(name for name in spec.auxiliary if name in free), *built.having("auxiliary"))
+        changes |= {"paths": built.paths, "auxiliary": auxiliary, "covariates": covariates}
+        changes["moderator"] = spec.moderator if spec.moderator in {*free, *baseline} else None
         for role in ("subgroup", "cluster", "weights", "imputation"):
             changes[role] = getattr(spec, role) if getattr(spec, role) in free else None
-        for stated in ("categorical", "numeric"):
-            changes[stated] = tuple(name for name in getattr(spec, stated) if name in covariates)
         if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):
             changes["active"] = ()
         differing = set(recipe.measures) ^ set(spec.build.measures if spec.build else ())
         rebuilt = {name for each in differing for name in each.columns}
+        typed = {*covariates, *auxiliary, changes["moderator"], *(set(changes["mediator"]) - rebuilt)}
+        for stated in ("categorical", "numeric"):
+            changes[stated] = tuple(name for name in getattr(spec, stated) if name in typed)
         if changes["mediator"] != spec.mediator or rebuilt & set(spec.mediator):
             changes |= defaults_of(*DEPENDENT["mediator"])
         if outcome and (outcome != spec.outcome or outcome in rebuilt):

@@ -10,7 +10,7 @@ from dpmed.data.build.overview import counts_by_arm, exclusions, mediator_histog
 from dpmed.data.suggest import suggest_event
 from dpmed.data.table import Table
 from dpmed.report.figures.model import Figure
-from dpmed.wording import people
+from dpmed.wording import listed, people
 from dpmed_gui.importing.histogram import histogram_figure
 from dpmed_gui.plots.canvas import Canvas
 from dpmed_gui.widgets.basics import Label
@@ -18,10 +18,13 @@ from dpmed_gui.widgets.frame_view import FrameView
 from dpmed_gui.widgets.layouts import boxed, column, scrolling
 from dpmed_gui.widgets.theme import GAP, PAD
 
+_PATHS = {"parallel": "together in no order", "ordered": "in this order", "separate": "one at a time"}
+
 
 class Built(NamedTuple):
     table: Table
     roles: dict[str, str]  # of the columns that were chosen, by name
+    paths: str
     counts: pd.DataFrame
     histogram: Figure | None = None
     event: str | None = None  # as suggested for the outcome
@@ -30,18 +33,26 @@ class Built(NamedTuple):
         return tuple(name for name, its_role in self.roles.items() if its_role == role)
 
 
-def summarised(table: Table, arm: str | None, roles: dict[str, str]) -> Built:
+def summarised(table: Table, arm: str | None, roles: dict[str, str], paths: str) -> Built:
     """Called by work."""
     alone = {role for role in ("mediator", "outcome") if list(roles.values()).count(role) == 1}
     titles = {name: role.capitalize() if role in alone else name for name, role in roles.items() if role != "time"}
     counts = counts_by_arm(table, arm, titles).rename(columns=lambda title: re.sub(" (missing|= 1)$", r"\n\1", title))
-    built = Built(table, roles, counts)
+    built = Built(table, roles, paths, counts)
     mediator, outcome = (next(iter(built.having(role)), None) for role in ("mediator", "outcome"))
     if outcome and table.frame[outcome].nunique() == 2:
         built = built._replace(event=suggest_event(table, outcome))
     if mediator and (histogram := mediator_histogram(table, arm, mediator, outcome)):
         built = built._replace(histogram=histogram_figure(histogram, table.label(mediator)))
     return built
+
+
+def _lists_of(built: Built) -> str:
+    mediators, auxiliary = built.having("mediator"), built.having("auxiliary")
+    lines = [f"Mediators, {_PATHS[built.paths]}: {listed(mediators, len(mediators))}."] if len(mediators) > 1 else []
+    if auxiliary:
+        lines.append(f"Auxiliary, to inform missing values: {listed(auxiliary, len(auxiliary))}.")
+    return "\n".join(lines)
 
 
 class BuiltView(QTabWidget):
@@ -54,8 +65,9 @@ class BuiltView(QTabWidget):
         self.counts.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.left_out.horizontalHeader().setStretchLastSection(True)
         self.exclusions, self.caption, self.steps = Label(kind="muted"), Label(kind="strong"), Label()
-        self.histogram = Canvas()
-        summary = column(self.counts, self.exclusions, self.caption, self.histogram, None, stretches=(0, 0, 0, 99))
+        self.lists, self.histogram = Label(), Canvas()
+        parts = self.lists, self.counts, self.exclusions, self.caption, self.histogram
+        summary = column(*parts, None, stretches=(0, 0, 0, 0, 99))
         summary.setContentsMargins(0, GAP, 0, 0)
         self.addTab(scrolling(boxed(summary)), "Summary")
         self.addTab(self.preview, "Table")
@@ -65,6 +77,8 @@ class BuiltView(QTabWidget):
     def show_built(self, built: Built | None) -> None:
         self.counts.setVisible(built is not None)
         self.histogram.setVisible(bool(built and built.histogram))
+        self.lists.setText(_lists_of(built) if built else "")
+        self.lists.setVisible(bool(self.lists.text()))
         if built is None:
             for view in (self.preview, self.left_out):
                 view.set_frame(None)

@@ -26,7 +26,7 @@ from dpmed_gui.widgets.surfaces import Fold
 from dpmed_gui.widgets.theme import GAP, PAD
 
 _UNNAMED = " "
-_COMBINE = {None: "One visit", "mean": "Mean over", "sum": "Sum over"}
+_COMBINE = {None: "One visit", "each": "Each of", "mean": "Mean over", "sum": "Sum over"}
 _CHANGE = {None: "The value itself", "change": "Change from", "percent_change": "Percent change from"}
 _RESPONDER = {None: "No threshold"} | {
     direction: f"Value {WORDS[direction]} ({sign})"
@@ -42,6 +42,7 @@ class MeasurePage(QWidget):
         super().__init__()
         saved = Measure(name=_UNNAMED, value=saved) if isinstance(saved, str) else saved
         self.role, self._saved = role, saved
+        self.noun = "auxiliary columns" if role == "auxiliary" else role or "column"
         self._source: dict[str, Any] = {"file": saved.file, "options": saved.options} if saved else {}
         self._main: File | None = None
         self.usual_value: str | None = None  # offered first, if the table has such a column
@@ -50,7 +51,8 @@ class MeasurePage(QWidget):
             Combo, ("ID column", "Parameter column", "Visit column")
         )
         self.parameter, self.value_column, self.baseline = map(Combo, ("Parameter", "Value", "Baseline"))
-        self.combine, self.visit, self.visits = Combo("Over visits", _COMBINE), Combo("Visit"), TickCombo("Visits")
+        ways = {way: text for way, text in _COMBINE.items() if (way, role) != ("each", "outcome")}
+        self.combine, self.visit, self.visits = Combo("Over visits", ways), Combo("Visit"), TickCombo("Visits")
         self.fewest = QSpinBox(prefix="At least ", suffix=" of the visits")
         self.fewest.setSpecialValueText("All of the visits")
         self.fewest.setAccessibleName("Visits that a mean needs")
@@ -59,7 +61,7 @@ class MeasurePage(QWidget):
         self.flagged = QCheckBox(f"Only records flagged for analysis ({adam.ANALYSIS_FLAG} = Y)")
         self.derived = QCheckBox(f"Include carried-forward records ({adam.DERIVATION_TYPE})")
         self.conditions, self.follow_up, self.mediator_time = ConditionList(), FollowUpFields(), MediatorTime()
-        visits = boxed(row(self.combine, self.visit, self.visits, stretches=(1, 1, 1)))
+        visits = boxed(row(self.combine, self.visit, self.visits, stretches=(2, 2, 5)))
         self._rows: dict[str, QWidget] = {
             "Table": self.file,
             "Parameter": self.parameter,
@@ -94,6 +96,13 @@ class MeasurePage(QWidget):
         for signal in (*menus, *typing, self.flagged.clicked, self.derived.clicked, self.conditions.changed):
             signal.connect(self._edited)
         self._arrange()
+
+    def at_other_visits(self) -> Measure | None:
+        """What a page starts with that takes the same records at visits yet to be chosen."""
+        if not (self._saved and self._saved.visits):
+            return None
+        cleared = {"name": _UNNAMED, "visits": (), "combine": "each", "fewest_visits": None}
+        return self._saved.model_copy(update=cleared)
 
     def set_main(self, main: File, file: Path | None = None) -> None:
         """The subject-level file, from which this one is found; and a file to start with."""
@@ -135,7 +144,7 @@ class MeasurePage(QWidget):
         if is_saved:
             usual["value"] = measure.value
             usual["parameter_column"] = None if measure.parameter is None else measure.parameter_column
-            usual["visit_column"] = measure.visit_column if measure.visits else None
+            usual["visit_column"] = measure.visit_column if measure.visits or measure.combine else None
         elif not (is_long(table) or is_adtte):
             usual["parameter_column"] = usual["visit_column"] = None
             usual["value"] = self.usual_value if self.usual_value in columns else None
@@ -146,7 +155,7 @@ class MeasurePage(QWidget):
         self.value_column.set_options({name: columns[name] for name in likeliest} | columns, usual["value"])
         self._offer_parameters(measure.parameter)
         self._offer_visits(measure)
-        self.combine.set_value(measure.combine)
+        self.combine.set_value(measure.combine if is_saved or self.role != "auxiliary" else "each")
         self.fewest.setValue(measure.fewest_visits or 0)
         self.change.set_value(measure.change)
         self.direction.set_value(measure.responder and measure.responder.direction)
@@ -213,13 +222,14 @@ class MeasurePage(QWidget):
             return re.sub(r"\s+", "", self.parameter.value() or "follow_up")
         value, visit = self.value_column.value() or "", self.visit.value() if self.visit_column.value() else None
         parts = [self.parameter.value(), None if self.parameter.value() and value.upper() == "AVAL" else value]
-        parts += [{"change": "chg", "percent_change": "pchg"}.get(self.change.value()), self.combine.value() or visit]
+        when = {None: visit, "each": None}.get(self.combine.value(), self.combine.value())
+        parts += [{"change": "chg", "percent_change": "pchg"}.get(self.change.value()), when]
         parts += ["resp" if self.direction.value() else None]
         return re.sub(r"\s+", "", "_".join(filter(None, parts)))
 
     def _needed(self, value: Any, what: str) -> Any:
         if value is None or value in ((), ""):
-            raise Unfinished(f"Choose the {what} of the {self.role or 'column'}.")
+            raise Unfinished(f"Choose the {what} of the {self.noun}.")
         return value
 
     def _responder(self) -> dict[str, Any] | None:
@@ -231,7 +241,8 @@ class MeasurePage(QWidget):
     def _value_fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         if self.visit_column.value() is not None:
-            visits = self._needed(self.visits.ticked if self.combine.value() else self.visit.value(), "visit")
+            several = self.combine.value() is not None
+            visits = self._needed(self.visits.ticked if several else self.visit.value(), "visit" + "s" * several)
             fields |= {"visit_column": self.visit_column.value(), "visits": visits, "combine": self.combine.value()}
             fields["fewest_visits"] = (self.combine.value() == "mean" and self.fewest.value()) or None
         value = self._needed(self.value_column.value(), "value")

@@ -12,7 +12,19 @@ from dpmed.spec.reading import Reading
 from dpmed_gui.importing import BuildDialog, ImportDialog
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.workers import large_files
-from tests.data.build.study import DAYS, EXPECTED, MEDIATOR, OUTCOME, RECIPE, adsl, adtte, advs, save_study
+from tests.data.build.study import (
+    DAYS,
+    EXPECTED,
+    MEDIATOR,
+    OUTCOME,
+    RECIPE,
+    SERIES,
+    adsl,
+    adtte,
+    advs,
+    many_visits,
+    save_study,
+)
 from tests.data.test_design_stops import COUNTS
 
 
@@ -99,6 +111,44 @@ def test_the_study_is_built_from_menus(opened, pick, tmp_path, qtbot, settle, mo
         settle()
     assert load_table(tmp_path / "out.csv", Spec()).checksum == dialog.table.checksum
     assert Spec(build=json.loads((tmp_path / "recipe.json").read_text())).build == roles.build
+
+
+def test_several_visits_become_ordered_mediators_and_auxiliary_columns(opened, pick, tmp_path, settle):
+    recipe = RECIPE | {"measures": [MEDIATOR | {"name": "kg"}, OUTCOME]}
+    dialog = opened(BuildDialog, save_study(tmp_path, records=many_visits()), build=recipe, mediator="kg", outcome="y")
+    mediator, outcome = dialog.pages
+    assert "each" not in outcome.combine.values
+    pick(mediator.combine, "each")
+    pick(mediator.visits, "Week 4")
+    dialog.add_button.menu().actions()[2].trigger()
+    settle()
+    assert dialog.notice.text() == "Choose the visits of the auxiliary columns."
+    for visit in ("Week 16", "Week 12"):
+        pick(dialog.pages[2].visits, visit)
+    saved = Spec(**dialog.changes)
+    assert (saved.mediator, saved.paths) == (("kg_Week4", "kg_Week8"), "ordered")
+    assert saved.auxiliary == ("WEIGHT_chg_Week12", "WEIGHT_chg_Week16")
+    assert "in this order: kg_Week4 and kg_Week8" in dialog.results.lists.text()
+    assert_repeatable(dialog)
+    again = opened(BuildDialog, dialog.path, **dict(saved))
+    assert (len(again.pages), saved.replace(**again.changes)) == (3, saved)
+    again.tabs.tabBar().tabButton(3, QTabBar.ButtonPosition.RightSide).click()
+    settle()
+    assert again.changes["auxiliary"] == ()
+
+
+def test_roles_chosen_outside_the_builder_stand(opened, pick, tmp_path):
+    subjects = adsl().assign(mode=[1, 2, 3, 1] * 2, later=range(8))
+    path, recipe = save_study(tmp_path, subjects, many_visits()), RECIPE | {"measures": [SERIES, OUTCOME]}
+    roles = {"mediator": ("mode", "kg_Week12", "kg_Week8"), "paths": "separate", "categorical": ("mode",)}
+    roles |= {"auxiliary": ("later", "kg_Week4"), "moderator": "AGE", "outcome": "y", "covariates": ()}
+    dialog = opened(BuildDialog, path, build=recipe, **roles)
+    assert {role: dialog.changes[role] for role in roles} == roles
+
+    roles = {"mediator": ("mode", "kg_Week4", "kg_Week8", "kg_Week12"), "paths": "ordered", "outcome": "y"}
+    dialog = opened(BuildDialog, path, build=recipe, **roles)
+    pick(dialog.pages[0].visits, "Baseline")
+    assert dialog.changes["mediator"] == ("mode", "kg_Baseline", *roles["mediator"][1:])
 
 
 def test_a_time_to_an_event_is_built_from_adtte(opened, pick, tmp_path, qtbot, settle):

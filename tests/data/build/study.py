@@ -20,6 +20,7 @@ MEDIATOR = {
     "visits": "Week 8",
     "change": "change",
 }
+SERIES = MEDIATOR | {"name": "kg", "visits": ["Week 12", "Week 4", "Week 8"], "combine": "each"}
 RESPONDER = {"direction": "at_most", "threshold": -5}
 OUTCOME = MEDIATOR | {
     "name": "y",
@@ -53,6 +54,14 @@ def advs():
     rows.append(("01", "WEIGHT", "Week 8", 8, 99.0, 90.0, None, None, None))  # a second visit in the same window
     names = ["USUBJID", "PARAMCD", "AVISIT", "AVISITN", "AVAL", "BASE", "ANL01FL", "ABLFL", "DTYPE"]
     return pd.DataFrame(rows, columns=names)
+
+
+def many_visits():
+    """With weeks 4, 12 and 16 too, and every baseline flagged for analysis."""
+    records = advs().assign(ANL01FL=lambda each: each.ANL01FL.fillna(each.ABLFL))
+    week_8 = records.query("AVISITN == 8")
+    more = [week_8.assign(AVISIT=f"Week {week}", AVISITN=week, AVAL=week_8.AVAL - week / 4) for week in (12, 16, 4)]
+    return pd.concat([records, *more], ignore_index=True)
 
 
 def adtte():

@@ -11,10 +11,11 @@ from dpmed.data.build.conditions import described
 from dpmed.data.build.counts import expanded
 from dpmed.data.build.derive import derive
 from dpmed.data.build.follow_up import follow_up
-from dpmed.data.build.order import Timed, covariate_warning, order_warning
+from dpmed.data.build.order import order_warnings
 from dpmed.data.build.people import one_row_each, person_of, reasons_to_exclude
 from dpmed.data.build.privacy import picks_out_one, withholding
 from dpmed.data.build.records import select_records
+from dpmed.data.build.series import refuse_series_in_roles, series_in_order
 from dpmed.data.build.timing import timing_of
 from dpmed.data.columns import find_column
 from dpmed.data.table import Table
@@ -67,17 +68,6 @@ def _matched(table: Table, column: str, everyone: pd.Series, main: Table) -> tup
     return person, [said] if strangers else []
 
 
-def _order_warnings(timed: list[Timed], roles: object) -> list[str]:
-    chosen = roles if isinstance(roles, Roles) else Roles()
-    names = {"mediator": chosen.mediator, "outcome": (chosen.outcome,), "covariate": chosen.covariates}
-    having = {
-        role: [each for each in timed if each[0].visits and (each[0].role == role or each[0].name in columns)]
-        for role, columns in names.items()
-    }
-    found = [order_warning(mediator, outcome) for mediator in having["mediator"] for outcome in having["outcome"]]
-    return [*filter(None, found + [covariate_warning(*covariate) for covariate in having["covariate"]])]
-
-
 def build_table(
     main: Table, recipe: Recipe, long: list[Table], roles: object = None, unfinished: bool = False
 ) -> Table:
@@ -85,7 +75,8 @@ def build_table(
     if recipe.counts:
         main = expanded(main, recipe.counts)
         long = [main] * len(long)
-    timed = list(zip(recipe.measures, long, strict=True))
+    chosen = roles if isinstance(roles, Roles) else Roles()
+    timed = series_in_order(list(zip(recipe.measures, long, strict=True)))
     is_long = any(table is main and measure.selects for measure, table in timed)
     id_column = _id_column(main, recipe, is_long or any(table is not main for table in long))
     everyone = one_row_each(main, id_column, is_long or unfinished) if id_column else main
@@ -129,13 +120,14 @@ def build_table(
             warnings += followed.warnings
         else:
             columns = [derive(table, subjects, measure, value, records)]
-            selected.append((table, measure, records))
+            selected += [(table, measure, records)] * (measure.role_in(chosen) != "auxiliary")
         for name, derived in zip(measure.columns, columns, strict=True):
             frame[name], labels[name], value_labels[name] = derived.cells, derived.label, derived.value_labels
             steps.append(derived.step)
             ordinal += [name] * bool(derived.value_labels and value in table.ordinal)
         warnings += records.warnings
         judged += [(each, picks_out_one(table, each, own_id)) for each in measure.where]
+    refuse_series_in_roles(timed, chosen, list(frame))
     private = {condition for condition, picks_one in judged if picks_one}
     excluded["reason"] = excluded["reason"].replace(
         {each: withholding(each, private) for each in set(excluded["reason"])}
@@ -147,7 +139,7 @@ def build_table(
         value_labels={column: known for column, known in value_labels.items() if known and column in frame},
         steps=tuple(withholding(step, private) for step in steps),
         shared_conditions=tuple(described(condition) for condition, _ in judged if condition not in private),
-        warnings=tuple(dict.fromkeys([*warnings, *_order_warnings(timed, roles)])),
+        warnings=tuple(dict.fromkeys([*warnings, *order_warnings(timed, chosen)])),
         excluded=excluded,
         ordinal=tuple(column for column in ordinal if column in frame),
         timings={
