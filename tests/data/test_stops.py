@@ -351,7 +351,9 @@ def test_other_codes_that_differ_in_case_are_asked_about():
 )
 def test_a_covariate_that_the_treatment_changed_stops(values):
     frame = TRIAL.assign(c=values)
-    left_out = stop(frame, "arms differ in “c”.*cannot yet", covariates=["age", "c"]).offers[0]
+    confounder, left_out, _ = stop(frame, "arms differ in “c”.*treatment affects", covariates=["age", "c"]).offers
+    levels = {"categorical": ("c",)} if frame.c.dtype.kind == "O" else {}
+    assert confounder.settings == {"covariates": ("age",), "mediator": ("c", "m"), "paths": "ordered"} | levels
     assert left_out.settings == {"covariates": ("age",)}
 
 
@@ -418,7 +420,11 @@ def test_offers_are_written_as_flags():
         return [line.rpartition(": ")[2] for line in ways_forward(stop(frame, None, **settings))[1:]]
 
     assert flags(CLUSTERED) == ["--cluster unit", "--build …", "--as-is unit"]
-    assert flags(TRIAL.assign(c=TRIAL.age + 9 * TRIAL.arm), covariates="c") == ["without --covariates", "--as-is c"]
+    assert flags(TRIAL.assign(c=TRIAL.age + 9 * TRIAL.arm), covariates="c") == [
+        "--mediator c m --paths ordered, without --covariates",
+        "without --covariates",
+        "--as-is c",
+    ]
     assert flags(TRIAL.assign(m=TRIAL.m.mask(ROW < 3, -99)))[0].strip("'") == "--missing-codes=-99"
 
 

@@ -32,12 +32,21 @@ def _without(roles: Roles, column: str, *fields: str) -> dict[str, tuple[str, ..
 
 
 def left_out(roles: Roles, column: str) -> Offer:
-    subgroup = {"subgroup": None} if column == roles.subgroup else {}
-    return Offer(f"Leave “{column}” out", _without(roles, column, "covariates", "categorical", "numeric") | subgroup)
+    alone = {field: None for field in ("subgroup", "moderator") if getattr(roles, field) == column}
+    lists = _without(roles, column, "covariates", "auxiliary", "categorical", "numeric")
+    return Offer(f"Leave “{column}” out", lists | alone)
+
+
+def as_affected_confounder(roles: Roles, column: str, has_levels: bool) -> Offer:
+    """It keeps its type, which for a mediator with levels must be stated."""
+    moved = {**left_out(roles, column).settings, "mediator": (column, *roles.mediator), "paths": "ordered"}
+    moved.pop("numeric", None)
+    moved |= stated(roles, column, "categorical").settings if has_levels else {}
+    return Offer(f"Take “{column}” as a confounder that the treatment affects", moved)
 
 
 def in_role(roles: Roles, column: str, field: str) -> Offer:
-    """`field` is cluster or weights."""
+    """`field` is cluster, weights or subgroup."""
     return Offer(f"Take “{column}” as the {field}", {**left_out(roles, column).settings, field: column})
 
 
@@ -87,5 +96,5 @@ def missing(table: Table, spec: Spec, column: str, values: Sequence[str]) -> lis
 
 def past_text_in_covariate(table: Table, spec: Spec, column: str, values: Sequence[str]) -> list[Offer]:
     could_be_categories = table.frame[column].nunique() <= max(len(table.frame) / 5, FEWEST_PLAINLY_NUMERIC)
-    categories = [stated(spec, column, "categorical")] * could_be_categories
+    categories = [stated(spec, column, "categorical")] * (could_be_categories and column != spec.moderator)
     return [*missing(table, spec, column, values), *categories, left_out(spec, column)]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from dpmed.data import offers
 from dpmed.data.columns import levels_of
-from dpmed.data.identifiers import looks_like_code
-from dpmed.data.stops.chance import FALSE_ALARMS, powers_of_rank, scatter_of_means, thins_out
+from dpmed.data.identifiers import has_word, looks_like_code, words_of
+from dpmed.data.stops.chance import FALSE_ALARMS, for_each_of, powers_of_rank, scatter_of_means, thins_out
 from dpmed.data.stops.study import Stop, Study
 from dpmed.spec import label_of
 from dpmed.wording import quoted
@@ -22,6 +22,8 @@ LARGEST_CHANCE_IF_NUMBERED = 0.02
 MOST_MEDIATOR_CODES = 12
 # A smooth trend follows all but a little of even a sudden effect of an amount.
 SMALLEST_SHARE_LEFT = 0.3
+_KINDS = ("mode", "modality", "type", "kind", "method", "route", "brand", "reason", "destination", "occupation")
+_OF_AMOUNTS = "n|no|num|number|count|total|sum|score|times|days|weeks|hours|minutes|per|by|on|in|with"
 _GRADED = re.compile(
     r"\d|\b(?:no(?:ne|t)?|never|rare|seldom|some|occasion|often|frequent|always|daily|weekly|low|medium|mid|high|mild"
     r"|moderate|severe|poor|fair|good|excellent|(?:dis)?agree|very|slight|little|much|worse|better|improv|partial|full"
@@ -43,7 +45,9 @@ def _acts_as_codes(study: Study, codes: np.ndarray, distinct: np.ndarray) -> boo
     counts = np.bincount(codes[codes >= 0])[np.argsort(distinct)]
     is_numbering = distinct.min() == 1 and FEWEST_NUMBERED <= len(distinct) >= 0.9 * distinct.max()
     largest_chance = LARGEST_CHANCE_IF_NUMBERED if is_numbering and not thins_out([counts]) else FALSE_ALARMS
-    return any(chance < largest_chance and left > SMALLEST_SHARE_LEFT for chance, left in scatters)
+    return any(
+        chance < for_each_of(residuals, largest_chance) and left > SMALLEST_SHARE_LEFT for chance, left in scatters
+    )
 
 
 def _why_perhaps_codes(study: Study, column: str) -> str | None:
@@ -66,11 +70,18 @@ def _why_perhaps_codes(study: Study, column: str) -> str | None:
 
 def coded_covariates(study: Study) -> Iterator[Stop]:
     roles = study.roles
-    for column in roles.covariates:
+    for column in study.adjusted_for:
         if column in study.amounts and column not in roles.numeric and (doubt := _why_perhaps_codes(study, column)):
             ways = [offers.stated(roles, column, kind) for kind in ("categorical", "numeric")]
-            fix = "State whether it is categorical or numeric."
-            yield Stop((column,), f"The covariate “{column}” {doubt}.", fix, None, "categorical", ways)
+            role, field, fix = "covariate", "categorical", "State whether it is categorical or numeric."
+            if column == roles.moderator:
+                role, field, fix = (
+                    "moderator",
+                    "moderator",
+                    "Make categories the subgroup, or state that it is numeric.",
+                )
+                ways[0] = offers.in_role(roles, column, "subgroup")
+            yield Stop((column,), f"The {role} “{column}” {doubt}.", fix, None, field, ways)
 
 
 def _meanings(study: Study, column: str) -> list[str]:
@@ -85,21 +96,48 @@ def _meanings(study: Study, column: str) -> list[str]:
     return []
 
 
+def _is_named_like_a_kind(column: str) -> bool:
+    """As travel_mode is, and not type2_drugs or days_by_mode."""
+    words = words_of(column)
+    if (
+        not words
+        or has_word(column, _OF_AMOUNTS)
+        or re.search(r"type[\W_]*(\d|[abdi]{1,2}(?![a-z]))", column.casefold())
+    ):
+        return False
+    return words[-1] in _KINDS or (words[0] in _KINDS and words[1] == "of")
+
+
+def _why_perhaps_unordered(study: Study, column: str) -> str | None:
+    if meanings := _meanings(study, column):
+        is_graded = 2 * sum(map(bool, map(_GRADED.search, meanings))) >= len(meanings)
+        return None if is_graded else f"stand for {quoted(meanings)}"
+    numbers = study.amounts[column]
+    is_numbering = np.isin(numbers[~np.isnan(numbers)], range(MOST_MEDIATOR_CODES + 1)).all()
+    return "look like codes, to judge by its name" if is_numbering and _is_named_like_a_kind(column) else None
+
+
+def _has_stated_order(study: Study, column: str) -> bool:
+    if column in (*study.roles.numeric, *study.table.ordinal):
+        return True
+    order = study.roles.mediator_order if column in study.roles.mediator else ()
+    return any(levels_of(study.table, column).match(label) is not None for label in order)
+
+
 def coded_mediators(study: Study) -> Iterator[Stop]:
-    for column in study.roles.mediator:
-        groups = study.groups.get(column)
-        if (
-            column not in study.amounts
-            or study.roles.mediator_order
-            or not 2 < len(groups or ()) <= MOST_MEDIATOR_CODES
-        ):
+    """And auxiliary columns, which are modelled as mediators are."""
+    roles = study.roles
+    for column in (*roles.mediator, *roles.auxiliary):
+        if column not in study.amounts or not 2 < len(study.groups.get(column) or ()) <= MOST_MEDIATOR_CODES:
             continue
-        meanings = _meanings(study, column)
-        if meanings and 2 * sum(map(bool, map(_GRADED.search, meanings))) < len(meanings):
+        if not _has_stated_order(study, column) and (doubt := _why_perhaps_unordered(study, column)):
+            role = "mediator" if column in roles.mediator else "auxiliary column"
             yield Stop(
                 (column,),
-                f"The numbers of the mediator “{column}” stand for {quoted(meanings)}, and would be taken as amounts.",
-                f"{offers.NO_UNORDERED_MEDIATOR} If its numbers do put them in order, take it as it is.",
-                "its numbers are codes for categories. They were taken as amounts",
-                "mediator",
+                f"The numbers of the {role} “{column}” {doubt}, and would be taken as amounts.",
+                "If its levels have no order, state that it is categorical. If its numbers do put them in order, take "
+                "it as it is.",
+                "its numbers looked like codes for categories. They were taken as amounts",
+                study.field_of(column),
+                [offers.stated(roles, column, "categorical")],
             )

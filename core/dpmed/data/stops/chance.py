@@ -51,10 +51,15 @@ def powers_of_rank(values: np.ndarray, degree: int) -> np.ndarray:
     return np.vander(np.argsort(np.argsort(values)) / len(values) - 0.5, degree + 1)
 
 
+def for_each_of(responses: list[np.ndarray], chance: float) -> float:
+    """The chance is set for one mediator and the outcome, and more mediators must not bring more false alarms."""
+    return chance * 2 / max(len(responses), 2)
+
+
 def groups_differ(codes: np.ndarray, responses: list[np.ndarray], trend: np.ndarray | None = None) -> bool:
     """Whether the rows of a group resemble each other in any response, beyond the trend and beyond chance."""
     terms = np.ones((codes.max() + 1, 1)) if trend is None else trend
-    return any(scatter_of_means(codes, values, terms)[0] < FALSE_ALARMS for values in responses)
+    return any(scatter_of_means(codes, values, terms)[0] < for_each_of(responses, FALSE_ALARMS) for values in responses)
 
 
 def thins_out(runs: list[np.ndarray]) -> bool:

@@ -81,7 +81,7 @@ def _could_be_amounts(groups: Groups, is_measured: bool = False) -> bool:
 def _is_cluster(study: Study, groups: Groups, residuals: list[np.ndarray]) -> bool:
     """What may be a dose, a kit or a measurement counts only if its groups also differ in the mediator or outcome."""
     name = groups.column
-    if name in study.responses:
+    if name in study.after_treatment:
         return (
             len(groups) > MOST_DOSES and groups.sizes.mean() >= 1.2 and not _could_be_amounts(groups, is_measured=True)
         )
@@ -109,7 +109,7 @@ def _visits(study: Study, groups: Groups) -> str | None:
 
 def _is_person(study: Study, groups: Groups) -> bool:
     name = groups.column
-    has_visits = not looks_like_place(name) and name not in study.responses and _visits(study, groups)
+    has_visits = not looks_like_place(name) and name not in study.after_treatment and _visits(study, groups)
     return bool(looks_like_person(name) or has_visits) and not groups.within
 
 
@@ -134,7 +134,13 @@ def clustering_columns(study: Study) -> list[Groups]:
     def rank(groups: Groups) -> tuple[bool, bool, bool, int, bool]:
         name = groups.column
         in_use = name in study.roles.columns
-        return name in study.responses, not looks_like_person(name), not looks_like_place(name), -len(groups), in_use
+        return (
+            name in study.after_treatment,
+            not looks_like_person(name),
+            not looks_like_place(name),
+            -len(groups),
+            in_use,
+        )
 
     return sorted(found, key=rank)
 
@@ -151,7 +157,7 @@ def cluster_stop(study: Study, groups: Groups) -> Stop:
         return Stop((name,), saw, fix, accepted, "build", [offers.BUILD])
     saw = f"By {quoted(filter(None, [groups.within, name]))}, the {shape} that keep to one arm, far beyond chance."
     clusters, ways = "make it the cluster", [offers.in_role(study.roles, name, "cluster")]
-    if groups.within or name in study.responses:
+    if groups.within or name in study.after_treatment:
         clusters, ways = "add a column that gives each its own number, and make that the cluster", []
     clusters += ", or the intervals will be too narrow."
     if looks_like_place(name) or study.clusters_keep_to_arms:

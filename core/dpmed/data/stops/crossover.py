@@ -40,12 +40,12 @@ def crossovers(study: Study) -> Iterator[Stop]:
     """Randomisation blocks have the same shape, so there must also be a period, or rows that resemble each other."""
     found = filter(takes_every_arm, study.groups.values())
     for groups in sorted(found, key=lambda each: (-len(each), each.column in study.roles.columns)):
-        if groups.column in study.responses or looks_like_place(groups.column):
+        if groups.column in study.after_treatment or looks_like_place(groups.column):
             continue
         if study.cluster and study.cluster.determines(groups):
             continue
         periods = (
-            each for each in study.groups.values() if each.people.min() > 0 and each.column not in study.responses
+            each for each in study.groups.values() if each.people.min() > 0 and each.column not in study.after_treatment
         )
         signs = any(map(groups.is_crossed_with, periods)), groups_differ(groups.codes, study.residuals)
         if any(signs) if groups.sizes.max() <= len(study.arm_names) else all(signs):

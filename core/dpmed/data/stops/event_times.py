@@ -68,12 +68,12 @@ def _follows(values: np.ndarray, times: np.ndarray, status: np.ndarray) -> bool:
 
 
 def copies_of_the_outcome(study: Study) -> Iterator[Stop]:
-    """A covariate or a mediator that is the time, or the status, under another name."""
+    """A column in another role that is the time, or the status, under another name."""
     if (times := _times(study)) is None:
         return
     roles, outcome = study.roles, str(study.roles.outcome)
     status = study.groups.get(outcome)
-    for column in dict.fromkeys(filter(None, (*roles.mediator, *roles.covariates, roles.subgroup))):
+    for column in dict.fromkeys(filter(None, (*roles.mediator, *roles.auxiliary, *study.adjusted_for, roles.subgroup))):
         own, values = study.groups.get(column), study.amounts.get(column)
         if values is not None and (
             np.array_equal(values, times, equal_nan=True) or _follows(values, times, study.values(outcome))
@@ -84,12 +84,13 @@ def copies_of_the_outcome(study: Study) -> Iterator[Stop]:
         else:
             continue
         is_mediator = column in roles.mediator
+        harm = (
+            "It cannot inform missing values" if column in roles.auxiliary else "Adjusting for it would hide the effect"
+        )
         yield Stop(
             (column,),
             f"“{column}” is all but a copy of {copied}, so it is part of the outcome.",
-            "Choose a mediator that was complete by the mediator's time."
-            if is_mediator
-            else "Adjusting for it would hide the effect. Leave it out.",
+            "Choose a mediator that was complete by the mediator's time." if is_mediator else f"{harm}. Leave it out.",
             f"it was all but a copy of {copied}",
             study.field_of(column),
             [] if is_mediator else [offers.left_out(roles, column)],

@@ -15,6 +15,7 @@ from dpmed.data.vetting import FEWEST_TO_JUDGE_BALANCE, tells_arms_apart
 # In SDs. A large trial whose allocation ratio varied between strata has smaller differences beyond any chance.
 SMALLEST_DIFFERENCE = 0.25
 MOST_LEVELS = 20
+BASELINE_ROLES = ("covariates", "moderator", "subgroup")
 
 
 def _of_amounts(control: np.ndarray, active: np.ndarray) -> tuple[float, int]:
@@ -68,18 +69,22 @@ def _is_unbalanced(study: Study, column: str, active: int, tests: int) -> bool:
 
 
 def unbalanced_columns(study: Study) -> Iterator[Stop]:
-    columns = [column for column in study.roles.columns if study.field_of(column) in ("covariates", "subgroup")]
+    columns = [column for column in study.roles.columns if study.field_of(column) in BASELINE_ROLES]
     actives = range(1, len(study.arm_names))
+    others = " That also puts the other mediators in the order in which they are listed."
+    others *= len(study.roles.mediator) > 1 and study.roles.paths != "ordered"
     for column in columns:
         if any(_is_unbalanced(study, column, active, len(columns) * len(actives)) for active in actives):
+            has_levels = column not in study.amounts and study.table.frame[column].nunique() > 2
             yield Stop(
                 (column,),
                 f"The arms differ in “{column}” by more than randomisation can explain, so the treatment may have "
                 "changed it. Adjusting for it would then hide part of the effect.",
-                "If it was measured after randomisation, leave it out; dpmed cannot yet allow for a confounder that "
-                "the treatment affects. If it was fixed beforehand, take it as it is.",
+                "If it was measured after randomisation and before the mediator, take it as a confounder that the "
+                f"treatment affects, which makes it the first of the mediators in order.{others} If it came later, "
+                "leave it out. If it was fixed beforehand, take it as it is.",
                 "the arms differ in it by more than randomisation can explain. If the treatment changed it, the "
                 "effects are biased",
                 study.field_of(column),
-                [offers.left_out(study.roles, column)],
+                [offers.as_affected_confounder(study.roles, column, has_levels), offers.left_out(study.roles, column)],
             )

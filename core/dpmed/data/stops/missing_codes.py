@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from dpmed.data import offers
-from dpmed.data.columns import FEWEST_PLAINLY_NUMERIC, MEANS_MISSING, rows_named
+from dpmed.data.columns import FEWEST_PLAINLY_NUMERIC, MEANS_MISSING, parsed, rows_named
 from dpmed.data.stops.chance import tamed
 from dpmed.data.stops.study import Stop, Study
 from dpmed.spec import label_of
@@ -84,6 +84,8 @@ def _piled_up(values: np.ndarray, is_code: np.ndarray) -> list[float]:
 
 def _possible_codes(study: Study, column: str) -> np.ndarray:
     roles = study.roles
+    if column in roles.categorical:  # 9 may well be "other"
+        return CODES[(CODES < 0) | (CODES >= 99)]
     if column in study.lengths:  # follow-up may well end at week 8 or 96
         return CODES[(CODES < 0) | (CODES > 100) | np.isin(CODES, (99, 99.9))]
     if column != roles.outcome or not (roles.time or _is_graded(study)):
@@ -124,7 +126,7 @@ def _codes_of(study: Study, column: str, values: np.ndarray) -> list[float]:
 def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
     """Coding refuses a stray value in a binary outcome, a value out of bounds, and one that is labelled as missing."""
     roles, labels = study.roles, study.table.value_labels.get(column, {})
-    if column == roles.outcome and roles.time:
+    if column in roles.categorical or (column == roles.outcome and roles.time):
         return False
     if column == roles.outcome and roles.outcome_type in (None, "binary") and not (roles.exposure or _is_graded(study)):
         return len(pd.unique(values)) < FEWEST_PLAINLY_NUMERIC
@@ -133,15 +135,24 @@ def _is_judged_elsewhere(study: Study, column: str, values: np.ndarray) -> bool:
     )
 
 
+def _numbered_levels(study: Study) -> dict[str, np.ndarray]:
+    """A covariate can have a level for the missing, but the treatment's effect on being missing is no mediation."""
+    table, stated = study.table, (column for column in study.after_treatment if column in study.roles.categorical)
+    numbered = (column for column in stated if table.frame[column].dtype.kind in "fiu")
+    return {column: parsed(table.frame[column])[0] for column in numbered}
+
+
 def missing_codes(study: Study) -> Iterator[Stop]:
-    for column, values in study.amounts.items():
+    for column, values in (study.amounts | _numbered_levels(study)).items():
         seen = values[~np.isnan(values)]
         if not (codes := _codes_of(study, column, values)) or _is_judged_elsewhere(study, column, seen):
             continue
         coded, others, names = np.isin(values, codes), seen[~np.isin(seen, codes)], list(map(label_of, codes))
         as_missing = offers.missing(study.table, study.roles, column, names)
         how = "list it as a missing code" if as_missing else "blank those cells, since other columns may truly hold it"
-        taken = "censored" if study.roles.time and column == study.roles.outcome else "an amount"
+        taken = "an amount" if column in study.amounts else "a level of its own"
+        if study.roles.time and column == study.roles.outcome:
+            taken = "censored"
         if column == study.roles.time:
             as_missing, how = [], "give the time of the last contact in its place, since a time cannot be missing"
         yield Stop(

@@ -34,7 +34,7 @@ def dependent_rows(study: Study) -> Iterator[Stop]:
         # Whatever is constant within a person or a cluster keeps to one arm too, and is no further news.
         known = [study.groups[column] for column in columns if column in study.groups]
         for groups in (each for each in clusters if each.column not in columns):
-            follows = bool(stacks) and groups.column in study.responses
+            follows = bool(stacks) and groups.column in study.after_treatment
             if not (follows or any(each.determines(groups) for each in known)):
                 known.append(groups)
                 yield cluster_stop(study, groups)

@@ -44,7 +44,7 @@ def stacked_copies(study: Study) -> Iterator[tuple[Stop, bool]]:
     """Each stop, and whether the blocks are plainly imputations."""
     has_parameters = parameter_column(study.table.frame.columns) in study.groups
     for name, groups in study.groups.items():
-        if name in study.responses or (blocks := _equal_blocks(groups)) is None:
+        if name in study.after_treatment or (blocks := _equal_blocks(groups)) is None:
             continue
         rows = [np.flatnonzero(groups.codes == block) for block in blocks[-BLOCKS_COMPARED:]]
         first, second = np.concatenate(rows[:-1]), np.concatenate(rows[1:])

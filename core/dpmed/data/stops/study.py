@@ -37,26 +37,29 @@ class Study:
         self.arm = np.argsort(order)[arms.codes]  # 0 is the control
         self.arm_names = [arms.names[arm] for arm in order]
         self.responses = (*roles.mediator, str(roles.outcome))
+        self.after_treatment = (*self.responses, *roles.auxiliary)  # so their values may well keep to one arm
+        self.adjusted_for = tuple(dict.fromkeys(filter(None, (*roles.covariates, roles.moderator))))
         self.lengths = tuple(filter(None, (roles.time, roles.exposure)))  # of follow-up
 
     def field_of(self, column: str) -> str:
         roles = self.roles
         named = {roles.subgroup: "subgroup", roles.treatment: "treatment", roles.outcome: "outcome"}
-        named |= {roles.time: "time", roles.exposure: "exposure"}
+        named |= {roles.time: "time", roles.exposure: "exposure", roles.moderator: "moderator"}
         named |= {roles.cluster: "cluster", roles.weights: "weights", roles.imputation: "imputation"}
-        return named.get(column) or ("mediator" if column in roles.mediator else "covariates")
+        listing = (field for field in ("mediator", "auxiliary") if column in getattr(roles, field))
+        return named.get(column) or next(listing, "covariates")
 
     def _is_amount(self, column: str) -> bool:
         if self.table.frame[column].dtype.kind in "Mm" or column in self.roles.categorical:
             return False
-        if column in (*self.responses, *self.lengths, *self.roles.numeric):
+        if column in (*self.after_treatment, *self.lengths, *self.roles.numeric):
             return holds_numbers(self.table, column)
         return not plainly_categorical(self.table, column)
 
     @cached_property
     def amounts(self) -> dict[str, np.ndarray]:
         """The columns in use that are taken as numbers, with NaN for any cell that is not one."""
-        columns = filter(self._is_amount, (*self.responses, *self.lengths, *self.roles.covariates))
+        columns = filter(self._is_amount, (*self.after_treatment, *self.lengths, *self.adjusted_for))
         numbers = {column: parsed(self.table.frame[column])[0] for column in columns}
         return {column: np.where(abs(each) <= LARGEST_NUMBER, each, np.nan) for column, each in numbers.items()}
 

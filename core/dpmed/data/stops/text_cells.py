@@ -51,8 +51,8 @@ def _not_plain_numbers(spellings: list[str]) -> list[str]:
 
 
 def numbers_among_categories(study: Study) -> Iterator[Stop]:
-    """Covariates with so much text, such as <0.5 or 12 mg, that each amount would be a category."""
-    for column in study.roles.covariates:
+    """Columns with so much text, such as <0.5 or 12 mg, that each amount would be a category."""
+    for column in (*study.adjusted_for, *study.roles.auxiliary):
         if column in study.amounts or column in (*study.roles.categorical, *study.roles.numeric):
             continue
         spellings = _spellings(study, column)
@@ -64,6 +64,6 @@ def numbers_among_categories(study: Study) -> Iterator[Stop]:
                 f"It would be taken as {len(spellings):,} categories.",
                 "Write those cells as plain numbers, with one of your choice for a value beyond a limit of detection.",
                 "it looked like amounts with text among them. Each value was a category",
-                "covariates",
+                study.field_of(column),
                 offers.past_text_in_covariate(study.table, study.roles, column, texts),
             )

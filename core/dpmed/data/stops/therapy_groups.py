@@ -14,7 +14,7 @@ from dpmed.wording import counted
 def therapy_groups(study: Study) -> Iterator[Stop]:
     """Much else is recorded in one arm only, such as attendance, so the name must tell too."""
     for name, groups in study.groups.items():
-        if study.roles.cluster or name in study.responses or not looks_like_therapy_group(name):
+        if study.roles.cluster or name in study.after_treatment or not looks_like_therapy_group(name):
             continue
         values, shared = np.count_nonzero(groups.people, axis=0), np.count_nonzero(groups.people > 1, axis=0)
         alone, grouped = values.argmin(), shared.argmax()
