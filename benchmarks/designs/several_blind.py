@@ -108,13 +108,13 @@ def _leaving_while_stiff(rng: Rng, t: pd.DataFrame) -> pd.DataFrame:
 
 def _job_seekers(rng: Rng, n: int) -> dict[str, Array]:
     earned = (rng.random(n) < 0.6) * np.rint(rng.lognormal(8.6, 0.8, n))
-    return _age_and_sex(rng, n, 42) | {"earned0": earned, "school": 8.0 + rng.binomial(9, 0.45, n)}
+    return _age_and_sex(rng, n, 42) | {"earned0": earned, "education": 8.0 + rng.binomial(9, 0.45, n)}
 
 
 def _earnings(z: Any, p: People) -> Array:
     """Nothing for those whose prospects are too poor to find work."""
     by_course = np.array([0, 0.05, 0.45, 0.2])[p.course]
-    prospects = 0.3 + 0.05 * z + by_course + 0.12 * np.sqrt(p.applications) + 0.1 * (p.school - 12) + p.error
+    prospects = 0.3 + 0.05 * z + by_course + 0.12 * np.sqrt(p.applications) + 0.1 * (p.education - 12) + p.error
     return np.rint(9000 * np.maximum(prospects + 0.06 * np.log1p(p.earned0) - 0.5, 0) ** 1.4)
 
 
@@ -223,7 +223,7 @@ DESIGNS = {
     "job_training": Several(
         {
             "course": lambda e, z, p: category(
-                e, -1.2 + 0.6 * z, -1.6 + 1.5 * z - 0.4 * p.female, -2 + 0.7 * z + 0.3 * (p.school - 12)
+                e, -1.2 + 0.6 * z, -1.6 + 1.5 * z - 0.4 * p.female, -2 + 0.7 * z + 0.3 * (p.education - 12)
             ),
             "applications": lambda e, z, p: np.floor(np.exp(1 + 0.3 * z - 0.6 * (p.course == 3) + 1.1 * e)),
         },
