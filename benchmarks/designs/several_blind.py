@@ -190,6 +190,7 @@ DESIGNS = {
         "ordered",
         Count(),
         baseline=_drinkers,
+        extra={"numeric": ["heavy0"]},
         n=380,
     ),
     "thrombectomy": Several(

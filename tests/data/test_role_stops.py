@@ -130,3 +130,11 @@ def test_ten_mediators_stop_a_sound_trial_no_more_often_than_one():
         except InputError:
             stopped += 1
     assert stopped <= 10  # three standard errors above 4; tested one by one, they would stop 20
+
+
+def test_a_score_that_drives_a_skewed_mediator_is_not_taken_for_codes():
+    for seed in range(200):
+        rng = np.random.default_rng([2, seed])
+        score = np.rint(4 + rng.gamma(5, 2.4, 500))
+        frame = trial(500, seed).assign(score=score, m=rng.lognormal(0.08 * score))
+        assert notes(frame, covariates="score") == []

@@ -32,6 +32,12 @@ _GRADED = re.compile(
 )
 
 
+def _unskewed(residuals: np.ndarray, arms: int) -> np.ndarray:
+    """Ranks, unless it is binary. A skewed response scatters most where an amount is large, as if it jumped."""
+    values = pd.Series(residuals)
+    return values.rank().to_numpy() if values.nunique() > 2 * arms else residuals
+
+
 def _acts_as_codes(study: Study, codes: np.ndarray, distinct: np.ndarray) -> bool:
     """Whether the mediator or the outcome jumps about from one number to the next, as with no amount."""
     residuals = study.residuals
@@ -41,7 +47,7 @@ def _acts_as_codes(study: Study, codes: np.ndarray, distinct: np.ndarray) -> boo
     if not FEWEST_CODES <= len(distinct) <= np.count_nonzero(codes >= 0) / FEWEST_PER_CODE:
         return False
     trend = powers_of_rank(distinct, 1 + (len(distinct) >= 5) + (len(distinct) >= 8))
-    scatters = [scatter_of_means(codes, values, trend) for values in residuals]
+    scatters = [scatter_of_means(codes, _unskewed(values, len(study.arm_names)), trend) for values in residuals]
     counts = np.bincount(codes[codes >= 0])[np.argsort(distinct)]
     is_numbering = distinct.min() == 1 and FEWEST_NUMBERED <= len(distinct) >= 0.9 * distinct.max()
     largest_chance = LARGEST_CHANCE_IF_NUMBERED if is_numbering and not thins_out([counts]) else FALSE_ALARMS
