@@ -1,0 +1,54 @@
+"""Planning from a fitted result."""
+
+import numpy as np
+import pytest
+
+import dpmed
+from benchmarks.designs import DESIGNS, simulate
+from dpmed.planning.pilot import protocol_from
+from dpmed.planning.simulator import Simulator
+
+
+def fitted(name, people=None, **settings):
+    return dpmed.analyze(simulate(name, 0, people), **DESIGNS[name].settings | settings, seed=1, threads=1)
+
+
+@pytest.mark.parametrize("name", ["attacks", "grades", "competing", "spillover", "binary_clusters"])
+def test_the_terms_imply_the_pilots_effects_and_its_draws_their_spread(name):
+    result = fitted(name)
+    protocol, found = protocol_from({}, result), result.effects()
+    population = Simulator(protocol).population
+    # The terms are rounded to three digits, and a mean of products is not quite the product of means.
+    for effect, implied in population.implied().items():
+        assert abs(implied - found.loc[effect, "mean"]) < 0.15 * found.loc[effect, "sd"]
+    matched = [population.matching(draw) for draw in protocol.pilot.draws[:: len(protocol.pilot.draws) // 40]]
+    indirect = np.array([population.mean((1, 1, 1), each) - population.mean((1, 0, 0), each) for each in matched])
+    sd, draws = found.loc["nie", "sd"], len(indirect)
+    assert abs(indirect.mean() - found.loc["nie", "mean"]) < 4 * sd / draws**0.5
+    assert abs(indirect.std() - sd) < 4 * sd / (2 * draws) ** 0.5
+
+
+def test_assurance_falls_short_of_power_and_nears_the_posterior_chance_of_the_sign():
+    rng, arm = np.random.default_rng(0), np.arange(60) % 2
+    errors = rng.standard_normal((2, 2, 30))
+    errors = (errors - errors.mean(axis=2, keepdims=True)).transpose(0, 2, 1).reshape(2, 60)
+    data = simulate("attacks", 0, 60).assign(z=arm, m=0.25 * arm + errors[0])
+    roles = {"treatment": "z", "mediator": "m", "outcome": "y"}
+    pilot = dpmed.analyze(data.assign(y=data["m"] + errors[1]), **roles, seed=1, threads=1)
+    row = dpmed.power(pilot=pilot, sizes=[2000], replicates=60, seed=1, threads=1).iloc[0]
+    moved = pilot.links().loc["treatment_to_mediator"]
+    # With so strong a second link, the trial succeeds if the first is found.
+    error = 2 * np.std(errors[0]) / 2000**0.5
+    expected = np.mean(rng.normal(moved["mean"], np.hypot(moved["sd"], error), 100_000) > 1.96 * error)
+    assert row["power"] > 0.9 > expected
+    assert abs(row["assurance"] - expected) < 3.5 * (expected * (1 - expected) / 60) ** 0.5
+
+
+def test_the_design_may_change_but_not_what_the_pilots_draws_are_of():
+    result = fitted("competing")
+    assert protocol_from({"dropout": 0.3, "allocation": 2}, result).dropout == 0.3
+    with pytest.raises(dpmed.InputError, match="pilot's posterior") as refusal:
+        dpmed.power(pilot=result, horizon=1.5)
+    assert refusal.value.field == "horizon"
+    with pytest.raises(dpmed.InputError, match="has not converged"):
+        dpmed.power(pilot=fitted("attacks", draws=10))
