@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.designs import blind, clusters, counts_and_grades, times
+from benchmarks.designs import blind, clusters, counts_and_grades, several, several_blind, times
 from benchmarks.designs.parts import Design
 
 GIVEN_ENDPOINTS: dict[str, Design] = {**times.GIVEN, **counts_and_grades.GIVEN}
@@ -18,6 +18,9 @@ GROUPS = {
     "standard clusters": GIVEN_CLUSTERS,
     "further clusters and weights": clusters.FURTHER,
     "blind clusters and weights": blind.CLUSTERS,
+    "standard mediators": several.GIVEN,
+    "further mediators": several.FURTHER,
+    "blind mediators": several_blind.DESIGNS,
 }
 DESIGNS = {
     name: each for group in (*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED) for name, each in group.items()

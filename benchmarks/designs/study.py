@@ -8,9 +8,28 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.designs import DESIGNS, NULL_CLUSTERS, simulate, truth
 from benchmarks.validation.study import short_fit
+from dpmed.analysis.fit import Fit
 from dpmed.errors import InputError
+from dpmed.estimands.controlled import Controlled, fixed_curves
+from dpmed.estimands.moderation import Along, Moderation
+from dpmed.estimands.paths import PATHS
 
 REPLICATES, NULL_REPLICATES = 400, 1000
+
+
+def _conditional_draws(fit: Fit, at: tuple[float, ...], fixed: dict[str, float]) -> dict[str, np.ndarray]:
+    """At each value of the moderator, and with the mediators fixed. A lone mediator's own effect is the NIE."""
+    trial, posterior, found = fit.trial, fit.posterior, dict[str, np.ndarray]()
+    arguments = trial, posterior, posterior.means, "difference"
+    if not trial.several and "nie" not in fit.overlap.withheld:
+        found |= PATHS.draws(*arguments)
+    if at:
+        moderated = Moderation(Along([trial], np.array(at))).draws(*arguments)
+        found |= {f"{effect} at {value}": draws for (value, effect), draws in moderated.items()}
+    if fixed:
+        curves = fixed_curves([trial], posterior, [fixed[each.name] for each in trial.mediators])
+        found["cde"] = Controlled(curves[:, 0]).draws(*arguments)["cde"]
+    return found
 
 
 def _draws(name: str, replicate: int) -> dict[str, np.ndarray]:
@@ -22,6 +41,7 @@ def _draws(name: str, replicate: int) -> dict[str, np.ndarray]:
             with suppress(InputError):
                 draws = fit.draws(**settings).dropna(axis=1)
                 found |= {prefix + row: draws[row].to_numpy() for row in draws}
+        found |= _conditional_draws(fit, getattr(design, "at", ()), getattr(design, "fixed", {}))
     return found
 
 

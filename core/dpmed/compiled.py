@@ -87,6 +87,11 @@ def step(function: Function) -> Function:
     return _compiled(function, no_cpython_wrapper=True, **_STEP)
 
 
+def large_step(function: Function) -> Function:
+    """A step whose work dwarfs a call, and which is compiled once however many places call it."""
+    return _compiled(function, no_cpython_wrapper=True, **_STEP | {"forceinline": False})
+
+
 def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
     """Make a step the body of `generic` wherever a kernel calls that with a named tuple of this class first.
 

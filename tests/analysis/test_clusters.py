@@ -94,7 +94,7 @@ def test_only_randomised_clusters_with_a_personal_mediator_have_spillover(name, 
 
 def test_a_subgroup_keeps_its_whole_clusters_means():
     part = plan(FEW, **DESIGNS["few_clusters"].settings | {"subgroup": "x2"}).comparisons[1].trial
-    assert np.allclose(part.clusters.mediator_means, FEW.groupby("clinic").m.transform("mean")[FEW.x2 == 0])
+    assert np.allclose(part.mediator.cluster_means, FEW.groupby("clinic").m.transform("mean")[FEW.x2 == 0])
 
 
 def test_the_intraclass_correlation_leaves_out_the_treatments_effect():

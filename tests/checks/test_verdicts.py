@@ -29,7 +29,7 @@ def test_arms_from_one_distribution_are_seldom_flagged(people, kind):
 
     def flagged(values):
         mediator = replace(trial.mediator, values=values)
-        return measure_overlap(replace(trial, mediator=mediator, mediator_sd=pooled_sd(values, trial.arm))).poor
+        return measure_overlap(trial.along(replace(mediator, sd=pooled_sd(values, trial.arm)))).poor
 
     assert np.mean([flagged(ALIKE[kind](rng, people)) for _ in range(300)]) <= 0.05
 

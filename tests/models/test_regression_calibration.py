@@ -51,7 +51,7 @@ def draw_predictors(rng, design, people, model):
         np.add.at(own, loadings["column"], loadings[arm] * coefficients)
     predictors = slopes @ people.columns
     for term in design.random_terms[model["first_random_term"] : model["end_random_term"]]:
-        multiplier = (1, np.array([[-0.5], [0.5]]), people.columns[design.deviation])[term["multiplier"]]
+        multiplier = (1, np.array([[-0.5], [0.5]]), people.columns[term["column"]])[term["multiplier"]]
         predictors += multiplier * rng.normal(0, rng.exponential(term["prior"]), term["levels"])[people.levels[0]]
     return slopes, predictors
 
@@ -87,12 +87,14 @@ def features(sampler, people, models, of_hidden_values):
     design, found = sampler.design, []
     for slopes, predictors in models:
         found += [*predictors.mean(axis=1), *predictors[:, 0], predictors.std(), *slopes[:, 1]]
-    line, outcome = people.columns[design.deviation], models[-1][1].mean(axis=0)
-    found += list(models[-1][0][:, design.deviation])
+    line, outcome = people.columns[design.components[0]["deviation"]], models[-1][1].mean(axis=0)
+    found += list(models[-1][0][:, design.components[0]["deviation"]])
     if not of_hidden_values:
         return found
     arm = np.repeat([0, 1], np.diff(design.arm_edges))
-    for variable, index, (_, predictors) in zip(design.incomplete, (design.mediator_model, -1), models, strict=True):
+    for variable, index, (_, predictors) in zip(
+        design.incomplete, (design.components[0]["model"], -1), models, strict=True
+    ):
         missing = design.missing_people[variable["first_missing"] : variable["end_missing"]]
         hidden = people.latent[variable["model"], missing]
         found += [hidden.mean(), hidden.std(), hidden[0], (hidden * people.latent[-1, missing]).mean()]
@@ -114,12 +116,12 @@ def worst_error(family, replicates, spoil=lambda design: design, as_run=False):
             people.latent[-1] = np.sign(people.latent[-1])
         if not as_run:
             design.models["shaped"], design.models["strata"] = False, 1
-        chain = RegressionChain(spoil(design), people, sampler.tables, sampler.layout.starting_points(rng), rng)
+        chain = RegressionChain(spoil(design), people, sampler.tables[0], sampler.layout.starting_points(rng), rng)
         chain.warm_up(WARMUP)
         state, draws = chain.state, []
         for _ in range(KEPT):
             chain.warm_up(THIN)
-            drawn = [(state.slopes[index], state.predictors[index]) for index in (design.mediator_model, -1)]
+            drawn = [(state.slopes[index], state.predictors[index]) for index in (design.components[0]["model"], -1)]
             draws.append(features(sampler, chain.people, drawn, not as_run))
         ranks.append((np.array(draws) < features(sampler, people, truth, not as_run)).sum(axis=0))
     uniform = (np.array(ranks) + rng.random(np.shape(ranks))) / (KEPT + 1) - 0.5
@@ -163,7 +165,7 @@ def test_cross_products_kept_ahead_are_those_found_afresh(family):
     coefficients = []
     for each in (design, design._replace(models=models, fixed_products=0 * design.fixed_products)):
         rng = np.random.default_rng(2)
-        chain = RegressionChain(each, sampler.people, sampler.tables, sampler.layout.starting_points(rng), rng)
+        chain = RegressionChain(each, sampler.people, sampler.tables[0], sampler.layout.starting_points(rng), rng)
         chain.warm_up(2)
         coefficients.append(chain.state.coefficients)
     assert np.allclose(*coefficients, atol=1e-3)

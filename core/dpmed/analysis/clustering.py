@@ -9,7 +9,10 @@ from dpmed.errors import InputError
 
 
 def cluster_summary(trial: Trial) -> pd.DataFrame:
-    """Of the people analysed, unweighted. In one arm's column, a cluster that holds both has only that arm's people."""
+    """Of the people analysed, unweighted. In one arm's column, a cluster that holds both has only that arm's people.
+
+    An unordered mediator has the largest of its levels' correlations.
+    """
     if trial.clusters is None:
         raise InputError("This analysis has no clusters.", field="cluster")
     outcomes, columns = trial.family.values(trial), {}
@@ -23,7 +26,12 @@ def cluster_summary(trial: Trial) -> pd.DataFrame:
             "median_size": np.median(sizes),
             "smallest_size": sizes.min(),
             "largest_size": sizes.max(),
-            "icc_mediator": intraclass_correlation(trial.mediator.values[people], codes, arm),
+            **{
+                f"icc_mediator{f' {each.name}' * trial.several}": max(
+                    intraclass_correlation(own[people], codes, arm) for own in each.components
+                )
+                for each in trial.listed_mediators
+            },
             "icc_outcome": intraclass_correlation(outcomes[people], codes, arm),
         }
     return pd.DataFrame(columns)

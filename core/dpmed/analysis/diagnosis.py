@@ -67,6 +67,11 @@ def convergence_verdict(fit: Fit) -> Verdict:
 
 
 def overlap_verdict(fit: Fit) -> Verdict:
+    if fit.trial.several:
+        verdicts = {each.trial.mediator.label: overlap_verdict(each) for each in fit.along_each}
+        unmatched = {each.trial.mediator.label: max(each.overlap.unmatched) for each in fit.along_each}
+        name = max(verdicts, key=lambda name: (("pass", "warn", "fail").index(verdicts[name].status), unmatched[name]))
+        return verdicts[name]._replace(finding=f"The arms overlap least on “{name}”. {verdicts[name].finding}")
     overlap, (control, active) = fit.overlap, fit.trial.arm_names
     finding = (
         f"{overlap.unmatched[0]:.0%} of arm “{control}” and {overlap.unmatched[1]:.0%} of arm “{active}” have no one "
@@ -89,12 +94,16 @@ def _misfits(checks: list[Predictive]) -> list[str]:
 
 def fit_verdict(plan: Plan, fit: Fit) -> Verdict:
     parts = {"the mediator's distribution": fit.mediator_checks} if plan.model.fits_mediator else {}
-    parts["the outcome along the mediator"] = fit.outcome_checks
+    for each in fit.along_each:
+        parts[f"the outcome along {f'“{each.trial.mediator.label}”' if fit.trial.several else 'the mediator'}"] = (
+            each.outcome_checks
+        )
     if missed := [f"{part} in {quoted(groups)}" for part, checks in parts.items() if (groups := _misfits(checks))]:
         return Verdict("warn", f"The fit does not reproduce {listed(missed)}.", plan.model.misfit_advice(plan.spec))
     if plan.model.fits_mediator:
         return Verdict("pass", "Trials simulated from the fit look like this one, in the mediator and in the outcome.")
-    return Verdict("pass", "Outcomes simulated from the fit look like this trial's, all along the mediator.")
+    which = "each" if fit.trial.several else "the"
+    return Verdict("pass", f"Outcomes simulated from the fit look like this trial's, all along {which} mediator.")
 
 
 def curves_verdict(fit: Fit, found: Agreement) -> Verdict:

@@ -1,6 +1,6 @@
 """One comparison's posterior, and the tables that it gives."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -14,18 +14,20 @@ from dpmed.analysis import over_sets
 from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, assess
 from dpmed.checks.missing_information import MOST_SHORTFALL, missing_information, sets_needed
-from dpmed.checks.overlap import WITHHOLD_ABOVE, Overlap, measure_overlap
+from dpmed.checks.overlap import WITHHOLD_ABOVE, Overlap, measure_overlap, worst_overlap
 from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial
 from dpmed.data.vetting import unbalanced_covariates
 from dpmed.errors import InputError
 from dpmed.estimands.estimand import Estimand
-from dpmed.estimands.links import LINKS
+from dpmed.estimands.links import LINKS, ORDERED_LINKS
 from dpmed.estimands.natural import NATURAL, PROPORTION, USUAL_EFFECTS, contrast_draws, mean_draws
+from dpmed.estimands.paths import PATH_DIFFERENCES, PATHS, beside, path_contrasts
+from dpmed.models.curves import BY_PATH
 from dpmed.models.posterior import Posterior
 from dpmed.sensitivity.assumption5 import BetweenPeople, between_people
-from dpmed.sensitivity.counterfactuals import Counterfactuals, View
+from dpmed.sensitivity.counterfactuals import Counterfactuals, View, refuse_without_one_scale
 from dpmed.spec import Sensitivity, Spec
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed.wording import quoted
@@ -77,11 +79,35 @@ class Fit:
     def convergence(self) -> Convergence:
         """Found on first use, so that stopping a long run need not wait for it."""
         if not self._assessed:
-            self._assessed.append(assess(self.sampled.means.reshape(self.sampled.chains, -1, 2, 2), self.sampled.sets))
+            sampled, trial = self.sampled, self.comparison.trial
+            paths = path_contrasts(trial, sampled.arrays[BY_PATH]) if trial.several else {}
+            by_chain = {name: sampled.by_chain(draws) for name, draws in paths.items()}
+            self._assessed.append(assess(sampled.means.reshape(sampled.chains, -1, 2, 2), sampled.sets, by_chain))
         return self._assessed[0]
 
     @cached_property
+    def along_each(self) -> list["Fit"]:
+        """A fit for each mediator, in the user's order, for what is about one: overlap, predictive checks and links.
+
+        With several, its effects are still those of them all. With one, it is this fit.
+        """
+        trial, found = self.comparison.trial, []
+        for each in trial.listed_mediators if trial.several else ():
+            place, spec = trial.mediators.index(each), self.spec.model_copy(update={"fixed_at": ()})
+            found.append(Fit(self.comparison.along(place), spec, self.sampled.along(trial, place), self.complete))
+            found[-1]._assessed = [self.convergence]
+        return found or [self]
+
+    def by_mediator(self, table_of: Callable[["Fit"], pd.DataFrame]) -> pd.DataFrame:
+        """A table of each of `along_each`, with the index level `mediator` if there are several."""
+        tables = {each.trial.mediator.name: table_of(each) for each in self.along_each}
+        return pd.concat(tables, names=["mediator"]) if self.trial.several else tables.popitem()[1]
+
+    @cached_property
     def overlap(self) -> Overlap:
+        """With several mediators, the worst of theirs in each arm."""
+        if self.trial.several:
+            return worst_overlap([each.overlap for each in self.along_each])
         adjustment = self.posterior.adjustment
         return measure_overlap(self.trial, adjustment and adjustment.residuals, self.worlds.residual_sd)
 
@@ -113,6 +139,17 @@ class Fit:
                 f"Unfit to report: {self.posterior.draws_per_chain:,} draws a chain have not reached an R-hat of "
                 f"{HIGHEST_RHAT} or less with {LOWEST_ESS:,} effective draws. Sample for longer."
             )
+        said += [warning for each in self.along_each for warning in each._poor_overlap]
+        if self.comparison.subgroup is None and self._unbalanced:
+            said.append(
+                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain, unless "
+                "allocation depended on it. Leave out any covariate that was measured after randomisation."
+            )
+        return said + self._too_few_sets
+
+    @property
+    def _poor_overlap(self) -> list[str]:
+        said = []
         for arm, share in enumerate(self.overlap.unmatched):
             if self.overlap.flagged[arm]:
                 own, other = self.trial.arm_names[arm], self.trial.arm_names[1 - arm]
@@ -123,12 +160,7 @@ class Fit:
                     f"“{self.trial.mediator.label}”{' for their covariates' * self.overlap.given_covariates}"
                     f"{self.dropout_clause(arm)}. {effects} {consequence}."
                 )
-        if self.comparison.subgroup is None and self._unbalanced:
-            said.append(
-                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain, unless "
-                "allocation depended on it. Leave out any covariate that was measured after randomisation."
-            )
-        return said + self._too_few_sets
+        return said
 
     @cached_property
     def _too_few_sets(self) -> list[str]:
@@ -157,8 +189,11 @@ class Fit:
         """The same draws and memos under other sensitivity settings."""
         twin = copy(self)
         twin.spec = spec
-        twin.__dict__.pop("preview", None)
-        twin.__dict__.pop("_too_few_sets", None)
+        for memo in ("preview", "_too_few_sets"):
+            twin.__dict__.pop(memo, None)
+        if along := twin.__dict__.pop("along_each", None):
+            own = spec.model_copy(update={"fixed_at": ()})
+            twin.along_each = [twin] if len(along) == 1 else [each.with_spec(own) for each in along]
         if any(getattr(spec, name) != getattr(self.spec, name) for name in SUMMARY_SETTINGS):
             for memo in ("_view", "outcome_checks"):
                 twin.__dict__.pop(memo, None)
@@ -185,35 +220,42 @@ class Fit:
         return {row: flag for row, flag in flags.items() if flag == WITHHELD or not self.fit_to_report}
 
     def draws(self, **changes: Any) -> pd.DataFrame:
-        """The effects and the four means in every draw, indexed by chain and draw. Withheld ones are NaN."""
+        """The effects, the four means and any paths in every draw, indexed by chain and draw. Withheld ones are NaN."""
         settings = self.settings(**changes)
-        means, view = self.worlds.means(settings), self.worlds.view(settings)
+        means, trial = self.worlds.means(settings), self.worlds.view(settings).trial
+        posterior = self.worlds.with_paths(settings, means)
         shape = range(self.posterior.chains), range(self.posterior.draws_per_chain)
         index = pd.MultiIndex.from_product(shape, names=["chain", "draw"])
-        table = pd.DataFrame(
-            NATURAL.draws(view.trial, view.posterior, means, settings.scale) | mean_draws(means), index=index
-        )
-        return table.assign(**dict.fromkeys(self.overlap.withheld & set(table), np.nan))
+        joint = NATURAL.draws(trial, posterior, means, settings.scale) | mean_draws(means)
+        paths = beside(PATHS.draws(trial, posterior, means, settings.scale), joint) if trial.several else {}
+        withheld = self.overlap.withheld | set(paths if "nie" in self.overlap.withheld else ())
+        table = pd.DataFrame(joint | paths, index=index)
+        table[list(withheld & set(table))] = np.nan
+        return table
 
     def estimates(self, estimand: Estimand, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
         """A row for each of its quantities."""
         settings = self.settings(**changes)
-        means, view = self.worlds.means(settings), self.worlds.view(settings)
-        draws = estimand.draws(view.trial, view.posterior, means, settings.scale)
-        flags = self.flags(draws)
-        if PROPORTION in draws and side_of_zero(means[:, 1, 1] - means[:, 0, 0], settings.level) == 0:
+        means, trial = self.worlds.means(settings), self.worlds.view(settings).trial
+        draws = estimand.draws(trial, self.worlds.with_paths(settings, means), means, settings.scale)
+        flags = dict.fromkeys(() if self.fit_to_report else draws, UNFIT)
+        flags |= {row: WITHHELD for row in draws if self.overlap.withheld.intersection(estimand.stands_with(row))}
+        if estimand is NATURAL and side_of_zero(means[:, 1, 1] - means[:, 0, 0], settings.level) == 0:
             flags.setdefault(PROPORTION, NOT_INTERPRETABLE)
-        as_sampled = settings.scale == "difference" and np.array_equal(means, self.sampled.means)
+        as_sampled = (
+            estimand is NATURAL and settings.scale == "difference" and np.array_equal(means, self.sampled.means)
+        )
         return summarise(
             draws,
             settings.level,
             flags,
             self.posterior.chains if diagnostics else None,
-            by_median=estimand.by_median(settings.scale),
+            by_median=estimand.by_median(settings.scale, draws),
             without_moments=estimand.without_moments,
-            references=estimand.references(settings.scale),
+            references=estimand.references(settings.scale, draws),
             diagnosed=self.convergence.table if self.assessed and as_sampled else None,
             sets=self.posterior.sets,
+            index_names=estimand.index_names,
         )
 
     def effects(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
@@ -222,6 +264,17 @@ class Fit:
     def links(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
         """These are as the data show them, whatever hidden confounding or shift the settings assume."""
         return self.estimates(LINKS, diagnostics, **changes)
+
+    def mediator_links(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
+        return self.estimates(ORDERED_LINKS, diagnostics, **changes)
+
+    def paths(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
+        return self.estimates(PATHS, diagnostics, **changes)
+
+    def path_differences(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
+        if not self.trial.several:
+            raise InputError("Only mediators that are analysed together can be compared.", field="paths")
+        return self.estimates(PATH_DIFFERENCES, diagnostics, **changes)
 
     def means(self, **changes: Any) -> pd.DataFrame:
         """The four r(z, z'), with the share of people whose risk the tilt capped at 1."""
@@ -241,6 +294,7 @@ class Fit:
         return table.assign(sets=posterior.sets)
 
     def between_people(self, thetas: Iterable[float], **changes: Any) -> BetweenPeople:
+        refuse_without_one_scale(self.trial, "The Assumption 5 comparison")
         if obstacle := self.summarised(**changes).trial.family.assumption5_obstacle:
             raise InputError(obstacle)
         return between_people(self.worlds, self.settings(**changes), np.array(list(thetas), dtype=float))

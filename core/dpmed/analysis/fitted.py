@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from dpmed.analysis import sensitivity
+from dpmed.analysis import moderation, sensitivity
 from dpmed.analysis.clustering import cluster_summary
+from dpmed.analysis.controlled import controlled
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import comparison_name
 from dpmed.analysis.plan import Plan, check_all_apply
@@ -146,8 +147,44 @@ class Fitted:
         """The treatment's effect on the mediator, and that of one unit of the mediator on the outcome."""
         return self._stacked(lambda fit: fit.links(**settings))
 
+    def mediator_links(self, **settings: Any) -> pd.DataFrame:
+        """With mediators in order: each one's slope in each earlier one, and the treatment's direct effect on it."""
+        return self._stacked(lambda fit: fit.mediator_links(**settings))
+
+    def paths(self, **settings: Any) -> pd.DataFrame:
+        """Each mediator's own indirect effect, by its column's name. In parallel, `dependence` has the rest."""
+        table = self._stacked(lambda fit: fit.paths(**settings))
+        return table.droplevel("mediator") if "mediator" in table.index.names else table
+
+    def path_differences(self, **settings: Any) -> pd.DataFrame:
+        """Each mediator's effect against each earlier one's: a difference, or on a ratio scale a ratio."""
+        return self._stacked(lambda fit: fit.path_differences(**settings))
+
+    def controlled(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+        """The four-way split, with the mediator fixed `at` a value. Several take a list, or a mapping by name."""
+        return self._stacked(lambda fit: controlled(fit, at, **settings))
+
+    def moderation(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+        """The total, direct and indirect effects `at` values of the moderator: by default a low, middle and high."""
+        return self._stacked(lambda fit: moderation.moderation(fit, at, **settings))
+
+    def moderated_links(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+        """The two links `at` values of the moderator."""
+        return self._stacked(lambda fit: moderation.moderated_links(fit, at, **settings))
+
+    def moderation_change(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+        """How the effects change from the first of two values of the moderator to the second, and by which link."""
+        return self._stacked(lambda fit: moderation.moderation_change(fit, at, **settings))
+
+    def moderation_regions(self, **settings: Any) -> pd.DataFrame:
+        """The stretches of the moderator in which the indirect effect's interval is clear of zero."""
+        return self._stacked(lambda fit: moderation.moderation_regions(fit, **settings))
+
     def robustness(self, **settings: Any) -> pd.DataFrame:
-        """The `confounding` at which the NIE and the NDE reach zero, beside that of leaving out each covariate."""
+        """The `confounding` at which the NIE and the NDE reach zero, beside that of leaving out each covariate.
+
+        Several mediators are taken in turn, and each has a row `path` for its own effect.
+        """
         return self._stacked(lambda fit: robustness(fit, **settings))
 
     def means(self, **settings: Any) -> pd.DataFrame:
@@ -208,12 +245,12 @@ class Fitted:
 
     def overlap(self) -> pd.DataFrame:
         """The share of each arm with no one of the other arm within `reach` on the mediator."""
-        return self._stacked(
-            lambda fit: pd.DataFrame(
-                {"unmatched": fit.overlap.unmatched, "reach": fit.overlap.reach, "flagged": fit.overlap.flagged},
-                index=list(fit.trial.arm_names),
-            )
-        )
+
+        def table_of(fit: Fit) -> pd.DataFrame:
+            found = {"unmatched": fit.overlap.unmatched, "reach": fit.overlap.reach, "flagged": fit.overlap.flagged}
+            return pd.DataFrame(found, index=list(fit.trial.arm_names))
+
+        return self._stacked(lambda fit: fit.by_mediator(table_of))
 
     def column_types(self) -> pd.DataFrame:
         return self.plan.column_types()

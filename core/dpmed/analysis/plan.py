@@ -24,6 +24,8 @@ from dpmed.wording import listed, quoted
 MOST_FITS = 60
 MOST_DRAW_BYTES = 4 * 2**30
 NOT_ADDITIVE = "Each mediator is analysed alone. Their indirect effects may overlap, so they do not add up."
+ONE_AT_A_TIME = "χ, δ and Assumption 5 are about one mediator, and are given when each is analysed separately."
+NO_ORDER = "χ, δ and Assumption 5 need a mediator whose levels are in order, so this analysis has none of them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,10 @@ class Plan:
     def guessed_text(self) -> str | None:
         """A warning if a column in use holds text whose encoding was guessed."""
         coded = self.coded
-        used = filter(None, [coded.treatment, *coded.mediators, coded.outcome, *coded.covariates, coded.subgroup])
+        used = filter(
+            None,
+            [coded.treatment, *coded.mediators, *coded.auxiliary, coded.outcome, *coded.covariates, coded.subgroup],
+        )
         columns = dict.fromkeys(each.name for each in used)
         return None if self.spec.encoding else guessed_text_warning(self.table, columns)
 
@@ -77,7 +82,8 @@ class Plan:
         """How each column was understood."""
         rows = {}
         for trial in (comparison.randomised for comparison in self.comparisons if comparison.subgroup is None):
-            roles = [("mediator", trial.mediator), ("outcome", trial.outcome)]
+            roles: list[tuple[str, Variable]] = [("mediator", each) for each in trial.listed_mediators]
+            roles += [*(("auxiliary", each) for each in trial.auxiliary), ("outcome", trial.outcome)]
             for role, variable in [*roles, *(("covariate", covariate) for covariate in trial.covariates)]:
                 rows[variable.name] = (
                     role,
@@ -89,7 +95,7 @@ class Plan:
 def _type_of(role: str, variable: Variable) -> str:
     if variable.levels is None:
         return "numeric"
-    if role == "mediator":
+    if role == "mediator" and not variable.unordered:
         return f"ordered: {' < '.join(variable.levels)}"
     holders = np.bincount(variable.values[variable.seen].astype(int), minlength=len(variable.levels))
     shared = [level for level, count in zip(variable.levels, holders, strict=True) if count != 1]
@@ -117,9 +123,11 @@ def _choose_model(spec: Spec, trial: Trial) -> tuple[Model, str]:
 
 def _limits(spec: Spec, model: Model, trial: Trial) -> list[str]:
     notes = []
-    if len(spec.mediator) > 1:
+    if len(spec.mediator) > 1 and not trial.several:
         notes.append(NOT_ADDITIVE)
-    if trial.family.assumption5_obstacle and not trial.family.has_curves:
+    if not trial.has_one_scale:
+        notes.append(ONE_AT_A_TIME if trial.several else NO_ORDER)
+    elif trial.family.assumption5_obstacle and not trial.family.has_curves:
         notes.append("The Assumption 5 comparison needs a binary outcome, so this analysis has none.")
     others = [each for other in MODELS.values() if other is not model for each in other.priors.model_fields.items()]
     if unused := [name for name, field in others if getattr(spec, name) != field.default]:

@@ -19,7 +19,7 @@ from dpmed.data.comparisons import as_analysed, on_lattice
 from dpmed.data.trial import Trial
 from dpmed.data.vetting import vet_fit
 from dpmed.errors import InputError
-from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS, contrast_draws
+from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS, contrast_draws, scale_in
 from dpmed.models import MODELS
 from dpmed.models.model import Model
 from dpmed.models.sets import in_turn, widened
@@ -123,7 +123,10 @@ def _conventional_rows(fit: Fit, settings: dict[str, Any]) -> pd.DataFrame:
     if means is None:
         empty = pd.DataFrame(index=pd.Index(USUAL_EFFECTS, name="effect"), columns=COLUMNS[:-1], dtype=float)
         return empty.assign(flag=WITHHELD, note=note)
-    draws, withheld = contrast_draws(means, settings["scale"]), dict.fromkeys(fit.overlap.withheld, WITHHELD)
+    draws, withheld = (
+        contrast_draws(means, scale_in(fit.trial, settings["scale"])),
+        dict.fromkeys(fit.overlap.withheld, WITHHELD),
+    )
     table = summarise(draws, settings["level"], withheld, by_median=NATURAL.by_median(settings["scale"]))
     return table.loc[list(USUAL_EFFECTS), COLUMNS].assign(note=note)
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.sensitivity import tipping_points
+from dpmed.analysis.sensitivity import OWN_PATH, differences, tipping_points
 from dpmed.analysis.summary import summarise
-from dpmed.estimands.natural import SENSITIVE_EFFECTS, contrast_draws
+from dpmed.data.trial import Mediator
+from dpmed.estimands.natural import SENSITIVE_EFFECTS
 from dpmed.models.sets import widened
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING
 from dpmed.spec import Sensitivity
@@ -22,7 +23,7 @@ def _strengths_at_zero(fit: Fit, settings: Sensitivity, effects: Sequence[str]) 
     """In each draw, the c nearest 0 at which each effect is zero. Where there is none, the end at which it is least."""
     # Even in the angle whose sine is c, and interpolated in its tangent, in which a linear model's effects are lines.
     angles = np.linspace(-1, 1, 2 * STEPS_TO_EACH_SIDE + 1) * np.arcsin(STRONGEST_CONFOUNDING)
-    along = [contrast_draws(fit.worlds.means(settings.model_copy(update={"confounding": c}))) for c in np.sin(angles)]
+    along = [differences(fit, settings.model_copy(update={"confounding": c})) for c in np.sin(angles)]
     tangents, found = np.tan(angles)[:, np.newaxis], {}
     for effect in effects:
         draws = np.array([each[effect] for each in along])
@@ -47,25 +48,45 @@ def robustness(fit: Fit, diagnostics: bool = True, **changes: Any) -> pd.DataFra
     An effect's row is the c at which it is zero, and `tipping` the c nearest 0 at which its interval gains or loses
     zero; each is NaN if there is none. A covariate's is the c that leaving it out would have caused, and `times` how
     many times as strong a hidden cause must be to take the NIE to zero.
+
+    Several mediators are confounded in turn, as the index level `mediator`. Each has a first row for its own effect,
+    which is then the one that `times` is about.
     """
-    changes |= NO_CONFOUNDING
+    if not fit.trial.several:
+        return _of_one(fit, fit.trial.mediator, SENSITIVE_EFFECTS, diagnostics, changes | NO_CONFOUNDING)
+    tables = {
+        each.name: _of_one(
+            fit, each, (OWN_PATH, *SENSITIVE_EFFECTS), diagnostics, changes | NO_CONFOUNDING | {"confounded": each.name}
+        )
+        for each in fit.trial.listed_mediators
+    }
+    return pd.concat(tables, names=["mediator"])
+
+
+def _of_one(
+    fit: Fit, mediator: Mediator, effects: Sequence[str], diagnostics: bool, changes: dict[str, Any]
+) -> pd.DataFrame:
     settings, posterior = fit.settings(**changes), fit.posterior
-    draws = _strengths_at_zero(fit, settings, SENSITIVE_EFFECTS)
-    flags = fit.flags(draws)
-    if "omitted" in posterior.arrays:
-        omitted = widened(posterior.arrays["omitted"], posterior.sets).clip(-1, 1)
+    draws = _strengths_at_zero(fit, settings, effects)
+    flags = fit.flags(draws) | fit.flags([OWN_PATH], "nie")
+    if "omitted" in posterior.arrays and not mediator.unordered:
+        omitted = widened(posterior.arrays["omitted"][:, fit.trial.mediators.index(mediator)], posterior.sets).clip(
+            -1, 1
+        )
         draws |= {each.name: own for each, own in zip(fit.trial.covariates, omitted.T, strict=True)}
-        flags |= fit.flags(list(draws)[len(SENSITIVE_EFFECTS) :], "total")
+        flags |= fit.flags(list(draws)[len(effects) :], "total")
     chains = posterior.chains if diagnostics else None
     table = summarise(draws, settings.level, flags, chains, by_median=draws, sets=posterior.sets)
     table["estimate"] = table["estimate"].mask(table["estimate"].abs() >= STRONGEST_CONFOUNDING)
-    points = tipping_points(fit, departure=CONFOUNDING, **changes)
+    points = tipping_points(fit, effects, departure=CONFOUNDING, **changes)
     table["excludes_zero"] = points["excludes_zero"]
     table["tipping"] = points["above"].where(~(-points["below"] < points["above"].fillna(np.inf)), points["below"])
-    table["times"] = (abs(table.at["nie", "estimate"]) / table["estimate"].abs()).drop(list(SENSITIVE_EFFECTS))
-    if settings.scale not in ("difference", "rmst_ratio"):
+    table["times"] = (abs(table.at[effects[0], "estimate"]) / table["estimate"].abs()).drop(list(effects))
+    if settings.scale not in ("difference", "standardised", "rmst_ratio"):
         ratio = "rate_ratio" if settings.scale == "rate_ratio" else "risk_ratio"
         ratios = fit.effects(diagnostics=False, **changes | {"scale": ratio}).loc[list(SENSITIVE_EFFECTS)]
+        if OWN_PATH in effects:
+            ratios.loc[OWN_PATH] = fit.paths(diagnostics=False, **changes | {"scale": ratio}).iloc[mediator.place]
         table["e_value"] = ratios["estimate"].map(e_value)
         table["e_value_of_limit"] = (
             ratios["lower"].clip(lower=1).where(ratios["estimate"] > 1, ratios["upper"].clip(upper=1)).map(e_value)

@@ -13,12 +13,18 @@ from dpmed.checks.convergence import Convergence, assess, clearly_short
 from dpmed.data.comparisons import Comparison
 from dpmed.errors import InputError
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
+from dpmed.estimands.paths import path_contrasts
 from dpmed.models.driver import Chains
 from dpmed.models.model import CHECKPOINTS
 from dpmed.outcomes import Family
 
 FEWEST_DRAWS = 4  # of each imputed set
 USUAL_DRAWS = 1000
+
+
+def _paths(comparison: Comparison, chains: Chains, family: Family | None = None) -> dict[str, np.ndarray]:
+    means = chains.path_means(family)
+    return {} if means is None else path_contrasts(comparison.trial, means)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +43,15 @@ class Step:
         return self.chains.draws
 
     def traces(self) -> dict[str, np.ndarray]:
-        """NIE, NDE, total and the model's own quantities, each [chain, draw]."""
+        """NIE, NDE, total, any paths and the model's own quantities, each [chain, draw]."""
         if not self.draws:
             return {}
         effects = contrast_draws(self.chains.means(self.family))
-        return {name: effects[name] for name in USUAL_EFFECTS[::-1]} | self.chains.store.traces()
+        paths = _paths(self.comparison, self.chains, self.family)
+        through = {
+            f"Through {each.label}": paths[each.name] for each in self.comparison.trial.listed_mediators if paths
+        }
+        return {name: effects[name] for name in USUAL_EFFECTS[::-1]} | through | self.chains.store.traces()
 
 
 class Run:
@@ -106,7 +116,9 @@ class Run:
     def _convergence(self, comparison: Comparison) -> Convergence:
         chains = self._chains[comparison]
         if (comparison, chains.draws) not in self._assessed:
-            self._assessed[comparison, chains.draws] = assess(chains.store.means(), chains.sets)
+            self._assessed[comparison, chains.draws] = assess(
+                chains.store.means(), chains.sets, _paths(comparison, chains)
+            )
         return self._assessed[comparison, chains.draws]
 
     def result(self) -> Fitted | None:
@@ -116,10 +128,12 @@ class Run:
             if chains.draws < FEWEST_DRAWS * chains.sets:
                 continue
             posterior = chains.posterior()
-            if own := posterior.adjustment:
-                # A subgroup takes its whole trial's R², and so the same ε and ρ.
-                shared = explained.setdefault(comparison.key[:2], own.explained)
-                posterior = replace(posterior, adjustment=own._replace(explained=shared))
+            # A subgroup takes its whole trial's R², and so the same ε and ρ.
+            adjustments = tuple(
+                own._replace(explained=explained.setdefault((comparison.key[:2], place), own.explained))
+                for place, own in enumerate(posterior.adjustments)
+            )
+            posterior = replace(posterior, adjustments=adjustments)
             assessed = self._assessed.get((comparison, chains.draws))
             fits.append(Fit(comparison, self.plan.spec, posterior, self._complete, assessed))
         return Fitted(self.plan, tuple(fits)) if fits else None

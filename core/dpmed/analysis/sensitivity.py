@@ -11,20 +11,34 @@ import pandas as pd
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.summary import WITHHELD, interval, side_of_zero
 from dpmed.errors import InputError
-from dpmed.estimands.natural import CONTRASTS, SENSITIVE_EFFECTS, contrast_draws
+from dpmed.estimands.natural import CONTRASTS, SENSITIVE_EFFECTS, contrast_draws, scale_in
+from dpmed.estimands.paths import PATHS
+from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 from dpmed.sensitivity.departures import CONFOUNDING, Departure, tilt_of
 from dpmed.sensitivity.tipping import tipping_point
+from dpmed.spec import Sensitivity
 from dpmed.spec.base import is_several
+from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import quoted
 
 # Both are of the part of the mediator that the covariates leave unexplained.
 RHO_GRID = (0.0, 0.3, 0.7)
 EPSILON_GRID_IN_SDS = (0.25, 0.5, 1.0)
+OWN_PATH = "path"
 
 
-def _effect_names(given: Sequence[str]) -> list[str]:
+def differences(fit: Fit, settings: Sensitivity) -> dict[str, np.ndarray]:
+    """The natural effects in each draw and, where one of several mediators is `confounded`, its own as OWN_PATH."""
+    means = fit.worlds.means(settings)
+    if not (fit.trial.several and settings.confounded):
+        return contrast_draws(means)
+    paths = PATHS.own_draws(fit.trial, fit.worlds.with_paths(settings, means), means, "difference")
+    return contrast_draws(means) | {OWN_PATH: paths[settings.confounded]}
+
+
+def _effect_names(given: Sequence[str], has_path: bool = False) -> list[str]:
     for name in (names := _values(given, ())):
-        if name not in CONTRASTS:
+        if name not in CONTRASTS and not (has_path and name == OWN_PATH):
             raise InputError(f"“{name}” is not one of {quoted(CONTRASTS)}.", field="effects")
     return names
 
@@ -37,6 +51,7 @@ def sensitivity_grid(fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, **cha
     """A row for each effect at each combination. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
     fit = fit.summarised(**changes)
     worlds, tilt = fit.worlds, tilt_of(fit.trial)
+    refuse_without_one_scale(fit.trial, f"The grid of {tilt.symbol}")
     changes[CONFOUNDING.name] = CONFOUNDING.none
     axes = {
         "epsilon": _values(changes.pop("epsilon", None), (worlds.residual_sd * sds for sds in EPSILON_GRID_IN_SDS)),
@@ -49,10 +64,10 @@ def sensitivity_grid(fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, **cha
         point = dict(zip(axes, combination, strict=True))
         settings = fit.settings(**changes, **point)
         means, capped = fit.worlds.means_and_capped(settings)
-        contrasts = contrast_draws(means, settings.scale)
+        contrasts = contrast_draws(means, scale_in(fit.trial, settings.scale))
         for effect in effects:
             draws = contrasts[effect]
-            centre = draws.mean() if settings.scale == "difference" else np.median(draws)
+            centre = draws.mean() if is_additive(settings.scale) else np.median(draws)
             share_capped = capped[:, int(effect in ("nde_total", "nie_pure"))].mean()
             numbers = [centre, *interval(draws, settings.level), share_capped]
             numbers = [np.nan] * len(numbers) if flags.get(effect) == WITHHELD else numbers
@@ -69,18 +84,18 @@ def _tipping_table(
 ) -> pd.DataFrame:
     """`departed` gives the settings at a signed distance from the assumption, and `shown` that distance's value."""
 
-    effects = _effect_names(effects)
+    effects = _effect_names(effects, fit.trial.several and bool(fit.settings(**departed(0.0)).confounded))
 
     @cache
     def verdicts(distance: float) -> dict[str, int]:
         settings = fit.settings(**departed(distance))
-        contrasts = contrast_draws(fit.worlds.means(settings))
+        contrasts = differences(fit, settings)
         return {effect: side_of_zero(contrasts[effect], settings.level) for effect in effects}
 
     def search(effect: str, limit: float) -> float:
         return shown(tipping_point(lambda distance: verdicts(distance)[effect], limit))
 
-    flags, rows = fit.flags(effects), {}
+    flags, rows = fit.flags(effects) | fit.flags([OWN_PATH], "nie"), {}
     for effect in effects:
         if flags.get(effect) == WITHHELD:
             found = [None, np.nan, np.nan]
@@ -96,7 +111,7 @@ def tipping_points(
 ) -> pd.DataFrame:
     """The χ nearest 1 (or δ or c nearest 0) on each side at which an interval gains or loses zero; NaN for none."""
     fit = fit.summarised(**changes)
-    along = departure or tilt_of(fit.trial)
+    along = departure or (tilt_of(fit.trial) if fit.trial.has_one_scale else CONFOUNDING)
     farthest = along.reach(fit.trial)[1]
     return _tipping_table(fit, effects, lambda position: changes | along.alone(along.at(position)), farthest, along.at)
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.summary import WITHHELD, summarise
-from dpmed.estimands.natural import CONTRASTS, NATURAL, contrast_draws
+from dpmed.estimands.natural import CONTRASTS, NATURAL, contrast_draws, less, scale_in
 
 
 def _contrast(later: Fit, earlier: Fit, changes: dict[str, Any]) -> pd.DataFrame:
@@ -17,14 +16,16 @@ def _contrast(later: Fit, earlier: Fit, changes: dict[str, Any]) -> pd.DataFrame
     settings, pair = later.settings(**changes), (later, earlier)
     shared = min(fit.posterior.draws_per_chain for fit in pair)
     first, second = (
-        contrast_draws(fit.worlds.means(settings).reshape(fit.posterior.chains, -1, 2, 2)[:, :shared], settings.scale)
+        contrast_draws(
+            fit.worlds.means(settings).reshape(fit.posterior.chains, -1, 2, 2)[:, :shared],
+            scale_in(fit.trial, settings.scale),
+        )
         for fit in pair
     )
-    compare = np.subtract if settings.scale == "difference" else np.divide
     flags = earlier.flags(CONTRASTS)
     flags |= {row: flag for row, flag in later.flags(CONTRASTS).items() if flags.get(row) != WITHHELD}
     return summarise(
-        {name: compare(first[name], second[name]).ravel() for name in CONTRASTS},
+        {name: less(first[name], second[name], settings.scale).ravel() for name in CONTRASTS},
         settings.level,
         flags,
         later.posterior.chains,

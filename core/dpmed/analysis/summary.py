@@ -1,13 +1,14 @@
 """Turning draws into the rows of a table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from dpmed.checks.convergence import bulk_ess, mcse, rhat, within_sets
+from dpmed.estimands.estimand import Row
 
-UNFIT, WITHHELD, NOT_INTERPRETABLE = "unfit", "withheld", "not_interpretable"
+UNFIT, WITHHELD, NOT_INTERPRETABLE, EXTRAPOLATED = "unfit", "withheld", "not_interpretable", "extrapolated"
 DIAGNOSTICS = ("ess", "rhat", "mcse")
 
 
@@ -27,15 +28,16 @@ def side_of_zero(draws: np.ndarray, level: float) -> int:
 
 
 def summarise(
-    named_draws: Mapping[str, np.ndarray],
+    named_draws: Mapping[Row, np.ndarray],
     level: float,
-    flags: Mapping[str, str],
+    flags: Mapping[Row, str],
     chains: int | None = None,
     by_median: Collection[str] = (),
     without_moments: Collection[str] = (),
     references: Mapping[str, float] | None = None,
     diagnosed: pd.DataFrame | None = None,
     sets: int = 1,
+    index_names: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A row for each quantity. Diagnostics are slow, and are left out unless `chains` is given.
 
@@ -44,7 +46,7 @@ def summarise(
     Rows that are in `diagnosed` take their diagnostics from it. With imputed `sets`, diagnostics are within them.
     """
     names, draws = list(named_draws), np.stack(list(named_draws.values()))
-    median_rows, no_moments = np.isin(names, list(by_median)), np.isin(names, list(without_moments))
+    median_rows, no_moments = (np.array([name in rows for name in names]) for rows in (by_median, without_moments))
     reference = np.array([(references or {}).get(name, 0.0) for name in names])
     with np.errstate(invalid="ignore"):
         lower, median, upper = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=1)
@@ -66,5 +68,9 @@ def summarise(
     withheld = np.array([flags.get(name) == WITHHELD for name in names])
     shown = {column: np.where(withheld, np.nan, values) for column, values in columns.items()}
     flag = np.array([flags.get(name) for name in names], dtype=object)
-    index = pd.Index(names, name="effect")
+    index = (
+        pd.MultiIndex.from_tuples(names, names=index_names)
+        if isinstance(names[0], tuple)
+        else pd.Index(names, name="effect")
+    )
     return pd.DataFrame(shown | {"flag": pd.Series(flag, index, dtype=object)}, index=index)

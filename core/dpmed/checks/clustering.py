@@ -6,11 +6,6 @@ from dpmed.data.clusters import intraclass_correlation, is_constant_within
 from dpmed.data.trial import Trial
 
 
-def units_of(trial: Trial) -> np.ndarray:
-    """[person]: their cluster, or else their own place."""
-    return trial.clusters.codes if trial.clusters else np.arange(len(trial))
-
-
 def correlation_within(trial: Trial, values: np.ndarray) -> float:
     """The intraclass correlation, or 0 where there is none to find."""
     if not trial.clusters:

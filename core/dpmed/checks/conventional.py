@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from dpmed.checks.clustering import unit_influence, units_of, within_columns
+from dpmed.checks.clustering import unit_influence, within_columns
 from dpmed.data.clusters import is_constant_within
 from dpmed.data.survey import widening
 from dpmed.data.trial import Trial, effective_size
@@ -44,7 +44,7 @@ def _draw(rng: np.random.Generator, centre: np.ndarray, covariance: np.ndarray) 
 
 def _sandwich(trial: Trial, design: np.ndarray, influence: np.ndarray, room: np.ndarray) -> np.ndarray:
     """Its degrees of freedom are the clusters, less the coefficients that only they can tell."""
-    units = units_of(trial)
+    units = trial.units
     sizes = np.bincount(units, trial.sampling_weights)
     of_clusters = sum(is_constant_within(column, units) for column in design.T) if trial.clusters else design.shape[1]
     if trial.clusters and not trial.clusters.nested:  # effects are then means of contrasts within clusters
@@ -84,7 +84,7 @@ def _fit(
         raise InputError("It has more coefficients than there are complete cases.")
     dispersion = max(np.average((values - mean) ** 2, weights=weights) * len(values) / degrees, 1e-200) if linear else 1
     if trial.is_designed:
-        influence, room = unit_influence(design, scores, weights * variance, inverse, units_of(trial))
+        influence, room = unit_influence(design, scores, weights * variance, inverse, trial.units)
         covariance = _sandwich(trial, design, influence, room)
     else:
         influence = (design.T * scores).T @ inverse
@@ -108,7 +108,7 @@ def _covariate_columns(trial: Trial) -> np.ndarray:
 
 def _cluster_means(trial: Trial, two_valued: bool) -> np.ndarray:
     """[person, 0 or 1 column]: the cluster's mean mediator where the main analysis has it, coded as a person's own."""
-    if not trial.clusters or (means := trial.clusters.mediator_means) is None:
+    if (means := trial.mediator.cluster_means) is None:
         return np.empty((len(trial), 0))
     values = trial.mediator.values
     origin, unit = (values.min(), np.ptp(values)) if two_valued else (values.mean(), values.std())
@@ -120,6 +120,55 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
     rng, everyone, trial = random_stream(seed, CONVENTIONAL_STREAM), trial, trial.take(trial.complete)
     if min(trial.arm_sizes) < 2:
         raise InputError("An arm has fewer than two complete cases.")
+    means = _of_one(rng, trial) if trial.has_one_scale else _of_several(rng, trial)
+    for z in (0, 1):
+        means[:, z] = trial.family.with_unmeasured(rng, everyone, z, means[:, z])
+    return means, len(trial)
+
+
+def _of_several(rng: np.random.Generator, trial: Trial) -> np.ndarray:
+    """Each mediator, or level, is moved by its linear regression on the arm, and the outcome's has them all."""
+    ones, arm, family = np.ones(len(trial)), trial.arm, trial.family
+    own = [
+        (each, at, values)
+        for each in trial.mediators
+        for at, values in enumerate(each.components)
+        if at or not each.unordered
+    ]
+    mediators = np.array([_standardised(values) for *_, values in own])
+    covariates = np.column_stack(
+        [_covariate_columns(trial), *(one for each in mediators for one in within_columns(trial, each))]
+    )
+    around = {
+        place: (np.atleast_2d(each.cluster_means)[each.held_levels[at] if each.unordered else 0] - values.mean())
+        / (values.std() or 1)
+        for place, (each, at, values) in enumerate(own)
+        if each.cluster_means is not None
+    }
+    before, count = np.column_stack([ones, arm, covariates]), len(mediators)
+    after = np.column_stack([ones, arm, *mediators, *mediators * arm, *around.values(), covariates])
+    if np.linalg.matrix_rank(after[:, : 2 + 2 * count]) < 2 + 2 * count:
+        raise InputError("A mediator does not vary within an arm, apart from the others.")
+    fits = [_fit(rng, trial, before, (each, ones), "identity", 2, robust=True) for each in mediators]
+    # The treatment's effects on the mediators go together as the mediators' errors do.
+    centres, sds = np.transpose([(each.coefficients[:, 1].mean(), each.coefficients[:, 1].std()) for each in fits])
+    errors = [values - before @ each.coefficients.mean(axis=0) for values, each in zip(mediators, fits, strict=True)]
+    moves = _draw(rng, centres, np.corrcoef(errors) * np.outer(sds, sds))
+    robust = family.has_curves or family.link == "log"
+    b = _fit(rng, trial, after, family.response(trial), family.link, 2 + 2 * count, robust).coefficients
+    means, rows = np.zeros((DRAWS, 2, 2)), np.column_stack([after, arm])
+    for z, mediator_arm in np.ndindex(2, 2):
+        rows[:, 1], rows[:, 2 + count : 2 + 2 * count] = z, z * mediators.T
+        slopes = b[:, 2 : 2 + count] + z * b[:, 2 + count : 2 + 2 * count]
+        slopes[:, list(around)] += b[:, 2 + 2 * count :][:, : len(around)]
+        rise = (slopes * moves).sum(axis=1)
+        coefficients = np.column_stack([b, -rise])
+        profiles = _profiles(rows, trial.sampling_weights, coefficients.mean(axis=0), family.link == "identity")
+        means[:, z, mediator_arm] = MEANS[family.link](profiles @ coefficients.T + mediator_arm * rise).mean(axis=0)
+    return means
+
+
+def _of_one(rng: np.random.Generator, trial: Trial) -> np.ndarray:
     ones, arm, covariates = np.ones(len(trial)), trial.arm, _covariate_columns(trial)
     two_valued = len(np.unique(trial.mediator.values)) == 2
     mediator = trial.mediator.values
@@ -157,9 +206,7 @@ def conventional_means(trial: Trial, seed: int) -> tuple[np.ndarray, int]:
         intercept, slope = b[0] + b[1] * z + profiles @ b[4:], b[2] + b[3] * z
         intercept += b[4 + own :].sum(axis=0) * (expit(centre) if two_valued else centre).mean(axis=0)
         means[:, z, mediator_arm] = sum((chance * link(intercept + slope * m)).mean(axis=0) for m, chance in mixture)
-    for z in (0, 1):
-        means[:, z] = family.with_unmeasured(rng, everyone, z, means[:, z])
-    return means, len(trial)
+    return means
 
 
 def _profiles(covariates: np.ndarray, weights: np.ndarray, coefficients: np.ndarray, linear: bool) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from dpmed.estimands.natural import contrast_draws, mean_draws
+from dpmed.estimands.paths import beside
 from dpmed.numbers import fixed, telling_decimals
 
 HIGHEST_RHAT = 1.01
@@ -124,7 +125,7 @@ def ess_text(value: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Convergence:
-    table: pd.DataFrame  # the five differences and the four means, by rhat, ess, ess_tail and mcse
+    table: pd.DataFrame  # the five differences the four means and any paths, by rhat, ess, ess_tail and mcse
 
     @cached_property
     def worst_rhat(self) -> float:
@@ -139,8 +140,9 @@ class Convergence:
         return self.worst_rhat <= HIGHEST_RHAT and self.least_ess >= LOWEST_ESS
 
 
-def _watched(means: np.ndarray) -> dict[str, np.ndarray]:
-    return contrast_draws(means) | mean_draws(means)
+def _watched(means: np.ndarray, paths: dict[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+    joint = contrast_draws(means) | mean_draws(means)
+    return joint | beside(paths or {}, joint)
 
 
 def clearly_short(means: np.ndarray, sets: int = 1) -> bool:
@@ -149,9 +151,9 @@ def clearly_short(means: np.ndarray, sets: int = 1) -> bool:
     return bulk_ess(within_sets(np.stack([watched["nie"], watched["nie_pure"]]), sets), sets).min() < LOWEST_ESS
 
 
-def assess(means: np.ndarray, sets: int = 1) -> Convergence:
-    """From r[chain, draw, z, z']."""
-    watched = _watched(means)
+def assess(means: np.ndarray, sets: int = 1, paths: dict[str, np.ndarray] | None = None) -> Convergence:
+    """From r[chain, draw, z, z'], and each of several mediators' effects [chain, draw]."""
+    watched = _watched(means, paths)
     draws = within_sets(np.stack(list(watched.values())), sets)
     columns = {"rhat": rhat(draws, sets), "ess": bulk_ess(draws, sets), "ess_tail": tail_ess(draws, sets)}
     columns["mcse"] = mcse(draws)

@@ -23,23 +23,38 @@ def _column(values: np.ndarray) -> np.ndarray:
 def _deletion_changes(trial: Trial, outcome: np.ndarray, units: np.ndarray) -> dict[str, np.ndarray]:
     """[unit]: how each effect moves without it, by weighted least squares (Cook, 1977)."""
     lines = [_column(each.values) for each in trial.covariates if len(each.levels or ()) <= 2][:MOST_COVARIATES]
-    baseline, mediator = [np.ones(len(trial)), trial.arm, *lines], _column(trial.mediator.values)
+    baseline = [np.ones(len(trial)), trial.arm, *lines]
 
-    def fitted(columns: list[np.ndarray], response: np.ndarray, people: np.ndarray, slopes: list[int]) -> np.ndarray:
-        """The sum of those slopes, and then that sum without each unit."""
+    def fitted(columns: list[np.ndarray], response: np.ndarray, people: np.ndarray, slopes: list[slice]) -> np.ndarray:
+        """For each run of slopes, their sum, and then that sum without each unit."""
         design, weights, response = np.array(columns).T, trial.sampling_weights * people, np.where(people, response, 0)
         inverse = np.linalg.pinv(design.T * weights @ design, hermitian=True)
         coefficients = inverse @ (design.T @ (weights * response))
         pulls, room = unit_influence(design, weights * (response - design @ coefficients), weights, inverse, units)
-        return coefficients[slopes].sum() - np.append(0, (pulls / room)[:, slopes].sum(axis=1))
+        return np.array([coefficients[own].sum() - np.append(0, (pulls / room)[:, own].sum(axis=1)) for own in slopes])
 
-    observed, paths = trial.outcome.seen, [mediator * trial.arm]
-    if trial.clusters and (around := trial.clusters.mediator_means) is not None:
-        paths.append((around - around.mean()) / (np.nanstd(trial.mediator.values) or 1))
-    others = [*baseline, *within_columns(trial, mediator), mediator * (1 - trial.arm)]
-    second = fitted([*paths, *others], outcome, observed & trial.mediator.seen, list(range(len(paths))))
-    first = fitted(baseline, mediator, trial.mediator.seen, [1])
-    effects = {"total": fitted(baseline, outcome, observed, [1]), "mediator": first, "nie": first * second}
+    observed, mediators, around = trial.outcome.seen, list[np.ndarray](), list[np.ndarray | None]()
+    for each in trial.mediators:
+        means = (
+            None if each.cluster_means is None else np.atleast_2d(each.cluster_means)[each.held_levels.tolist() or [0]]
+        )
+        for at, values in list(enumerate(each.components))[each.unordered :]:
+            mediators.append(np.where(each.seen, _column(values), np.nan))
+            around.append(None if means is None else (means[at] - means[at].mean()) / (np.nanstd(values) or 1))
+    filled, known = np.nan_to_num(mediators), observed & ~np.isnan(mediators).all(axis=0)
+    paths = [[own * trial.arm, *([] if means is None else [means])] for own, means in zip(filled, around, strict=True)]
+    others = [
+        *baseline,
+        *(column for own in filled for column in within_columns(trial, own)),
+        *filled * (1 - trial.arm),
+    ]
+    edges = np.cumsum([0, *map(len, paths)])
+    second = fitted(
+        [*(column for own in paths for column in own), *others], outcome, known, list(map(slice, edges, edges[1:]))
+    )
+    first = np.vstack([fitted(baseline, own, ~np.isnan(own), [slice(1, 2)]) for own in mediators])
+    total, nie = fitted(baseline, outcome, observed, [slice(1, 2)])[0], (first * second).sum(axis=0)
+    effects = {"total": total, "mediator": first[np.ptp(first, axis=1).argmax()], "nie": nie}
     return {effect: abs(each[1:] - each[0]) for effect, each in effects.items()}
 
 

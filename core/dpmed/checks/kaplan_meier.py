@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpmed.checks.clustering import units_of
 from dpmed.data.survey import clustered_mean, widening
 from dpmed.data.trial import Trial, effective_size
 from dpmed.models.curves import CURVES
@@ -30,7 +29,7 @@ def agreement(trial: Trial, posterior: Posterior) -> Agreement | None:
     knots = posterior.knots[: np.searchsorted(posterior.knots, family.horizon, "right") or 1]
     fitted, weights, found = posterior.arrays[CURVES].mean(axis=0), trial.sampling_weights, []
     for arm, incidence in enumerate(incidence_by_arm(trial)):
-        own_weights, units = weights[trial.arm == arm], units_of(trial)[trial.arm == arm]
+        own_weights, units = weights[trial.arm == arm], trial.units[trial.arm == arm]
         for place, time in enumerate(knots):
             values = incidence.pseudo_values(incidence.times <= time)
             risk = clustered_mean(values, own_weights, units)

@@ -1,12 +1,14 @@
 """Whether each arm has people at the mediator values that the other arm gives, for people with the same covariates."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import bdtrc
 
-from dpmed.checks.clustering import correlation_within, design_effects, units_of
+from dpmed.checks.clustering import correlation_within, design_effects
 from dpmed.data.survey import widening
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
@@ -42,6 +44,14 @@ class Overlap:
         return {row for arm in arms for row in NATURAL.resting_on((1 - arm, arm))}
 
 
+def worst_overlap(overlaps: Sequence[Overlap]) -> Overlap:
+    by_arm: dict[str, Any] = {
+        name: tuple(map(max, *(getattr(each, name) for each in overlaps)))
+        for name in ("unmatched", "flagged", "by_dropout")
+    }
+    return replace(max(overlaps, key=lambda each: (each.poor, max(each.unmatched))), **by_arm)
+
+
 def _unmatched_share(values: np.ndarray, weights: np.ndarray, others: np.ndarray, reach: float, few: float) -> float:
     """One outlier or a long tail can make the reach span the whole of an arm, so a match must be near in rank too."""
     order, padded = np.argsort(values), np.concatenate([[-np.inf], np.unique(others), [np.inf]])
@@ -61,7 +71,7 @@ def _design_effects(trial: Trial, values: np.ndarray, people: np.ndarray) -> tup
     Being out in a tail is about as correlated as the square is, so a cluster counts as one only if it has one value.
     """
     alike = correlation_within(trial, values) ** 2 if trial.clusters and trial.clusters.nested else 0.0
-    units, weights = units_of(trial)[people], trial.sampling_weights[people]
+    units, weights = trial.units[people], trial.sampling_weights[people]
     plain, weighted = (design_effects(each, units) for each in (np.ones(len(units)), weights))
     return float(np.dot(plain, (1 - alike, alike))), float(np.dot(weighted, (1 - alike, alike)))
 
@@ -72,6 +82,8 @@ def _is_poor(share: float, people: int) -> bool:
 
 def measure_overlap(trial: Trial, residuals: np.ndarray | None = None, residual_sd: float | None = None) -> Overlap:
     """Only people whose outcome was seen can serve as a match. `residuals` are the mediator's, in their own SDs."""
+    if trial.mediator.unordered:  # only the same level is a match
+        residuals, residual_sd = None, 0.0
     spread, observed = trial.mediator_sd if residual_sd is None else residual_sd, trial.mediator.seen
     values = trial.mediator.values if residuals is None else spread * residuals
     arms = [observed & (trial.arm == arm) for arm in (0, 1)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpmed.checks.clustering import correlation_within, design_effects, units_of
+from dpmed.checks.clustering import correlation_within, design_effects
 from dpmed.data.trial import Trial
 from dpmed.models.curves import CURVES_BY_GROUP
 from dpmed.models.driver import random_stream
@@ -75,9 +75,7 @@ def mediator_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predi
                 chances = (masses + 1e-30) / (masses + 1e-30).sum(axis=1, keepdims=True)
                 weights, alike = trial.sampling_weights[chosen], correlation_within(trial, trial.mediator.values)
                 observed = np.bincount(trial.cell[chosen], weights, len(trial.lattice)).cumsum() / weights.sum()
-                size = max(
-                    round(people / np.dot(design_effects(weights, units_of(trial)[chosen]), (1 - alike, alike))), 1
-                )
+                size = max(round(people / np.dot(design_effects(weights, trial.units[chosen]), (1 - alike, alike))), 1)
                 replicated = rng.multinomial(size, chances).cumsum(axis=1) / size
                 expected = chances.cumsum(axis=1)
                 checks.append(_predictive(arm, name, people, trial.lattice.values, observed, expected, replicated))
@@ -109,7 +107,7 @@ def _widenings(
 
     A bin may hold a single cluster, so the clusters' variance is that of the whole arm, and is itself drawn.
     """
-    units, weights, alike = units_of(trial), trial.sampling_weights, correlation_within(trial, residuals)
+    units, weights, alike = trial.units, trial.sampling_weights, correlation_within(trial, residuals)
     freedom = max(int((np.bincount(units) > 1).sum()) - 1, 2)
     between, found = alike * freedom / rng.chisquare(freedom, draws), []
     for own in (bins == each for each in range(bins.max() + 1)):

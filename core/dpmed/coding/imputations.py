@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dpmed.data.columns import Levels, levels_of, rows_named
+from dpmed.data.comparisons import Comparison
 from dpmed.data.identifiers import id_column
 from dpmed.data.table import Table
 from dpmed.data.trial import Variable
@@ -166,3 +167,11 @@ def stack_of(table: Table, roles: Spec) -> Stack:
         f"pooled. Counts of people, descriptions of the data and overlap are of set {first}."
     )
     return Stack(replace(table, frame=table.frame.iloc[rows]), rows, numbers, (pooled, *notes))
+
+
+def refuse_unlike_levels(comparison: Comparison) -> None:
+    """Each level of an unordered mediator has its own links, which must be pooled."""
+    for in_sets in zip(*(trial.mediators for trial in comparison.trials), strict=True):
+        if len({tuple(each.held_levels) for each in in_sets}) > 1:
+            text = f"Some imputed sets lack a level of “{in_sets[0].name}” that others have."
+            raise InputError(text, field="imputation", fix="Merge the rarest levels.")

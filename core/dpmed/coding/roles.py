@@ -3,17 +3,28 @@
 from dpmed.data.columns import Levels, find_column, levels_of
 from dpmed.data.comparisons import MOST_ARMS
 from dpmed.data.table import Table
-from dpmed.errors import InputError
+from dpmed.errors import InputError, Offer
 from dpmed.spec import Spec
 from dpmed.spec.roles import Roles
 from dpmed.wording import counted, quoted
 
 MOST_SUBGROUPS = 12
 MOST_COVARIATES = 100
+MOST_MEDIATORS = MOST_AUXILIARY = 10
+SECOND_ROLES = {("covariates", "subgroup"), ("covariates", "moderator")}
 COLUMN_FIELDS = (
-    "treatment", "outcome", "time", "exposure", "mediator", "covariates", "subgroup", "cluster", "weights",
-    "imputation", "categorical", "numeric",
+    "treatment", "outcome", "time", "exposure", "mediator", "auxiliary", "covariates", "moderator", "subgroup",
+    "cluster", "weights", "imputation", "categorical", "numeric",
 )  # fmt: skip
+
+
+def not_a_moderator(column: str) -> InputError:
+    return InputError(
+        f"A moderator is a number, and “{column}” has categories.",
+        field="moderator",
+        fix="Make it the subgroup column.",
+        offers=[Offer(f"Take “{column}” as the subgroup", {"moderator": None, "subgroup": column})],
+    )
 
 
 def spelled_as_in(table: Table, roles: Spec) -> Spec:
@@ -31,15 +42,22 @@ def spelled_as_in(table: Table, roles: Spec) -> Spec:
         for column in columns:
             taken = role_of.get(column)
             if field in ("categorical", "numeric"):
-                if taken not in ("covariates", "subgroup"):
+                if (taken, field) == ("moderator", "categorical"):
+                    raise not_a_moderator(column)
+                if taken not in ("covariates", "moderator", "subgroup", "mediator", "auxiliary"):
                     problem = "is both categorical and numeric" if taken == "categorical" else "is not a covariate"
                     raise InputError(f"“{column}” is called {field}, but {problem}.", field=field)
-            elif taken and (taken, field) != ("covariates", "subgroup"):
+            elif taken and (taken, field) not in SECOND_ROLES:
                 raise InputError(f"“{column}” is chosen twice: as {taken} and as {field}.", field=field)
             role_of[column] = field
     found["as_is"] = tuple(dict.fromkeys(find_column(table, name, "as_is") for name in roles.as_is))
     if len(roles.covariates) > MOST_COVARIATES:
         raise InputError(f"There are more than {MOST_COVARIATES} covariates.", field="covariates")
+    if len(roles.mediator) > MOST_MEDIATORS and roles.paths != "separate":
+        text = f"There are {len(roles.mediator)} mediators, and up to {MOST_MEDIATORS} can be analysed together."
+        raise InputError(text, field="mediator")
+    if len(roles.auxiliary) > MOST_AUXILIARY:
+        raise InputError(f"There are more than {MOST_AUXILIARY} auxiliary columns.", field="auxiliary")
     return roles.model_copy(update=found)
 
 

@@ -39,11 +39,11 @@ def sampling_weights(table: Table, column: str, in_study: np.ndarray) -> np.ndar
 
 def refuse_unlike_clusters(comparison: Comparison) -> None:
     """Imputed sets would then estimate different things."""
-    found = [trial.clusters for trial in comparison.trials if trial.clusters]
-    if len({(each.arrangement, each.mediator_means is None) for each in found}) > 1:
+    found = [(trial.clusters, trial.mediators) for trial in comparison.trials if trial.clusters]
+    if len({(clusters.arrangement, *(each.cluster_means is None for each in own)) for clusters, own in found}) > 1:
         raise InputError(
-            f"The imputed sets differ in how the clusters of “{found[0].name}” lie in the arms, or in whether "
-            f"“{comparison.trial.mediator.name}” varies within them.",
+            f"The imputed sets differ in how the clusters of “{found[0][0].name}” lie in the arms, or in whether "
+            f"“{comparison.key[1]}” varies within them.",
             field="imputation",
             fix="Keep the clusters as they were, and impute one value a cluster for what was measured on it.",
         )
@@ -62,7 +62,7 @@ def vet_clusters(table: Table, comparison: Comparison) -> None:
             field="cluster",
             fix="Give each person the arm and the cluster in which they were randomised.",
         )
-    known = clusters.sizes(trial.arm, trial.mediator.seen & trial.outcome.seen) > 0
+    known = clusters.sizes(trial.arm, np.any([each.seen for each in trial.mediators], axis=0) & trial.outcome.seen) > 0
     grouped = sizes.sum(axis=1) > 1
     for arm, name in enumerate(trial.arm_names):
         # Only an arm's groups say how groups differ, however many people stand alone beside them.
@@ -76,11 +76,11 @@ def vet_clusters(table: Table, comparison: Comparison) -> None:
                 f"differences.{otherwise}",
                 field="subgroup" if subgroup else "cluster",
             )
-    if is_constant_within(trial.mediator.values, clusters.codes):
-        lacking = np.bincount(clusters.codes, trial.mediator.seen)[clusters.codes] == 0
+    for mediator in (each for each in trial.mediators if is_constant_within(each.values, clusters.codes)):
+        lacking = np.bincount(clusters.codes, mediator.seen)[clusters.codes] == 0
         if (lacking := lacking & grouped[clusters.codes]).any() and not subgroup:
             raise InputError(
-                f"“{trial.mediator.name}” was measured on the cluster, and is missing for the whole of those of "
+                f"“{mediator.name}” was measured on the cluster, and is missing for the whole of those of "
                 f"{rows_named(table, trial.rows[lacking])}.",
                 field="missing",
                 fix="It cannot be drawn one person at a time. Fill it in, or keep complete cases only.",

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dpmed.coding.imputations import stack_of
+from dpmed.coding.imputations import refuse_unlike_levels, stack_of
 from dpmed.coding.outcome import code_outcome
-from dpmed.coding.roles import choose_arms, spelled_as_in, subgroups_of
+from dpmed.coding.roles import choose_arms, not_a_moderator, spelled_as_in, subgroups_of
 from dpmed.coding.sampling import code_cluster, refuse_unlike_clusters, sampling_weights, vet_clusters
 from dpmed.data.columns import levels_of, written_as_percent
 from dpmed.data.comparisons import CodedTable, Comparison, as_analysed, comparisons_of
@@ -14,8 +14,8 @@ from dpmed.data.disclosures import disclosures
 from dpmed.data.stops import check_data
 from dpmed.data.table import Table
 from dpmed.data.trial import Variable
-from dpmed.data.variables import categorical, code_covariate, code_mediator
-from dpmed.data.vetting import vet_covariates, vet_fit
+from dpmed.data.variables import categorical, code_auxiliary, code_covariate, code_mediator
+from dpmed.data.vetting import vet_covariates, vet_fit, vet_mediators
 from dpmed.errors import InputError
 from dpmed.spec import Spec
 from dpmed.wording import people, quoted
@@ -28,7 +28,9 @@ def _vet(table: Table, comparison: Comparison, roles: Spec) -> None:
             vet_clusters(table, each)
             if each.subgroup is None:
                 vet_covariates(each.randomised, roles)
+                vet_mediators(each.randomised)
     refuse_unlike_clusters(comparison)
+    refuse_unlike_levels(comparison)
 
 
 def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], list[str]]:
@@ -51,7 +53,11 @@ def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
         raise InputError(f"No mediator has the levels {quoted(roles.mediator_order)}.", field="mediator_order")
     for column in roles.covariates if stack.sets else ():
         code_covariate(first, column, roles)  # in the stack, an ID would pass for a category
-    covariates = tuple(code_covariate(study, column, roles) for column in roles.covariates)
+    adjusted_for = dict.fromkeys(filter(None, [*roles.covariates, roles.moderator]))
+    covariates = tuple(code_covariate(study, column, roles) for column in adjusted_for)
+    if any(each.levels for each in covariates if each.name == roles.moderator):
+        raise not_a_moderator(str(roles.moderator))
+    auxiliary = tuple(code_auxiliary(study, column, roles) for column in roles.auxiliary)
     subgroups = subgroups_of(study, roles.subgroup) if roles.subgroup else None
     if roles.missing == "no_event" and family.event(outcome) is None:
         raise InputError("A missing outcome can count as no event only when the outcome is binary.", field="missing")
@@ -60,6 +66,7 @@ def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
     subgroup = categorical(table, subgroups) if subgroups else None
     coded = CodedTable(stack.rows[in_study], treatment, family, outcome, mediators, covariates, subgroup)
     coded = replace(coded, imputation=stack.sets and stack.sets.take(in_study))
+    coded = replace(coded, auxiliary=auxiliary, paths=roles.paths, moderator=roles.moderator)
     if roles.cluster:
         coded = replace(coded, cluster=code_cluster(study, roles.cluster, coded.sets))
     if roles.weights:
@@ -72,9 +79,11 @@ def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
     for each in comparisons_of(coded, roles.missing):
         _vet(given, each, roles)
         comparisons.append(each)
-    variables = [outcome, *mediators, *covariates]
+    variables = [outcome, *mediators, *auxiliary, *covariates]
     spelled = [arms, *filter(None, [subgroups]), *(levels_of(study, each.name) for each in variables if each.levels)]
     notes = disclosures(replace(arms, codes=arms.codes[in_first]), one_set, spelled, comparisons)
+    if unstated := [each.name for each in mediators if each.unordered and each.name not in roles.categorical]:
+        notes.append(f"Taken to have levels in no order: {quoted(unstated)}.")
     if unweighted:
         notes.append(f"Left out, since “{roles.weights}” is 0: {people(unweighted)}.")
     if percentages := [each.name for each in variables if not each.levels and written_as_percent(study, each.name)]:

@@ -18,13 +18,12 @@ class Arrangement(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """A subgroup keeps its whole trial's arrangement, and its whole clusters' means."""
+    """A subgroup keeps its whole trial's arrangement."""
 
     name: str
     label: str
     ids: np.ndarray  # [person]
     arrangement: Arrangement
-    mediator_means: np.ndarray | None = None  # [person]: the cluster's, if people may affect one another through it
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -52,8 +51,14 @@ class Clusters:
         return sizes_by_arm(self.codes, arm, weights)
 
     def take(self, people: np.ndarray) -> "Clusters":
-        means = None if self.mediator_means is None else self.mediator_means[people]
-        return replace(self, ids=self.ids[people], mediator_means=means)
+        return replace(self, ids=self.ids[people])
+
+    def spillover_means(self, mediator: np.ndarray, arm: np.ndarray) -> np.ndarray | None:
+        """Of a mediator [..., person], where clusters were randomised and it varies within them."""
+        rows = mediator.reshape(-1, len(arm))
+        if self.arrangement != Arrangement.RANDOMISED or all(is_constant_within(each, self.codes) for each in rows):
+            return None
+        return np.reshape([_mediator_means(each, self.codes, arm) for each in rows], mediator.shape)
 
 
 def sizes_by_arm(codes: np.ndarray, arm: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -109,12 +114,11 @@ def _mediator_means(mediator: np.ndarray, codes: np.ndarray, arm: np.ndarray) ->
     return (np.bincount(codes, np.where(observed, known, predicted)) / np.bincount(codes))[codes]
 
 
-def clusters_of(name: str, label: str, ids: np.ndarray, arm: np.ndarray, mediator: np.ndarray) -> Clusters:
+def clusters_of(name: str, label: str, ids: np.ndarray, arm: np.ndarray) -> Clusters:
     codes = np.unique(ids, return_inverse=True)[1]
     sizes = sizes_by_arm(codes, arm)
     if share_in_both_arms(sizes):
         return Clusters(name, label, ids, Arrangement.BOTH_ARMS)
     if ((sizes * (sizes > 1)).sum(axis=0) < LEAST_SHARE * sizes.sum(axis=0)).any():
         return Clusters(name, label, ids, Arrangement.ONE_ARM)
-    means = None if is_constant_within(mediator, codes) else _mediator_means(mediator, codes, arm)
-    return Clusters(name, label, ids, Arrangement.RANDOMISED, means)
+    return Clusters(name, label, ids, Arrangement.RANDOMISED)

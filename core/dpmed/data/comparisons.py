@@ -1,19 +1,19 @@
-"""From coded variables to the trials that are fitted: one for each active arm, mediator and subgroup."""
+"""From coded variables to the trials that are fitted: one for each active arm, subgroup and separate mediator."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from dpmed.data.clusters import clusters_of
 from dpmed.data.columns import rows_named
-from dpmed.data.lattice import Lattice, integer_lattice, observed_lattice
+from dpmed.data.lattice import CELLS_AMONG_SEVERAL, MOST_CELLS, Lattice, integer_lattice, observed_lattice
 from dpmed.data.table import Table
-from dpmed.data.trial import Trial, Variable, effective_size, pooled_sd
+from dpmed.data.trial import Mediator, Trial, Variable, effective_size, pooled_sd
 from dpmed.errors import InputError
 from dpmed.wording import quoted
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MOST_ARMS = 12
 MOST_INTEGER_CELLS = 2001
 OPTIONAL_ROLES = ("subgroup", "follow_up", "cluster", "weights", "imputation")  # fields that may be None
+LISTED_ROLES = ("mediators", "covariates", "auxiliary")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,9 @@ class CodedTable:
     cluster: Variable | None = None  # a number for each, and for each person who is in none
     weights: Variable | None = None
     imputation: Variable | None = None  # each imputed set has everyone, and follows the one before
+    auxiliary: tuple[Variable, ...] = ()
+    paths: str = "parallel"
+    moderator: str | None = None  # the name of one of the covariates
 
     @property
     def sets(self) -> list[slice]:
@@ -49,13 +53,12 @@ class CodedTable:
         return [slice(*ends) for ends in pairwise(np.searchsorted(sets.values, range(len(sets.levels or ()) + 1)))]
 
     def take(self, people: np.ndarray | slice) -> "CodedTable":
+        taken: dict[str, Any] = {
+            role: tuple(each.take(people) for each in getattr(self, role)) for role in LISTED_ROLES
+        }
         single = {role: getattr(self, role) for role in ("treatment", "outcome", *OPTIONAL_ROLES)}
         return replace(
-            self,
-            rows=self.rows[people],
-            mediators=tuple(each.take(people) for each in self.mediators),
-            covariates=tuple(each.take(people) for each in self.covariates),
-            **{role: each and each.take(people) for role, each in single.items()},
+            self, rows=self.rows[people], **taken, **{role: each and each.take(people) for role, each in single.items()}
         )
 
 
@@ -91,14 +94,24 @@ class Comparison:
         """One for each set."""
         return _pooled([replace(each, trial=trial) for each, trial in zip(self.sets, trials, strict=True)])
 
+    def along(self, place: int) -> "Comparison":
+        """With only the mediator at that place in its trials."""
+
+        def alone(trial: Trial) -> Trial:
+            return trial.along(trial.mediators[place])
+
+        return _pooled(
+            [replace(each, trial=alone(each.trial), randomised=alone(each.randomised)) for each in self.sets]
+        )
+
     @property
     def key(self) -> tuple[str, str, str | None]:
-        return self.trial.arm_names[1], self.trial.mediator.name, self.subgroup
+        return self.trial.arm_names[1], " + ".join(each.name for each in self.trial.listed_mediators), self.subgroup
 
     def flow(self) -> pd.DataFrame:
         """People by arm. The four rows after `randomised`, with any `left_before_mediator`, add up to it."""
         everyone = self.randomised
-        mediator, outcome = everyone.mediator.seen, everyone.outcome.seen
+        mediator, outcome = everyone.mediators_seen, everyone.outcome.seen
         groups = {
             "randomised": np.ones(len(everyone), dtype=bool),
             "both_seen": mediator & outcome,
@@ -150,7 +163,8 @@ def _integer_lattice(table: Table, mediator: Variable, rows: np.ndarray, bounds:
 
 
 def _on(comparison: Comparison, lattice: Lattice) -> Comparison:
-    trial, randomised = (replace(part, lattice=lattice) for part in (comparison.trial, comparison.randomised))
+    parts = comparison.trial, comparison.randomised
+    trial, randomised = (part.along(replace(part.mediator, lattice=lattice)) for part in parts)
     return replace(comparison, trial=trial, randomised=randomised)
 
 
@@ -158,6 +172,8 @@ def on_lattice(
     table: Table, comparisons: Sequence[Comparison], bounds: tuple[float, float] | None, every_integer: bool
 ) -> tuple[Comparison, ...]:
     """With a cell for every integer (the Poisson kernel's) or for each value seen. Subgroups follow their trial."""
+    if comparisons[0].trial.several:  # only one model takes them
+        return tuple(comparisons)
     moved = []
     for each in comparisons:
         if each.subgroup is None:
@@ -177,14 +193,44 @@ def as_analysed(randomised: Trial, missing: str) -> Trial:
     return randomised.family.complete_cases(randomised) if missing == "complete_cases" else randomised
 
 
-def _by_subgroup(pair: CodedTable, lattice: Lattice, spread: float, missing: str) -> Iterator[Comparison]:
-    """Everyone and then each subgroup, for two arms, one mediator and one set."""
-    (mediator,), subgroup, sets = pair.mediators, pair.subgroup, pair.imputation
-    variables = pair.treatment, mediator, pair.outcome, pair.family, pair.covariates
-    whole = Trial(*variables, lattice, spread, pair.rows, pair.follow_up, weights=pair.weights)
-    if cluster := pair.cluster:
-        clusters = clusters_of(cluster.name, cluster.label, cluster.values, whole.arm, mediator.values)
-        whole = replace(whole, clusters=clusters)
+def _as_mediator(pair: CodedTable, variable: Variable, place: int) -> Mediator:
+    if not all(variable.seen[each].any() for each in pair.sets):
+        raise InputError(f"“{variable.name}” is empty in arms {quoted(pair.treatment.levels or ())}.", field="mediator")
+    lattice = observed_lattice(
+        variable.values[variable.seen], CELLS_AMONG_SEVERAL if pair.mediators[1:] else MOST_CELLS
+    )
+    spread = float(np.mean([pooled_sd(variable.values[each], pair.treatment.values[each]) for each in pair.sets]))
+    about = variable.name, variable.label, variable.values, variable.levels, variable.unordered
+    return Mediator(*about, lattice=lattice, sd=spread, place=place)
+
+
+def _in_clusters(trial: Trial, cluster: Variable) -> Trial:
+    clusters, mediators = clusters_of(cluster.name, cluster.label, cluster.values, trial.arm), []
+    for each in trial.mediators:
+        levels = np.arange(len(each.levels or ()))[:, np.newaxis]
+        values = np.where(each.seen, each.values == levels, np.nan) if each.unordered else each.values
+        mediators.append(replace(each, cluster_means=clusters.spillover_means(values, trial.arm)))
+    return replace(trial, clusters=clusters, mediators=tuple(mediators))
+
+
+def _by_subgroup(pair: CodedTable, mediators: Sequence[Mediator], unit: float, missing: str) -> Iterator[Comparison]:
+    """Everyone and then each subgroup, for two arms and one set."""
+    subgroup, sets, ordered = pair.subgroup, pair.imputation, pair.paths == "ordered"
+    whole = Trial(
+        pair.treatment,
+        tuple(mediators if ordered else sorted(mediators, key=lambda each: each.name)),
+        pair.outcome,
+        pair.family,
+        pair.covariates,
+        pair.rows,
+        pair.follow_up,
+        weights=pair.weights,
+        ordered=ordered,
+        auxiliary=pair.auxiliary,
+        moderator_name=pair.moderator,
+        standard_unit=unit,
+    )
+    whole = _in_clusters(whole, pair.cluster) if pair.cluster else whole
     name = sets.levels[int(sets.values[0])] if sets and sets.levels else None
     for stream, level in enumerate([None, *((subgroup and subgroup.levels) or ())]):
         members = whole.take(subgroup.values == stream - 1) if subgroup and stream else whole
@@ -197,11 +243,18 @@ def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
     for active, name in enumerate(actives, 1):
         pair = coded.take(np.isin(coded.treatment.values, [0, active])) if len(actives) > 1 else coded
         treatment = replace(pair.treatment, values=np.sign(pair.treatment.values), levels=(control, name))
-        for mediator in pair.mediators:
-            own = replace(pair, treatment=treatment, mediators=(mediator,))
-            if not all(mediator.seen[each].any() for each in own.sets):
-                raise InputError(f"“{mediator.name}” is empty in arms {quoted((control, name))}.", field="mediator")
-            lattice = observed_lattice(mediator.values[mediator.seen])
-            spread = float(np.mean([pooled_sd(mediator.values[each], treatment.values[each]) for each in own.sets]))
-            sets = (_by_subgroup(own.take(each), lattice, spread, missing) for each in own.sets)
-            yield from map(_pooled, zip(*sets, strict=True))
+        sets = (pair.take(each) for each in pair.sets)
+        spreads = [
+            pooled_sd(
+                each.outcome.values, np.sign(each.treatment.values), each.weights.values if each.weights else None
+            )
+            for each in sets
+        ]
+        for together in zip(pair.mediators) if coded.paths == "separate" else [pair.mediators]:
+            own = replace(pair, treatment=treatment, mediators=together)
+            mediators = [_as_mediator(own, each, pair.mediators.index(each)) for each in together]
+            by_set = (
+                _by_subgroup(own.take(each), [one.take(each) for one in mediators], float(np.mean(spreads)), missing)
+                for each in own.sets
+            )
+            yield from map(_pooled, zip(*by_set, strict=True))

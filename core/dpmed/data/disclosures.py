@@ -31,4 +31,8 @@ def disclosures(
         if constant := [each.name for each in comparison.randomised.covariates if each.name not in used]:
             where = f" in subgroup “{comparison.subgroup}”" if comparison.subgroup else ""
             notes.append(f"Not adjusted for, since no two people{where} are seen to differ in it: {quoted(constant)}.")
+        informing = {each.name for each in comparison.trial.auxiliary}
+        if idle := [each.name for each in comparison.randomised.auxiliary if each.name not in informing]:
+            where = f" in subgroup “{comparison.subgroup}”" if comparison.subgroup else ""
+            notes.append(f"Not used{where}, since they inform no missing value: {quoted(idle)}.")
     return list(dict.fromkeys(notes))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MOST_CELLS = 256
+CELLS_AMONG_SEVERAL = 16  # for each of several mediators, whose lattices serve only the checks
 SLOPE_REACH = 0.04  # in distances between the 10th and 90th percentiles: 0.1 SD of a normal mediator
 
 
@@ -28,13 +29,13 @@ class Lattice:
         return np.concatenate([[0], np.cumsum(self.counts)]) / self.counts.sum()
 
 
-def observed_lattice(seen: np.ndarray) -> Lattice:
-    """A cell for each distinct value or, past MOST_CELLS of them, cells cut at quantiles with ties kept whole."""
+def observed_lattice(seen: np.ndarray, most: int = MOST_CELLS) -> Lattice:
+    """A cell for each distinct value or, past `most` of them, cells cut at quantiles with ties kept whole."""
     distinct, counts = np.unique(seen, return_counts=True)
-    if len(distinct) <= MOST_CELLS:
+    if len(distinct) <= most:
         return Lattice(distinct, distinct, np.ones(len(distinct), dtype=bool), counts)
     # Going by each value's mid-rank leaves a pile in a cell of its own.
-    quantile = np.floor((np.cumsum(counts) - counts / 2) / len(seen) * MOST_CELLS)
+    quantile = np.floor((np.cumsum(counts) - counts / 2) / len(seen) * most)
     first = np.flatnonzero(np.diff(quantile, prepend=-1))
     last = np.append(first[1:], len(distinct)) - 1
     people = np.add.reduceat(counts, first)

@@ -14,7 +14,6 @@ from dpmed.spec.roles import Roles
 from dpmed.wording import quoted
 
 BUILD = Offer("Build the table", asks="build")
-NO_UNORDERED_MEDIATOR = "dpmed cannot yet analyse a mediator with three or more unordered levels."
 MOST_CODES = 4
 # What is read as missing among words, but only while no missing codes are listed.
 _USUAL_CODES = ("NA", "N/A", "n/a", "NaN", "nan", "NULL")

@@ -1,6 +1,8 @@
 """Coding a mediator and a covariate. A column's type is stated or plain, never guessed."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +25,14 @@ from dpmed.spec import Spec, label_of
 from dpmed.wording import counted, listed, quoted
 
 MOST_CATEGORIES = 1000
+MOST_UNORDERED_LEVELS = 12
+# Levels that are named so probably have an order, which the user should give.
+GRADED = re.compile(
+    r"\d|\b(?:no(?:ne|t)?|never|rare|seldom|some|occasion|often|frequent|always|daily|weekly|low|medium|mid|high|mild"
+    r"|moderate|severe|poor|fair|good|excellent|(?:dis)?agree|very|slight|little|much|worse|better|improv|partial|full"
+    r"|complete|small|large|less|more|(?:dis)?satisf|i{1,3}\b)",
+    re.IGNORECASE,
+)
 LOW_WORDS = {"no", "n", "false", "none", "low", "lower", "absent", "negative", "below", "non-responder"}
 
 
@@ -85,8 +95,11 @@ def _mediator_order(table: Table, levels: Levels, roles: Spec) -> Variable:
         raise InputError(
             f"The mediator “{levels.column}” is text, and no order is given for {quoted(unplaced)}.",
             field="mediator_order",
-            fix=f"If its levels have an order, list them all from lowest to highest. {offers.NO_UNORDERED_MEDIATOR}",
-            offers=[Offer("Put its levels in order", asks="mediator_order")],
+            fix="List them all from lowest to highest or, if they have no order, state that it is categorical.",
+            offers=[
+                Offer("Put its levels in order", asks="mediator_order"),
+                offers.stated(roles, levels.column, "categorical"),
+            ],
         )
     everyone = list(range(len(levels.names)))
     if not own_order:
@@ -94,11 +107,35 @@ def _mediator_order(table: Table, levels: Levels, roles: Spec) -> Variable:
     return categorical(table, levels, everyone)
 
 
+def _unordered(table: Table, levels: Levels, field: str) -> Variable:
+    if len(levels.names) > MOST_UNORDERED_LEVELS:
+        raise InputError(
+            f"“{levels.column}” has {len(levels.names):,} unordered levels, and the limit is {MOST_UNORDERED_LEVELS}.",
+            field=field,
+            fix="Merge the rarer ones.",
+        )
+    return replace(categorical(table, levels), unordered=len(levels.names) > 2)
+
+
+def code_auxiliary(table: Table, column: str, roles: Spec) -> Variable:
+    """It only predicts, so text needs no order."""
+    refuse_empty_or_dates(table, column, "auxiliary")
+    if column in roles.categorical or not holds_numbers(table, column):
+        return _unordered(table, levels_of(table, column), "auxiliary")
+    return Variable(column, table.label(column), amounts(table, column, "auxiliary", roles))
+
+
 def code_mediator(table: Table, column: str, roles: Spec) -> Variable:
     refuse_empty_or_dates(table, column, "mediator")
-    as_numbers = holds_numbers(table, column) and not getattr(table.frame[column].dtype, "ordered", False)
-    levels = levels_of(table, column) if roles.mediator_order or not as_numbers else None
-    if levels and (not as_numbers or any(levels.match(label) is not None for label in roles.mediator_order)):
+    own_order, is_stated = getattr(table.frame[column].dtype, "ordered", False), column in roles.categorical
+    as_numbers = holds_numbers(table, column) and not own_order
+    levels = levels_of(table, column) if roles.mediator_order or is_stated or not as_numbers else None
+    is_placed = bool(levels and any(levels.match(label) is not None for label in roles.mediator_order))
+    if levels and len(levels.names) > 2:
+        is_graded = as_numbers or own_order or is_placed or any(map(GRADED.search, levels.names))
+        if is_stated or not is_graded:
+            return _unordered(table, levels, "mediator")
+    if levels and (not as_numbers or is_placed):
         mediator = _mediator_order(table, levels, roles)
     else:
         mediator = Variable(column, table.label(column), amounts(table, column, "mediator", roles))

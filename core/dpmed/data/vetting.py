@@ -1,5 +1,7 @@
 """Refusing a coded trial that would give a plausible number with no meaning, and noting one that looks wrong."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 
@@ -10,25 +12,28 @@ from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable, pooled_sd
 from dpmed.errors import InputError, Offer
 from dpmed.spec.roles import Roles
-from dpmed.wording import counted, people
+from dpmed.wording import counted, people, quoted
 
 FEWEST_COMPLETE = 2
 FEWEST_TO_JUDGE_BALANCE = 8
 IMPLAUSIBLE_IMBALANCE = 5.0  # standard errors
+ONE_AND_THE_SAME = 1e-4  # of a mediator's variance, that the others leave unexplained
+_ONE_AT_A_TIME = Offer("Analyse them one at a time", {"paths": "separate"})
 
 
 def vet_fit(table: Table, trial: Trial, randomised: Trial, subgroup: str | None) -> None:
     where = f" in subgroup “{subgroup}”" if subgroup else ""
-    complete = np.bincount(trial.arm[trial.mediator.seen & trial.outcome.seen], minlength=2)
     for arm, name in enumerate(trial.arm_names):
-        if complete[arm] < FEWEST_COMPLETE:
-            rows = randomised.rows[randomised.arm == arm]
-            raise InputError(
-                f"Arm “{name}” has {people(complete[arm])} with both “{trial.mediator.name}” and "
-                f"“{trial.outcome.name}”{where}, and needs {FEWEST_COMPLETE} or more."
-                f"{f' See {rows_named(table, rows)}.' if len(rows) else ''}",
-                field="subgroup" if subgroup else "treatment",
-            )
+        for field, variables in (("treatment", trial.mediators), ("auxiliary", trial.auxiliary)):
+            for each in variables:
+                if (complete := int((each.seen & trial.outcome.seen)[trial.arm == arm].sum())) < FEWEST_COMPLETE:
+                    rows = randomised.rows[randomised.arm == arm]
+                    raise InputError(
+                        f"Arm “{name}” has {people(complete)} with both “{each.name}” and "
+                        f"“{trial.outcome.name}”{where}, and needs {FEWEST_COMPLETE} or more."
+                        f"{f' See {rows_named(table, rows)}.' if len(rows) else ''}",
+                        field="subgroup" if subgroup else field,
+                    )
         for covariate in trial.covariates:
             if (known := int(covariate.seen[trial.arm == arm].sum())) < FEWEST_COMPLETE:
                 raise InputError(
@@ -38,6 +43,29 @@ def vet_fit(table: Table, trial: Trial, randomised: Trial, subgroup: str | None)
                     fix="Leave that covariate out.",
                 )
     trial.family.vet(trial, where, "subgroup" if subgroup else "outcome")
+
+
+def vet_mediators(trial: Trial) -> None:
+    """Where the data cannot tell mediators apart, the priors alone would share the effect out among them."""
+    for first, second in combinations(trial.listed_mediators, 2):
+        if (first.seen & second.seen).sum() <= FEWEST_COMPLETE:
+            text = f"Hardly anyone has both “{first.name}” and “{second.name}”, so they cannot be analysed together."
+            raise InputError(text, field="mediator", offers=[_ONE_AT_A_TIME])
+    known, earlier = trial.mediators_seen, list[str]()
+    columns = [np.ones(known.sum())]
+    for each in trial.listed_mediators if trial.several else ():
+        own = each.components[int(each.unordered) :, known]
+        if earlier and known.sum() > len(columns) + FEWEST_TO_JUDGE_BALANCE:
+            left = own.T - np.transpose(columns) @ np.linalg.lstsq(np.transpose(columns), own.T)[0]
+            if (left.var(axis=0) < ONE_AND_THE_SAME * own.var(axis=1)).any():
+                raise InputError(
+                    f"“{each.name}” can be worked out from {quoted(earlier)}, so their effects cannot be told apart.",
+                    field="mediator",
+                    fix="Leave one out, such as a total beside its parts.",
+                    offers=[_ONE_AT_A_TIME],
+                )
+        earlier.append(each.name)
+        columns += [(row - row.mean()) / (row.std() or 1) for row in own if len(row)]
 
 
 def _by_arm(covariate: Variable, trial: Trial) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from dpmed.estimands.estimand import Estimand, Regime
 from dpmed.models.curves import SPILLOVER
 from dpmed.models.posterior import Posterior
 from dpmed.models.sets import widened
-from dpmed.spec.sensitivity import Scale
+from dpmed.spec.sensitivity import Scale, is_additive
 
 CONTRASTS: dict[str, tuple[Regime, Regime]] = {
     "total": ((1, 1), (0, 0)),
@@ -28,16 +28,27 @@ MEANS: dict[str, Regime] = {"r00": (0, 0), "r10": (1, 0), "r01": (0, 1), "r11": 
 
 
 def no_effect(scale: Scale) -> float:
-    return 0.0 if scale == "difference" else 1.0
+    return 0.0 if is_additive(scale) else 1.0
 
 
 def mean_draws(means: np.ndarray) -> dict[str, np.ndarray]:
     return {name: means[..., arm, mediator_arm] for name, (arm, mediator_arm) in MEANS.items()}
 
 
-def compared(first: np.ndarray, second: np.ndarray, scale: Scale) -> np.ndarray:
-    if scale == "difference":
-        return first - second
+def scale_in(trial: Trial, scale: Scale) -> Scale | float:
+    """As `compared` takes it: the standardised one is the SD by which differences are divided."""
+    return trial.standard_unit if scale == "standardised" else scale
+
+
+def less(whole: np.ndarray, part: np.ndarray, scale: Scale) -> np.ndarray:
+    """One effect without another."""
+    return whole - part if is_additive(scale) else whole / part
+
+
+def compared(first: np.ndarray, second: np.ndarray, scale: Scale | float) -> np.ndarray:
+    assert scale != "standardised", "see scale_in"
+    if is_additive(scale):
+        return (first - second) / (1 if isinstance(scale, str) else scale)
     # Draws are stored in single precision, in which a risk can round to exactly 0 or 1.
     means = np.clip([first, second], 1e-30, 1 - 1e-9 if scale in ("odds_ratio", "hazard_ratio") else None)
     first, second = (
@@ -46,13 +57,13 @@ def compared(first: np.ndarray, second: np.ndarray, scale: Scale) -> np.ndarray:
     return first / second
 
 
-def contrast_draws(means: np.ndarray, scale: Scale = "difference") -> dict[str, np.ndarray]:
+def contrast_draws(means: np.ndarray, scale: Scale | float = "difference") -> dict[str, np.ndarray]:
     return {
         name: compared(means[..., *first], means[..., *second], scale) for name, (first, second) in CONTRASTS.items()
     }
 
 
-def _split_draws(trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
+def _split_draws(trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale | float) -> dict[str, np.ndarray]:
     """Through the mean with a person's own mediator at its control value, and the cluster's at its active one."""
     if SPILLOVER not in posterior.arrays:
         return {}
@@ -82,10 +93,10 @@ class Natural(Estimand):
         rows |= {PROPORTION, *NIE_PARTS} if "nie" in rows else set()
         return rows | {name for name, own in MEANS.items() if own == regime}
 
-    def by_median(self, scale: Scale) -> Collection[str]:
-        return (PROPORTION,) if scale == "difference" else self.labels
+    def by_median(self, scale: Scale, rows: Collection[str] = ()) -> Collection[str]:
+        return (PROPORTION,) if is_additive(scale) else self.labels
 
-    def references(self, scale: Scale) -> Mapping[str, float]:
+    def references(self, scale: Scale, rows: Collection[str] = ()) -> Mapping[str, float]:
         return dict.fromkeys((*CONTRASTS, *NIE_PARTS), no_effect(scale))
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
@@ -93,7 +104,8 @@ class Natural(Estimand):
         differences = contrast_draws(means)
         with np.errstate(divide="ignore", invalid="ignore"):
             proportion = {PROPORTION: differences["nie"] / differences["total"]}
-        return contrast_draws(means, scale) | proportion | _split_draws(trial, posterior, means, scale)
+        own = scale_in(trial, scale)
+        return contrast_draws(means, own) | proportion | _split_draws(trial, posterior, means, own)
 
 
 NATURAL = Natural()

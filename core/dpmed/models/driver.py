@@ -9,7 +9,7 @@ from time import perf_counter
 import numpy as np
 
 from dpmed.data.trial import Trial
-from dpmed.models.curves import CURVES, summary_over, summed
+from dpmed.models.curves import BY_PATH, CURVES, CURVES_BY_PATH, in_active_arm, summary_over, summed
 from dpmed.models.model import Model
 from dpmed.models.pooled import PooledSampler
 from dpmed.models.posterior import Chain, Posterior, Sampler
@@ -118,6 +118,17 @@ class Chains:
             return means
         curves = np.concatenate(list(self.store.array(CURVES)))
         return summed(summary_over(family, self._trials, knots, len(curves)), curves).reshape(means.shape)
+
+    def path_means(self, family: Family | None = None) -> np.ndarray | None:
+        """BY_PATH so far, as [chain, draw, ...], if there are several mediators. By default, of the usual mean."""
+        if not self._trial.several:
+            return None
+        means, knots = self.store.array(BY_PATH), self._sampler.knots
+        if knots is None or family in (None, self._trial.family):
+            return means
+        curves = np.concatenate(list(self.store.array(CURVES_BY_PATH)))
+        summary = summary_over(family or self._trial.family, self._trials, knots, len(curves))
+        return in_active_arm(summary, curves).reshape(means.shape)
 
     def posterior(self) -> Posterior:
         return self._sampler.completed(self.store.posterior())

@@ -87,20 +87,18 @@ class PooledSampler:
     def _omitted(self, each: Posterior, trial: Trial) -> np.ndarray:
         """For the first set's covariates. One that is constant in this set confounds nothing here."""
         own = dict(zip((one.name for one in trial.covariates), each.arrays.get("omitted", np.empty(0)).T, strict=True))
-        none = np.zeros(len(each), np.float32)
-        return np.column_stack([own.get(covariate.name, none) for covariate in self._trials[0].covariates])
+        none = np.zeros((len(trial.mediators), len(each)), np.float32)
+        return np.array([own.get(covariate.name, none) for covariate in self._trials[0].covariates]).T
 
     def completed(self, posterior: Posterior) -> Posterior:
-        """Parameters are kept only if every set has as many. The mediator's residuals are those of the first."""
+        """The mediators' residuals are those of the first set."""
         posterior = replace(posterior, sets=len(self._samplers), knots=self.knots)
         sets = [self._completed_set(posterior, place) for place in range(posterior.sets)]
-        arrays = {
-            name: array
-            for name, array in posterior.arrays.items()
-            if all(shapes[name] == array.shape[1:] for shapes in self._shapes)
-        }
-        if adjustment := sets[0].adjustment:
+        arrays, adjustments = dict(posterior.arrays), []
+        for place, first in enumerate(sets[0].adjustments):
+            explained = np.mean([each.adjustments[place].explained if each.adjustments else 0 for each in sets])
+            adjustments.append(first._replace(explained=float(explained)))
+        if adjustments:
             arrays["omitted"] = in_turn(list(map(self._omitted, sets, self._trials)))
-            explained = np.mean([each.adjustment.explained if each.adjustment else 0 for each in sets])
-            adjustment = adjustment._replace(explained=float(explained))
-        return replace(posterior, arrays=arrays, adjustment=adjustment)
+        profiles = tuple(one for each in sets for one in each.profiles)
+        return replace(posterior, arrays=arrays, adjustments=tuple(adjustments), profiles=profiles)

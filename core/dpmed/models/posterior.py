@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dpmed.compiled import kernel
+from dpmed.data.trial import Trial
 from dpmed.errors import InputError
-from dpmed.models.curves import means_of_curves
+from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED, means_of_curves
 from dpmed.outcomes.family import Summary
 
 RUN_AGAIN = "This result was made by dpmed 0.1, which kept no parameters, so it needs to be run again."
@@ -71,6 +72,7 @@ class Posterior:
     """All chains' draws, one chain after another, with the fields of `Draws`.
 
     f and q are the view of the draws that χ and Assumption 5 need. With covariates Σ f · q only comes near the means.
+    With several mediators their lattices follow one another, and q is only that of each arm's own mediators.
     """
 
     means: np.ndarray
@@ -79,9 +81,10 @@ class Posterior:
     traces: Mapping[str, np.ndarray]
     chains: int
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
-    adjustment: Adjustment | None = None
+    adjustments: tuple[Adjustment, ...] = ()  # for each mediator, if there are covariates
     knots: np.ndarray | None = None  # the times or grades at which `arrays` has curves
     sets: int = 1  # of imputed data, which each chain's draws take in turn, in whole rounds
+    profiles: tuple[Mapping[str, np.ndarray], ...] = ()  # for each set, what a regression needs beside its parameters
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -89,6 +92,11 @@ class Posterior:
     @property
     def draws_per_chain(self) -> int:
         return len(self) // self.chains
+
+    @property
+    def adjustment(self) -> Adjustment | None:
+        """The first mediator's."""
+        return next(iter(self.adjustments), None)
 
     @property
     def lattice_is_whole(self) -> bool:
@@ -118,13 +126,34 @@ class Posterior:
         means, outcomes, arrays = means_of_curves(summary, self.arrays, self.shares.shape[2])
         return replace(self, means=means, outcomes=outcomes, arrays=arrays)
 
+    def along(self, trial: Trial, place: int) -> "Posterior":
+        """With the lattice and the links of one of the trial's mediators. The means stay those of them all."""
+        if not trial.several:
+            return self
+        first, own = sum(len(each.lattice) for each in trial.mediators[:place]), trial.components_of(place)
+        cells = slice(first, first + len(trial.mediators[place].lattice))
+        parts = {
+            "links": own,
+            CURVE_SLOPES: own,
+            CURVES_BY_GROUP: cells,
+            CURVES: slice(None),
+            CURVES_CONFOUNDED: slice(None),
+        }
+        return replace(
+            self,
+            shares=self.shares[..., cells] / self.shares[..., cells].sum(axis=2, keepdims=True),
+            outcomes=np.ascontiguousarray(self.outcomes[..., cells]),
+            arrays={name: self.arrays[name][..., part] for name, part in parts.items() if name in self.arrays},
+            adjustments=self.adjustments[place : place + 1],
+        )
+
     def thinned(self, most: int) -> "Posterior":
         """At most about `most` draws, evenly spaced in each chain, and as many of each set."""
         every = -(-len(self) // most)
         return self._take(np.arange(len(self)).reshape(self.chains, -1, self.sets)[:, ::every].ravel())
 
     def of_set(self, place: int) -> "Posterior":
-        return replace(self._take(slice(place, None, self.sets)), sets=1)
+        return replace(self._take(slice(place, None, self.sets)), sets=1, profiles=self.profiles[place:][:1])
 
     def _take(self, kept: np.ndarray | slice) -> "Posterior":
         traces, arrays = ({name: each[kept] for name, each in named.items()} for named in (self.traces, self.arrays))

@@ -10,6 +10,12 @@ ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
 @step
+def whole(constant: int) -> int:
+    """As a plain integer. numba compiles a step anew for each literal that it is called with."""
+    return constant + 0
+
+
+@step
 def between(start: int, end: int) -> range:
     return range(np.uint64(start), np.uint64(end))
 
@@ -21,6 +27,14 @@ def dot(first: np.ndarray, second: np.ndarray, start: int, end: int) -> float:
     for index in between(start, end):
         total += first[index] * second[index]
     return total
+
+
+@step
+def total(values: np.ndarray, start: int, end: int) -> float:
+    found = 0.0
+    for index in between(start, end):
+        found += values[index]
+    return found
 
 
 @step

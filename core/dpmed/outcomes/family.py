@@ -56,6 +56,7 @@ class Family(ABC):
     roles: ClassVar[tuple[str, ...]] = ()  # the settings that it alone has
     two_valued: ClassVar[bool] = False  # whether each person's outcome is 0 or 1
     has_curves: ClassVar[bool] = False  # whether its draws hold a chance at several times or grades
+    has_censoring: ClassVar[bool] = False  # whether an outcome that is recorded may still be only partly known
     # Those on which its effects can be shown, with their titles.
     scales: ClassVar[Mapping[Scale, str]] = MappingProxyType({"difference": "Mean difference"})
     departure: ClassVar[str] = "delta"  # the setting by which the article's hidden confounding moves it
@@ -117,9 +118,13 @@ class Family(ABC):
         """How the regression model ties these outcomes to its predictor, if that is by a latent normal variable."""
         return None
 
+    def is_latent_in(self, trial: Trial) -> bool:
+        """Whether it is fitted by its `likelihood`. Past the plainest trial, every outcome is fitted by its scores."""
+        is_plain = trial.has_one_scale and not (trial.is_designed or trial.auxiliary or trial.moderator)
+        return is_plain and self.latent_words is not None
+
     def model_words(self, trial: Trial) -> ModelWords:
-        """With clusters or weights, every outcome is fitted by its scores."""
-        return self.latent_words if self.latent_words and not trial.is_designed else self.scored_words
+        return self.latent_words if self.latent_words and self.is_latent_in(trial) else self.scored_words
 
     def summarised(self, settings: Sensitivity, trial: Trial) -> Family:
         """The family that speaks of the mean which these settings choose. Refuses a choice that it does not have."""
@@ -196,7 +201,8 @@ class Family(ABC):
 
     def decimals(self, trial: Trial, scale: Scale) -> int:
         """Of its effects, the same in every table of an analysis: two digits of a difference's usual error."""
-        return significant_decimals(2 * trial.outcome_sd / len(trial) ** 0.5) if scale == "difference" else 2
+        spread = {"difference": trial.outcome_sd, "standardised": 1.0}.get(scale)
+        return 2 if spread is None else significant_decimals(2 * spread / len(trial) ** 0.5)
 
     def measure(self, name: str) -> str:
         """Its mean, as a title."""

@@ -1,5 +1,7 @@
 """An amount, whose mean is compared. Nothing is assumed of its distribution."""
 
+from types import MappingProxyType
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,7 @@ FARTHEST_MEAN_IN_SDS = 10_000
 class Numeric(Family):
     name = "numeric"
     noun = "a numeric outcome"
+    scales = MappingProxyType({**Family.scales, "standardised": "Standardised mean difference"})
     latent_words = ModelWords(
         "a Bayesian regression for its mean",
         "standard deviations of the outcome",

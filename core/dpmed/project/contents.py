@@ -47,17 +47,28 @@ class FitRecord(BaseModel):
     traces: list[str]
     complete: bool
     arrays: list[str] = []
-    explained: float | None = None  # with residuals.npy, the posterior's adjustment
+    explained: list[float] = []  # with residuals.npy, the posterior's adjustments
+    profiles: list[str] = []  # the names of each set's arrays
     knots: list[float] | None = None
 
 
 class VariableRecord(BaseModel):
     role: Literal[
-        "treatment", "outcome", "mediator", "covariate", "subgroup", "follow_up", "cluster", "weights", "imputation"
+        "treatment",
+        "outcome",
+        "mediator",
+        "auxiliary",
+        "covariate",
+        "subgroup",
+        "follow_up",
+        "cluster",
+        "weights",
+        "imputation",
     ]
     name: str
     label: str
     levels: tuple[str, ...] | None
+    unordered: bool = False
 
 
 class CodingRecord(BaseModel):
@@ -66,6 +77,7 @@ class CodingRecord(BaseModel):
     family_fields: dict[str, Any] = {}
     variables: list[VariableRecord]
     disclosures: list[str]
+    moderator: str | None = None
 
 
 class ResultRecord(BaseModel):

@@ -124,6 +124,7 @@ def code_as_format_1(table: Table, spec: Spec) -> tuple[CodedTable, list[Compari
         mediators=tuple(_mediator(study, _column(table, name), spec.mediator_order) for name in spec.mediator),
         covariates=tuple(_covariate(study, _column(table, name), spec) for name in spec.covariates),
         subgroup=categorical(table, _levels(study, _column(table, spec.subgroup))) if spec.subgroup else None,
+        paths="separate",
     )
     comparisons, variables = (
         list(comparisons_of(coded, spec.missing)),

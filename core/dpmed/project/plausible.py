@@ -6,52 +6,87 @@ from dpmed.analysis.run import FEWEST_DRAWS
 from dpmed.data.comparisons import OPTIONAL_ROLES, CodedTable
 from dpmed.data.table import Table
 from dpmed.data.trial import Trial, Variable
-from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED, CURVES_SPILLOVER, SPILLOVER
+from dpmed.models.curves import (
+    BY_PATH,
+    CURVE_SLOPES,
+    CURVE_SLOPES_MODERATED,
+    CURVES,
+    CURVES_BY_GROUP,
+    CURVES_BY_PATH,
+    CURVES_CONFOUNDED,
+    CURVES_MODERATED,
+    CURVES_SPILLOVER,
+    MODERATED,
+    SLOPES_MODERATED,
+    SPILLOVER,
+)
 from dpmed.models.posterior import Posterior
+from dpmed.models.regression.profiles import Profiles
 from dpmed.standardise.tables import CONFOUNDING_KNOTS, MOST_GROUPS
 
 ROUNDING = 1e-3
+Shapes = dict[str, tuple[int, ...]]
 
 
 def _are_draws(array: np.ndarray, shape: tuple[int, ...]) -> bool:
     return array.shape == shape and array.dtype.kind in "iuf" and bool(np.isfinite(array).all())
 
 
+def _expected_shapes(posterior: Posterior, trial: Trial) -> Shapes:
+    """In one draw, of the arrays that tables read. Kernels read only the parameters, which are checked when used."""
+    mediators, strengths = len(trial.mediators), len(CONFOUNDING_KNOTS)
+    components, cells = trial.components_of(mediators - 1).stop, posterior.shares.shape[2]
+    shapes: Shapes = {"links": (2, components), "confounded": (2, strengths), "score_variances": (2, components)}
+    curves: Shapes = {CURVES: (2, 2), CURVE_SLOPES: (components,), CURVES_CONFOUNDED: (2, strengths)}
+    curves[CURVES_BY_GROUP] = (2, 2, min(MOST_GROUPS, cells) if trial.has_one_scale else cells)
+    if trial.covariates:
+        shapes["omitted"] = (mediators, len(trial.covariates))
+    if trial.has_spillover:
+        shapes[SPILLOVER], curves[CURVES_SPILLOVER] = (), (1,)
+    if components > 1:
+        shapes["score_gaps"] = (2, components)
+    if trial.several:
+        shapes[BY_PATH] = curves[CURVES_BY_PATH] = (mediators, 2)
+        shapes |= {"mediator_links": (components, components)} if trial.ordered else {}
+    if trial.moderator:
+        groups = posterior.arrays[MODERATED].shape[-1]
+        shapes[MODERATED] = curves[CURVES_MODERATED] = (2, 2, groups)
+        shapes[SLOPES_MODERATED] = curves[CURVE_SLOPES_MODERATED] = shapes["links_moderated"] = (components, groups)
+    knots = posterior.knots
+    return shapes | ({} if knots is None else {name: (len(knots), *shape) for name, shape in curves.items()})
+
+
 def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
     """A regression's draws have all of those that tables read or, if they are of format 1, no array at all."""
-    shapes = {"links": (2,), "confounded": (2, len(CONFOUNDING_KNOTS)), "score_variances": (2,)}
-    shapes |= {"omitted": (len(trial.covariates),)} if trial.covariates else {}
-    arrays, adjustment, knots = posterior.arrays, posterior.adjustment, posterior.knots
+    arrays, knots, shapes = posterior.arrays, posterior.knots, _expected_shapes(posterior, trial)
     if (knots is not None) != trial.family.has_curves:
         return False
-    spills = trial.clusters is not None and trial.clusters.mediator_means is not None
-    shapes |= {SPILLOVER: ()} if spills else {}
-    if knots is not None:
-        shapes |= {CURVES_SPILLOVER: (len(knots),)} if spills else {}
-        size, groups = len(knots), min(MOST_GROUPS, len(trial.lattice))
-        shapes |= {CURVES: (size, 2, 2), CURVES_BY_GROUP: (size, 2, 2, groups), CURVE_SLOPES: (size,)}
-        shapes |= {CURVES_CONFOUNDED: (size, 2, len(CONFOUNDING_KNOTS))}
-        if not (arrays and size and (np.diff(knots) > 0).all()):
-            return False
-    if adjustment and not (
-        0 <= adjustment.explained <= 1
-        and adjustment.residuals.shape == (len(trial),)
-        and np.array_equal(np.isfinite(adjustment.residuals), trial.mediator.seen)
+    if knots is not None and not (arrays and len(knots) and (np.diff(knots) > 0).all()):
+        return False
+    if len(posterior.adjustments) not in (0, len(trial.mediators)) or not all(
+        0 <= each.explained <= 1
+        and each.residuals.shape == (len(trial),)
+        and np.array_equal(np.isfinite(each.residuals), own.seen)
+        for each, own in zip(posterior.adjustments, trial.mediators, strict=False)
     ):
         return False
-    return not arrays or (
-        shapes.keys() <= arrays.keys()
-        and all(_are_draws(own, (len(posterior), *shapes.get(name, own.shape[1:]))) for name, own in arrays.items())
+    if not all(Profiles(**each).could_be_made(shapes["links"][1]) for each in posterior.profiles):
+        return False
+    if not arrays:
+        return trial.has_one_scale
+    return shapes.keys() <= arrays.keys() and all(
+        _are_draws(own, (len(posterior), *shapes.get(name, own.shape[1:]))) for name, own in arrays.items()
     )
 
 
 def could_be_drawn(posterior: Posterior, values: np.ndarray, trial: Trial) -> bool:
     """A NaN fails every comparison here."""
-    shares, outcomes, draws, cells = posterior.shares, posterior.outcomes, len(posterior), len(trial.lattice)
+    lattice = np.concatenate([each.lattice.values for each in trial.mediators])
+    shares, outcomes, draws, cells = posterior.shares, posterior.outcomes, len(posterior), len(lattice)
     lowest, highest = trial.family.limits
     return bool(
         values.shape == (cells,)
-        and np.allclose(values, trial.lattice.values, rtol=1e-9, atol=0)
+        and np.allclose(values, lattice, rtol=1e-9, atol=0)
         and posterior.draws_per_chain >= FEWEST_DRAWS * posterior.sets
         and draws % (posterior.chains * posterior.sets) == 0
         and shares.shape == (draws, 2, cells)
@@ -72,6 +107,8 @@ def could_be_drawn(posterior: Posterior, values: np.ndarray, trial: Trial) -> bo
 def _could_be_values(variable: Variable, table: Table, people: int) -> bool:
     if variable.name not in table.frame or variable.values.shape != (people,) or variable.values.dtype != float:
         return False
+    if variable.unordered and variable.levels is None:
+        return False
     observed = variable.values[variable.seen]
     return bool(
         (np.isfinite(observed) if variable.levels is None else np.isin(observed, range(len(variable.levels)))).all()
@@ -84,7 +121,10 @@ def _are_sets(sets: Variable) -> bool:
 
 
 def could_be_coded(coded: CodedTable, table: Table) -> bool:
-    rows, variables = coded.rows, [coded.treatment, coded.outcome, *coded.mediators, *coded.covariates]
+    rows, variables = (
+        coded.rows,
+        [coded.treatment, coded.outcome, *coded.mediators, *coded.auxiliary, *coded.covariates],
+    )
     variables += [getattr(coded, role) for role in OPTIONAL_ROLES]
     return bool(
         rows.ndim == 1

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -100,22 +101,28 @@ class _Reader:
             {name: array(f"arrays/{name}") for name in record.arrays},
         )
         means = np.zeros((len(shares), 2, 2)) if first_format else array("means")
-        adjustment = None if record.explained is None else Adjustment(record.explained, array("residuals"))
+        adjustments = tuple(map(Adjustment, record.explained, array("residuals") if record.explained else ()))
+        profiles = tuple(
+            {name: array(f"profiles{place}/{name}") for name in record.profiles}
+            for place in range(plan.sets * bool(record.profiles))
+        )
         knots = None if record.knots is None else np.array(record.knots)
-        posterior = Posterior(means, shares, outcomes, traces, record.chains, arrays, adjustment, knots, plan.sets)
+        posterior = Posterior(
+            means, shares, outcomes, traces, record.chains, arrays, adjustments, knots, plan.sets, profiles
+        )
         if record.chains != plan.spec.chains or not could_be_drawn(posterior, array("values"), comparison.trial):
             raise _Damaged("its draws do not belong to its data")
         if first_format:  # whose f and q were the whole of its draws
             posterior = replace(posterior, means=arm_means(shares, outcomes))
         return Fit(comparison, plan.spec, posterior, record.complete)
 
-    def _coded(self, table: Table, record: CodingRecord) -> CodedTable:
+    def _coded(self, table: Table, record: CodingRecord, paths: str) -> CodedTable:
         by_role = defaultdict[str, list[Variable]](list)
         for number, each in enumerate(record.variables):
             values = self._array(record.folder, f"variable{number}")
-            by_role[each.role].append(Variable(each.name, each.label, values, each.levels))
+            by_role[each.role].append(Variable(each.name, each.label, values, each.levels, each.unordered))
         (treatment,), (outcome,), family = by_role["treatment"], by_role["outcome"], FAMILIES[record.family]
-        optional = {role: next(iter(by_role[role]), None) for role in OPTIONAL_ROLES}
+        optional: dict[str, Any] = {role: next(iter(by_role[role]), None) for role in OPTIONAL_ROLES}
         if vars(family):
             family = TypeAdapter(type(family)).validate_python(record.family_fields)
         rows, mediators, covariates = (
@@ -124,6 +131,7 @@ class _Reader:
             tuple(by_role["covariate"]),
         )
         coded = CodedTable(rows, treatment, family, outcome, mediators, covariates, **optional)
+        coded = replace(coded, auxiliary=tuple(by_role["auxiliary"]), paths=paths, moderator=record.moderator)
         if not could_be_coded(coded, table):
             raise _Damaged("its coded values do not belong to its data")
         return coded
@@ -133,7 +141,7 @@ class _Reader:
         table, spec = self.tables[record.table], record.spec
         if record.coding is None:
             return plan_of(table, spec, *code_as_format_1(table, spec))
-        coded = self._coded(table, record.coding)
+        coded = self._coded(table, record.coding, spec.paths)
         return plan_of(table, spec, coded, list(comparisons_of(coded, spec.missing)), record.coding.disclosures)
 
     def result(self, record: ResultRecord) -> Fitted:

@@ -72,10 +72,16 @@ class _Writer:
 
     def fit(self, fit: Fit) -> FitRecord:
         folder, posterior = f"draws/{next(self._numbers)}", fit.sampled
-        arrays = {"values": fit.trial.lattice.values, "shares": posterior.shares, "outcomes": posterior.outcomes}
+        arrays = {
+            "values": np.concatenate([each.lattice.values for each in fit.trial.mediators]),
+            "shares": posterior.shares,
+            "outcomes": posterior.outcomes,
+        }
         arrays |= {"means": posterior.means} | {f"arrays/{name}": array for name, array in posterior.arrays.items()}
-        if adjustment := posterior.adjustment:
-            arrays["residuals"] = adjustment.residuals
+        if posterior.adjustments:
+            arrays["residuals"] = np.array([each.residuals for each in posterior.adjustments])
+        for place, profiles in enumerate(posterior.profiles):
+            arrays |= {f"profiles{place}/{name}": array for name, array in profiles.items()}
         arrays |= {f"trace{number}": trace for number, trace in enumerate(posterior.traces.values())}
         for name, array in arrays.items():
             self._add(f"{folder}/{name}.npy", array)
@@ -86,7 +92,8 @@ class _Writer:
             traces=list(posterior.traces),
             complete=fit.complete,
             arrays=list(posterior.arrays),
-            explained=adjustment and adjustment.explained,
+            explained=[each.explained for each in posterior.adjustments],
+            profiles=[name for each in posterior.profiles[:1] for name in each],
             knots=None if posterior.knots is None else posterior.knots.tolist(),
         )
 
@@ -95,6 +102,7 @@ class _Writer:
         variables = [("treatment", coded.treatment), ("outcome", coded.outcome)]
         variables += [
             *(("mediator", each) for each in coded.mediators),
+            *(("auxiliary", each) for each in coded.auxiliary),
             *(("covariate", each) for each in coded.covariates),
         ]
         variables += [(role, each) for role in OPTIONAL_ROLES if (each := getattr(coded, role))]
@@ -102,11 +110,18 @@ class _Writer:
         for number, (_, variable) in enumerate(variables):
             self._add(f"{folder}/variable{number}.npy", variable.values)
         records = [
-            {"role": role, "name": each.name, "label": each.label, "levels": each.levels} for role, each in variables
+            {"role": role, "name": each.name, "label": each.label, "levels": each.levels, "unordered": each.unordered}
+            for role, each in variables
         ]
         family = {"family": coded.family.name, "family_fields": vars(coded.family)}
         return CodingRecord.model_validate(
-            {"folder": folder, **family, "variables": records, "disclosures": plan.disclosures}
+            {
+                "folder": folder,
+                **family,
+                "variables": records,
+                "disclosures": plan.disclosures,
+                "moderator": coded.moderator,
+            }
         )
 
     def result(self, result: Fitted) -> ResultRecord:

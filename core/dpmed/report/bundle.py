@@ -99,7 +99,7 @@ def _coded(trial: Trial) -> pd.DataFrame:
     }
     if clusters := trial.clusters:
         columns["cluster"] = clusters.codes + 1
-        columns |= {} if clusters.mediator_means is None else {"mean_mediator": clusters.mediator_means}
+        columns |= {"mean_mediator": trial.mediator.cluster_means} if trial.has_spillover else {}
     if trial.weights:
         columns["weight"] = trial.weights.values
     for at, covariate in enumerate(trial.covariates, 1):

@@ -10,7 +10,7 @@ from dpmed.wording import counted
 
 def is_split(trial: Trial) -> bool:
     """Whether the indirect effect has a person's own part and a spillover."""
-    return trial.clusters is not None and trial.clusters.mediator_means is not None
+    return trial.has_spillover
 
 
 def arrangement(trial: Trial) -> str:

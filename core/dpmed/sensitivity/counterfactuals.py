@@ -7,18 +7,22 @@ from math import sqrt
 
 import numpy as np
 
+from dpmed.data.fixed_values import fixed_values
 from dpmed.data.trial import Trial
-from dpmed.errors import InputError
-from dpmed.models.curves import summary_over
+from dpmed.errors import InputError, Offer
+from dpmed.models.curves import BY_PATH, summary_over
 from dpmed.models.driver import CHAIN_STREAMS, random_stream
 from dpmed.models.posterior import Posterior
 from dpmed.models.sets import widened
+from dpmed.outcomes.family import Summary
 from dpmed.sensitivity.confounding import Confounded, confounded_means
 from dpmed.sensitivity.copula import moved_masses
 from dpmed.sensitivity.departures import TILTS, assumes_tilt, tilt_of
 from dpmed.sensitivity.missing_shift import missing_chances, shift_missing
+from dpmed.sensitivity.shift_by_path import shift_by_path
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import Value
+from dpmed.wording import quoted
 
 STREAMS = (
     "chi", "delta", "epsilon", "rho", "first_offset", "second_offset", "control_missing", "active_missing",
@@ -28,10 +32,35 @@ SCALE_OWNERS = dict.fromkeys(("risk_ratio", "odds_ratio"), "a binary outcome or 
     "hazard_ratio": "the risk of an event by a horizon",
     "rate_ratio": "a count",
     "rmst_ratio": "a restricted mean",
+    "standardised": "a numeric outcome",
 }
 # Both are of the part of the mediator that the covariates leave unexplained.
 DEFAULT_EPSILON_IN_SDS = 0.5
 DEFAULT_RHO = 0.5
+
+
+def refuse_without_one_scale(trial: Trial, what: str, field: str | None = None) -> None:
+    """`what` needs the article's copula."""
+    if trial.several:
+        raise InputError(
+            f"{what} is about one mediator, and here several are analysed together.",
+            field=field,
+            fix="Use confounding, which applies to each in turn, or set paths to separate.",
+            offers=[Offer("Analyse them one at a time", {"paths": "separate"})],
+        )
+    if trial.mediator.unordered:
+        text = f"{what} needs a mediator whose levels are in order, and those of “{trial.mediator.name}” are not."
+        raise InputError(text, field=field, fix="Use confounding.")
+
+
+def acted_on(settings: Sensitivity, trial: Trial) -> np.ndarray:
+    """[mediator]: whether `confounding` acts on it."""
+    names = [each.name for each in trial.mediators]
+    if settings.confounded is None or not trial.several:
+        return np.ones(len(names), dtype=bool)
+    if settings.confounded not in names:
+        raise InputError(f"“{settings.confounded}” is not one of the mediators, {quoted(names)}.", field="confounded")
+    return np.equal(names, settings.confounded)
 
 
 def check_applies(settings: Sensitivity, trial: Trial) -> None:
@@ -42,6 +71,11 @@ def check_applies(settings: Sensitivity, trial: Trial) -> None:
         if other is not own and other.value_in(settings) != other.none:
             text = f"{other.symbol} is for {other.applies_to}, and here the arms are compared in {compared}."
             raise InputError(text, field=other.name, fix=f"Use {own.symbol} ({own.name}).")
+    if assumes_tilt(settings):
+        refuse_without_one_scale(trial, f"{own.symbol} ({own.name})", own.name)
+    acted_on(settings, trial)
+    if settings.fixed_at:
+        fixed_values(trial, settings.fixed_at)
     if settings.scale not in family.scales:
         raise InputError(
             f"The scale {settings.scale} is for {SCALE_OWNERS[settings.scale]}, and here the arms are compared in "
@@ -66,7 +100,7 @@ class View:
 
     @cached_property
     def confounded(self) -> Confounded:
-        return confounded_means(self.posterior)
+        return confounded_means(self.trial, self.posterior)
 
 
 class Counterfactuals:
@@ -83,17 +117,25 @@ class Counterfactuals:
 
     def view(self, settings: Sensitivity) -> View:
         """Refuses a horizon or a threshold that these people do not allow."""
-        trial, knots, family = self.trial, self.posterior.knots, self.trial.family.summarised(settings, self.trial)
+        trial, family = self.trial, self.trial.family.summarised(settings, self.trial)
         for view in (self._as_sampled, self._last_view):
             if view.trial.family == family:
                 return view
-        assert knots is not None
+        summary = self.summary(settings)
+        assert summary is not None
         for other in self._trials[1:]:
             other.family.summarised(settings, other)
-        uniforms = np.column_stack([self.uniforms(f"{arm}_between_knots") for arm in ("control", "active")])
-        posterior = self.posterior.summarised(summary_over(family, self._trials, knots, len(uniforms), uniforms))
-        self._last_view = view = View(replace(trial, family=family), posterior)
+        self._last_view = view = View(replace(trial, family=family), self.posterior.summarised(summary))
         return view
+
+    def summary(self, settings: Sensitivity) -> Summary | None:
+        """Of the draws' curves, if they have any."""
+        if (knots := self.posterior.knots) is None:
+            return None
+        uniforms = np.column_stack([self.uniforms(f"{arm}_between_knots") for arm in ("control", "active")])
+        return summary_over(
+            self.trial.family.summarised(settings, self.trial), self._trials, knots, len(uniforms), uniforms
+        )
 
     @property
     def residual_sd(self) -> float:
@@ -134,9 +176,22 @@ class Counterfactuals:
         return masses
 
     @cached_property
-    def _missing_chances(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        streams = ("control_missing", "active_missing")
-        return [missing_chances(self.trial, arm, self.uniforms(stream)) for arm, stream in enumerate(streams)]
+    def _missing_chances(self) -> list[list[tuple[np.ndarray, np.ndarray]]]:
+        """By mediator and arm."""
+        uniforms = [self.uniforms(stream) for stream in ("control_missing", "active_missing")]
+        return [
+            [missing_chances(self.trial.along(each), arm, uniforms[arm]) for arm in (0, 1)]
+            for each in self.trial.mediators
+        ]
+
+    def _with_shifts(self, view: View, shifts: tuple[float, float]) -> Posterior:
+        trial, changes = view.trial, []
+        for place, chances in enumerate(self._missing_chances):
+            shifted = shift_missing(view.posterior.along(trial, place), chances, shifts, trial.family.link)
+            if trial.has_one_scale:
+                return shifted
+            changes.append((shifted.means - view.posterior.means).diagonal(axis1=1, axis2=2))
+        return shift_by_path(trial, view.posterior, np.mean(changes, axis=0), shifts)
 
     def shifted(self, settings: Sensitivity) -> Posterior:
         view, shifts = self.view(settings), settings.missing_shift
@@ -146,9 +201,29 @@ class Counterfactuals:
         if key != (wanted := (view.trial.family, shifts)):
             del posterior
             self._last_shifted = (None, self.posterior)
-            posterior = shift_missing(view.posterior, self._missing_chances, shifts, view.trial.family.link)
+            posterior = self._with_shifts(view, shifts)
             self._last_shifted = (wanted, posterior)
         return posterior
+
+    def _confounding_shifts(self, settings: Sensitivity) -> np.ndarray:
+        return self.view(settings).confounded.shifts(
+            self.per_draw(settings, "confounding"), acted_on(settings, self.trial)
+        )
+
+    def with_paths(self, settings: Sensitivity, means: np.ndarray) -> Posterior:
+        """The view's draws, with BY_PATH as those `means` are: under the settings, and pooled over any imputed sets."""
+        view, trial = self.view(settings), self.trial
+        if not trial.several:
+            return view.posterior
+        by_path = self.shifted(settings).arrays[BY_PATH].copy()
+        if settings.confounding != 0:
+            shifts = self._confounding_shifts(settings)
+            by_path[..., 0] += view.confounded.at(shifts.cumsum(axis=2) if trial.ordered else shifts)[:, 0]
+        by_path = widened(by_path, view.posterior.sets).clip(*view.trial.family.limits)
+        if trial.ordered:
+            by_path[:, -1, 0] = means[:, 1, 0]
+            by_path[..., 1] = np.column_stack([means[:, 1, 1], by_path[:, :-1, 0]])
+        return replace(view.posterior, arrays={**view.posterior.arrays, BY_PATH: by_path})
 
     def means_and_capped(self, settings: Sensitivity) -> tuple[np.ndarray, np.ndarray]:
         """r[draw, z, z'], and [draw, (r(1,0), r(0,1))] the share of people whose tilted risk was capped at 1."""
@@ -157,7 +232,7 @@ class Counterfactuals:
         posterior, tilt = self.shifted(settings), tilt_of(view.trial)
         means, capped = posterior.means.copy(), np.zeros((len(posterior), 2))
         if settings.confounding != 0:
-            changes = view.confounded.at(self.per_draw(settings, "confounding"))
+            changes = view.confounded.at(self._confounding_shifts(settings).sum(axis=2))
         elif assumes_tilt(settings):
             found = tilt.changes(
                 posterior.outcomes, self.masses(settings), self.per_draw(settings, tilt.name), settings

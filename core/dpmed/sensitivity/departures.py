@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dpmed.data.fixed_values import fixed_values
 from dpmed.data.trial import Trial
 from dpmed.errors import InputError
 from dpmed.numbers import brief
@@ -209,5 +210,13 @@ def inapplicable_settings(settings: Sensitivity, trials: Sequence[Trial]) -> lis
         names = [name, *["missing_shift"] * (name == "threshold" and any(settings.missing_shift))]
         rest = settings.replace(**{each: Sensitivity.model_fields[each].default for each in names})
         return [*names, *inapplicable_settings(rest, trials)]
-    others = [name for name, tilt in TILTS.items() if name != family.departure and tilt.value_in(settings) != tilt.none]
+    own = family.departure if all(trial.has_one_scale for trial in trials) else None
+    others = [name for name, tilt in TILTS.items() if name != own and tilt.value_in(settings) != tilt.none]
+    if settings.confounded not in (None, *(each.name for each in trials[0].mediators if trials[0].several)):
+        others.append("confounded")
+    try:
+        for trial in trials if settings.fixed_at else ():
+            fixed_values(trial, settings.fixed_at)
+    except InputError:
+        others.append("fixed_at")
     return others if settings.scale in family.scales else [*others, "scale"]

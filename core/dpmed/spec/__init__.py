@@ -27,10 +27,15 @@ class Spec(Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
     @model_validator(mode="before")
     @classmethod
     def _from_format_1(cls, fields: Any) -> Any:
-        """It wrote its default ρ as 0.5, which is still the default for its own draws and without covariates."""
+        """It wrote its default ρ as 0.5, which is still the default for its own draws and without covariates.
+
+        It took several mediators one at a time.
+        """
         if not (isinstance(fields, Mapping) and fields.get("version") == 1):
             return fields
-        return {**fields, "version": 2} | ({"rho": None} if fields.get("rho") == 0.5 else {})
+        several = isinstance(mediators := fields.get("mediator"), list | tuple) and len(mediators) > 1
+        changes: dict[str, Any] = {"paths": "separate"} if several else {}
+        return changes | {**fields, "version": 2} | ({"rho": None} if fields.get("rho") == 0.5 else {})
 
     def same_fit(self, other: "Spec") -> bool:
         """Whether the two differ only in settings that need no refit."""

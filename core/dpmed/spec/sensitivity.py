@@ -7,15 +7,20 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from dpmed.errors import InputError
-from dpmed.spec.base import Label, Settings
+from dpmed.spec.base import Label, Labels, Settings
 
 Value = float | tuple[float, float]
-Scale = Literal["difference", "risk_ratio", "odds_ratio", "hazard_ratio", "rate_ratio", "rmst_ratio"]
+Scale = Literal["difference", "risk_ratio", "odds_ratio", "hazard_ratio", "rate_ratio", "rmst_ratio", "standardised"]
 Tilt = Literal["risk", "odds"]
 
 LARGEST_SHIFT = 1e16  # beyond any outcome, and far from overflow
 STRONGEST_CONFOUNDING = 0.99
 SUMMARY_SETTINGS = ("summary", "horizon", "threshold")  # those that choose which mean of the outcome is compared
+
+
+def is_additive(scale: Scale | float) -> bool:
+    """Whether effects on it are differences, which add up, and not ratios. A number is a standardised one's unit."""
+    return not isinstance(scale, str) or scale in ("difference", "standardised")
 
 
 def _value_or_range(symbol: str, allowed: Callable[[float], bool], rule: str) -> BeforeValidator:
@@ -54,6 +59,8 @@ class Sensitivity(Settings):
 
     confounding: Correlation = 0.0
     """Hidden confounding, as the correlation c that it gives the mediator and the outcome; 0 means none."""
+    confounded: str | None = None
+    """Among several mediators, the one on which `confounding` acts. By default, it acts on each."""
     chi: Chi = 1.0
     """Hidden confounding of a risk, as a ratio; 1 means none. A value, or a range as LOW:HIGH."""
     delta: Delta = 0.0
@@ -71,12 +78,14 @@ class Sensitivity(Settings):
     missing_shift: tuple[Shift, Shift] = (0.0, 0.0)
     """How far missing outcomes lie from those seen, in the control and the active arm: log odds, log rate or units."""
     scale: Scale = "difference"
-    """Effects as differences, or as ratios of risks, odds, cumulative hazards, rates or restricted means."""
+    """Effects as differences, in SDs, or as ratios of risks, odds, cumulative hazards, rates or restricted means."""
     summary: Literal["risk", "rmst", "mean"] | None = None
     """What is compared: the risk by the horizon or at the threshold, the restricted mean time, or the mean score."""
     horizon: Annotated[float, Field(gt=0)] | None = None
     """The time up to which events count. By default, the last round one with a fifth of each arm still at risk."""
     threshold: Label | None = None
     """For ordered grades, compare the chance of this grade or above, in place of the mean score."""
+    fixed_at: Labels = ()
+    """Each mediator's value for the controlled direct effect. By default, its median in the control arm."""
     level: Annotated[float, Field(ge=0.5, le=0.999)] = 0.95
     """The probability that each credible interval holds."""

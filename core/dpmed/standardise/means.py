@@ -13,7 +13,7 @@ from math import sqrt
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.numerics.linear import ONE, ZERO, add_multiple, between, clear, dot
+from dpmed.numerics.linear import HALF, ZERO, add_multiple, between, clear, dot
 from dpmed.standardise.confounded import fill_confounded
 from dpmed.standardise.lattice import fill_lattice
 from dpmed.standardise.slope import total_slope
@@ -53,20 +53,25 @@ def locate_mediators(
 
     Returns the weighted totals of that mediator's raw line, in the control arm and in the active one.
     """
-    raw, line = tables.expected[under, 0], tables.expected[under, tables.line]
     origin, inverse, last = np.float32(tables.origin), np.float32(1 / tables.step), np.float32(MEAN_POINTS - 1.001)
     for person in range(len(work.positions)):
         work.positions[person] = min(max((predicted.mediator[under, person] - origin) * inverse, ZERO), last)
-    for arm in range(2):
+    totals = work.offsets
+    for feature in range(1 + (tables.line > 0)):
+        own = tables.expected[under, feature]
+        for person in range(len(work.positions)):
+            low = np.uint32(work.positions[person])
+            work.lines[person] = own[low] + (work.positions[person] - np.float32(low)) * (
+                own[low + np.uint32(1)] - own[low]
+            )
+        for arm in range(0 if feature else 2):
+            totals[arm] = dot(work.lines, sample.weights, sample.arm_edges[arm], sample.arm_edges[arm + 1])
+    for arm in range(2 if tables.group_chances.shape[1] else 0):
         histogram = work.histograms[arm]
         clear(histogram)
         for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-            low = np.uint32(work.positions[person])
-            high, far = low + np.uint32(1), work.positions[person] - np.float32(low)
-            histogram[low] += sample.weights[person] * (ONE - far)
-            histogram[high] += sample.weights[person] * far
-            work.lines[person] = (ONE - far) * line[low] + far * line[high]
-    return dot(work.histograms[0], raw, 0, MEAN_POINTS), dot(work.histograms[1], raw, 0, MEAN_POINTS)
+            histogram[np.uint32(work.positions[person] + HALF)] += sample.weights[person]
+    return totals[0], totals[1]
 
 
 @step
@@ -85,10 +90,9 @@ def fill_expected(tables: Tables, predicted: Predictions, work: Workspace, under
                 predicted.intercept[given, person] + (predicted.slope[given, person] + common) * work.lines[person]
             )
     for person in range(len(work.lines) if bends else 0):
-        low = np.uint32(work.positions[person])
-        high, far = low + np.uint32(1), work.positions[person] - np.float32(low)
-        for given in range(2):
-            targets[given, person] += (ONE - far) * by_mean[given, low] + far * by_mean[given, high]
+        nearest = np.uint32(work.positions[person] + HALF)
+        targets[0, person] += by_mean[0, nearest]
+        targets[1, person] += by_mean[1, nearest]
 
 
 @step

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.numerics.linear import between
+from dpmed.numerics.linear import between, total
 from dpmed.numerics.normal import vector_normal_cdf
 from dpmed.standardise.tables import (
     Sample,
@@ -18,23 +18,20 @@ def mean_outcome(tables: Tables, predictor: float) -> float:
 
 @step
 def weighted_total(tables: Tables, sample: Sample, predictors: np.ndarray, factor: float, arm: int) -> float:
-    total, multiple = 0.0, np.float32(factor)
+    found, multiple = 0.0, np.float32(factor)
     for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-        total += sample.weights[person] * mean_outcome(tables, multiple * predictors[person])
-    return total
+        found += sample.weights[person] * mean_outcome(tables, multiple * predictors[person])
+    return found
 
 
 @step
 def arm_weight(sample: Sample, arm: int) -> float:
-    total = 0.0
-    for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-        total += sample.weights[person]
-    return total
+    return total(sample.weights, sample.arm_edges[arm], sample.arm_edges[arm + 1])
 
 
 @step
 def weighted_mean(sample: Sample, values: np.ndarray, arm: int) -> float:
-    total = weight = 0.0
+    found = weight = 0.0
     for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-        total, weight = total + sample.weights[person] * values[person], weight + sample.weights[person]
-    return total / weight
+        found, weight = found + sample.weights[person] * values[person], weight + sample.weights[person]
+    return found / weight

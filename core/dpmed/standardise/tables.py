@@ -1,16 +1,32 @@
 """What standardisation reads, its tables of the mediator, and what it gives."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+NONE = -1
 MEAN_POINTS = 128  # of the mediator's latent mean, between which tables are interpolated
 ERROR_QUANTILES = 32
 MOST_GROUPS = 32
 # Values of c / √(1 − c²) at which a draw's means are found under hidden confounding of strength c.
 _KNOTS = np.array([0.2, 0.45, 0.8, 1.3, 2.0, 3.2, 7.1])
 CONFOUNDING_KNOTS = np.concatenate([-_KNOTS[::-1], [0], _KNOTS])
+# Where a component of a mediator is, among the models and the columns. What it lacks is NONE, or an empty range.
+_PLACES = (
+    "mediator",
+    "reference",  # of an unordered mediator, the component of its first level
+    "model",
+    "parent",  # its line, as later components' models take it
+    "cluster_mean",
+    "first",  # its raw line
+    "line",  # the one that its deviation and its products are made from
+    "end",  # of its own lines and curves
+    "deviation",
+    "deviation_end",  # of that and its curve, from which on come its products with covariates
+    "products_end",
+)
+COMPONENT = np.dtype([(name, "i8") for name in _PLACES])
 
 
 class Predictions(NamedTuple):
@@ -82,31 +98,28 @@ class Standardised(NamedTuple):
     score_variances: np.ndarray
 
 
-def cell_groups(cells: int) -> np.ndarray:
+def cell_groups(cells: int, most: int = MOST_GROUPS) -> np.ndarray:
     """[cell]: about equal runs of the lattice."""
-    return np.arange(cells) * min(MOST_GROUPS, cells) // cells
+    return np.arange(cells) * min(most, cells) // cells
 
 
 def mediator_tables(
-    features: np.ndarray, cells: np.ndarray, cell_count: int, origin: float, step: float, sds: np.ndarray
-) -> dict[str, np.ndarray | float]:
-    """The fields of `Tables` that average over the mediator's errors. `features` and `cells` are on its grid."""
+    features: np.ndarray, groups: np.ndarray, group_count: int, origin: float, step: float, sds: np.ndarray
+) -> dict[str, Any]:
+    """The fields of `Tables` that average over the mediator's errors. `features` and `groups` are on its grid."""
     reach = 3 * sds.max()
-    means = np.linspace(origin - reach, origin + step * (len(cells) - 1) + reach, MEAN_POINTS)
+    means = np.linspace(origin - reach, origin + step * (len(groups) - 1) + reach, MEAN_POINTS)
     errors = np.multiply.outer(sds, ndtri((np.arange(ERROR_QUANTILES) + 0.5) / ERROR_QUANTILES))
-    points = np.rint((means + errors[..., np.newaxis] - origin) / step).clip(0, len(cells) - 1).astype(int)
-    groups = cell_groups(cell_count)
-    size = (groups[-1] + 1) * MEAN_POINTS
+    points = np.rint((means + errors[..., np.newaxis] - origin) / step).clip(0, len(groups) - 1).astype(int)
     counts = [
-        np.bincount((groups[cells[own]] * MEAN_POINTS + np.arange(MEAN_POINTS)).ravel(), minlength=size)
-        for own in points
+        np.bincount((groups[own] * MEAN_POINTS + np.arange(MEAN_POINTS)).ravel(), minlength=group_count * MEAN_POINTS)
+        for own in (points if group_count else ())
     ]
     return {
         "origin": float(means[0]),
         "step": float(means[1] - means[0]),
         "expected": np.ascontiguousarray([features[:, own].mean(axis=1) for own in points], np.float32),
-        "group_chances": np.reshape(counts, (2, -1, MEAN_POINTS)).astype(np.float32) / ERROR_QUANTILES,
-        "cell_groups": groups,
+        "group_chances": np.reshape(counts, (2, group_count, MEAN_POINTS)).astype(np.float32) / ERROR_QUANTILES,
     }
 
 
@@ -119,7 +132,7 @@ def workspace_for(tables: Tables, people: int) -> Workspace:
         histograms=np.zeros((2, MEAN_POINTS), np.float32),
         by_person=np.zeros((2, people), np.float32),
         by_cell=np.zeros((len(tables.cell_groups), 3)),
-        ratios=np.zeros(MOST_GROUPS),
+        ratios=np.ones(tables.cell_groups[-1] + 1),
         offsets=np.zeros(2),
     )
 

@@ -11,6 +11,7 @@ from dpmed.data.columns import levels_of
 from dpmed.data.identifiers import has_word, looks_like_code, words_of
 from dpmed.data.stops.chance import FALSE_ALARMS, for_each_of, powers_of_rank, scatter_of_means, thins_out
 from dpmed.data.stops.study import Stop, Study
+from dpmed.data.variables import GRADED
 from dpmed.spec import label_of
 from dpmed.wording import quoted
 
@@ -24,12 +25,6 @@ MOST_MEDIATOR_CODES = 12
 SMALLEST_SHARE_LEFT = 0.3
 _KINDS = ("mode", "modality", "type", "kind", "method", "route", "brand", "reason", "destination", "occupation")
 _OF_AMOUNTS = "n|no|num|number|count|total|sum|score|times|days|weeks|hours|minutes|per|by|on|in|with"
-_GRADED = re.compile(
-    r"\d|\b(?:no(?:ne|t)?|never|rare|seldom|some|occasion|often|frequent|always|daily|weekly|low|medium|mid|high|mild"
-    r"|moderate|severe|poor|fair|good|excellent|(?:dis)?agree|very|slight|little|much|worse|better|improv|partial|full"
-    r"|complete|small|large|less|more|(?:dis)?satisf|i{1,3}\b)",
-    re.IGNORECASE,
-)
 
 
 def _unskewed(residuals: np.ndarray, arms: int) -> np.ndarray:
@@ -116,7 +111,7 @@ def _is_named_like_a_kind(column: str) -> bool:
 
 def _why_perhaps_unordered(study: Study, column: str) -> str | None:
     if meanings := _meanings(study, column):
-        is_graded = 2 * sum(map(bool, map(_GRADED.search, meanings))) >= len(meanings)
+        is_graded = 2 * sum(map(bool, map(GRADED.search, meanings))) >= len(meanings)
         return None if is_graded else f"stand for {quoted(meanings)}"
     numbers = study.amounts[column]
     is_numbering = np.isin(numbers[~np.isnan(numbers)], range(MOST_MEDIATOR_CODES + 1)).all()

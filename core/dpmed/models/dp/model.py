@@ -25,7 +25,7 @@ class DirichletProcess(Model):
     label = "Dirichlet process"
     noun = "Dirichlet-process model"
     merit = "The 2012 article's model. It assumes less, since it gives the outcome no shape along the mediator."
-    needs = "a binary outcome and no covariates, clusters or weights"
+    needs = "a binary outcome and no covariates, clusters or weights, with one ordered mediator and no auxiliary column"
     priors = DpPriors
     variants = MappingProxyType(
         {
@@ -45,6 +45,10 @@ class DirichletProcess(Model):
         if trial.is_designed:
             found = "clusters" if trial.clusters else "sampling weights"
             return f"there are {found}, whose people are not a simple random sample"
+        if not trial.has_one_scale:
+            return "mediators are analysed together" if trial.several else "the mediator's levels have no order"
+        if trial.auxiliary:
+            return "there are auxiliary columns"
         return "there are covariates" if trial.covariates else None
 
     def variant(self, spec: Spec) -> str:

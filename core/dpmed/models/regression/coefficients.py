@@ -121,6 +121,7 @@ def _update_scales(rng: np.random.Generator, design: Design, state: State, scrat
             gradient,
             max(curvature, 0.0),
             model.scale_reach,
+            block.inclusion,
         )
         for at in between(block.first, block.end):
             add_multiple(gradients, (1 - factor) * coefficients[at], information[at], 0, model.coefficients)

@@ -3,13 +3,16 @@
 Only what predicts the mediator can confound it, so the outcome's model needs these few and not all that there could be.
 """
 
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
 import numpy as np
 from numpy.polynomial.chebyshev import chebval, chebvander
 
 from dpmed.models.regression.transforms import standardised
 from dpmed.models.regression.variables import COVARIATE_CURVES, MOST_PEOPLE_TO_CHOOSE, Coded, some_of
 
-MOST_PRODUCTS = 3
+MOST_PRODUCTS, MOST_PAIRS = 3, 10
 CATEGORY_PRIOR_PEOPLE = 3.0
 MOST_HALF_WAVES, FEWEST_VALUES_FOR_A_PATTERN, PEOPLE_PER_HALF_WAVE = 32, 16, 8
 COST_OF_A_HALF_WAVE, LEAST_GAIN = 3.0, 10.0  # in χ²
@@ -35,17 +38,47 @@ def fine_pattern(covariate: Coded, mediator: Coded, residuals: np.ndarray) -> np
     return standardised(chebval(cosine, sums[: smooth + gains.argmax() + 2]), distinct.shares)[np.newaxis]
 
 
-def likeliest_products(
-    columns: np.ndarray, candidates: list[int], mediator: Coded, residuals: np.ndarray
-) -> list[tuple[int, int]]:
-    """The few pairs of candidates whose product goes most with the mediator. Their priors decide if they count."""
+def _product_scores(first: np.ndarray, second: np.ndarray, mediator: Coded, residuals: np.ndarray) -> np.ndarray:
+    """[row of `first`, row of `second`]: the χ² with which their product goes with the mediator."""
     people = np.flatnonzero(mediator.distinct.observed)[:: max(len(residuals) // (10 * MOST_PEOPLE_TO_CHOOSE), 1)]
-    lines = columns[np.ix_(np.array(candidates, int), people)].astype(float)
-    weighted = lines * residuals[people]
-    scores = np.einsum("ap,bp->ab", weighted, lines) ** 2 / (np.einsum("ap,bp->ab", weighted**2, lines**2) + 1e-12)
+    weighted, lines = first[:, people] * residuals[people], second[:, people].astype(float)
+    return np.einsum("ap,bp->ab", weighted, lines) ** 2 / (np.einsum("ap,bp->ab", weighted**2, lines**2) + 1e-12)
+
+
+def likeliest_products(
+    columns: np.ndarray, candidates: list[int], residuals: Mapping[Coded, np.ndarray]
+) -> list[tuple[int, int]]:
+    """The few pairs of candidates whose product goes most with a mediator. Their priors decide if they count."""
+    lines = columns[candidates]
+    scores = np.max([_product_scores(lines, lines, *each) for each in residuals.items()], axis=0)
     first, second = np.triu_indices(len(candidates), 1)
     best = np.argsort(-scores[first, second], kind="stable")[:MOST_PRODUCTS]
     return [(candidates[first[pair]], candidates[second[pair]]) for pair in best]
+
+
+def likeliest_modifiers(
+    columns: np.ndarray, covariates: Sequence[Coded], arm: np.ndarray, mediator: Coded, residuals: np.ndarray, most: int
+) -> list[Coded]:
+    """The covariates that most change the treatment's effect on the mediator, and any moderator.
+
+    Only for these could leaving out a product with the mediator move its indirect effect much.
+    """
+
+    def score(each: Coded) -> float:
+        if each.columns.moderates or each.has_many_levels:
+            return np.inf
+        return _product_scores(
+            columns[each.columns.interacting], arm[np.newaxis] - arm.mean(), mediator, residuals
+        ).max()
+
+    return list(covariates) if len(covariates) <= most else sorted(covariates, key=score, reverse=True)[:most]
+
+
+def likeliest_pairs(columns: np.ndarray, mediators: Sequence[Coded], arm: np.ndarray) -> list[tuple[Coded, Coded]]:
+    """Of mediators whose product enters: those that the treatment moves most, since only then does it bias a path."""
+    moved = {each: abs(columns[each.modelled_line] @ (arm - arm.mean())) for each in mediators}
+    pairs = [(first, second) for first, second in combinations(mediators, 2) if first.owner != second.owner]
+    return sorted(pairs, key=lambda pair: -moved[pair[0]] * moved[pair[1]])[:MOST_PAIRS]
 
 
 def category_means(covariate: Coded, mediator: Coded, arm: np.ndarray, residuals: np.ndarray) -> np.ndarray:

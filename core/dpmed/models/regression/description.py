@@ -38,7 +38,7 @@ def _models(trial: Trial) -> str:
     return " ".join(filter(None, said))
 
 
-def _clusters(clusters: Clusters) -> str:
+def _clusters(clusters: Clusters, has_spillover: bool) -> str:
     sizes = np.bincount(clusters.codes)
     is_large = bool(sizes @ sizes / sizes.sum() >= FEWEST_FOR_A_SLOPE)
     said = ["Both models had a normal random intercept for each cluster."]
@@ -53,7 +53,7 @@ def _clusters(clusters: Clusters) -> str:
     said += ["The outcome also had a random slope on the mediator."] * is_large
     if clusters.arrangement == Arrangement.RANDOMISED and np.ptp(sizes) > 0:
         said.append("The mediator's slope could follow the square root of the cluster's size.")
-    if clusters.mediator_means is not None:
+    if has_spillover:
         said.append(
             "The outcome took a line in the cluster's mean mediator, which could differ between the arms, and in "
             "which any missing value counted as its best linear prediction."
@@ -62,7 +62,7 @@ def _clusters(clusters: Clusters) -> str:
 
 
 def _design(trial: Trial) -> str:
-    said = [_clusters(trial.clusters)] if trial.clusters else []
+    said = [_clusters(trial.clusters, trial.has_spillover)] if trial.clusters else []
     if trial.weights:
         said.append(
             "The sampling weights entered the outcome's model as a pseudo-likelihood, scaled to add up to the "
@@ -79,9 +79,7 @@ def _cluster_priors(trial: Trial, spec: Spec) -> str:
     return (
         f" The SD of the clusters' intercepts had an exponential prior with mean {spec.covariate_scale:.3g}, and any "
         "other random effect counted as an interaction."
-    ) + " The cluster's mean mediator had the prior of the mediator's slope." * (
-        trial.clusters.mediator_means is not None
-    )
+    ) + " The cluster's mean mediator had the prior of the mediator's slope." * (trial.has_spillover)
 
 
 def _resampling(trial: Trial) -> str:
@@ -142,7 +140,7 @@ def _missing_values(trial: Trial) -> str:
     said = []
     if not trial.outcome.seen.all():
         said.append("People without an outcome were left out of the outcome's fit, but counted in every average.")
-    if not all(variable.seen.all() for variable in (trial.mediator, *trial.covariates)):
+    if not all(variable.seen.all() for variable in (*trial.mediators, *trial.auxiliary, *trial.covariates)):
         said.append(
             f"Each missing mediator {'or covariate ' if trial.covariates else ''}value was drawn again and again by "
             "the sampler, from a joint model of all that was known of the person, the outcome included."

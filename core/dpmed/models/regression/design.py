@@ -1,18 +1,20 @@
 """The arrays that the sampler reads, and those that it changes.
 
-One kind of conditional model serves every variable. They are numbered in causal order: each incomplete covariate, the
-mediator, then the outcome. All share one matrix of columns, of which each takes the first so many.
+One kind of conditional model serves every variable. They are numbered in causal order: each incomplete covariate, each
+mediator and auxiliary column, then the outcome. All share one matrix of columns, of which each takes the first so many.
+An unordered mediator has a component, with its own model, for each level. Any other is one component.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from dpmed.standardise.tables import NONE as NONE
+
 GRID_POINTS = 768  # the values that a missing one may take, evenly spaced on its latent scale
 DEVIATION_POINTS, DEVIATION_REACH = 256, 5.0  # the grid of the deviation's curve, and its SDs to each side
 VARIANCE_STRATA = 8
 SHAPE_BINS = 16
-NONE = -1
 # The mediator's model where nothing is imputed from it, and the mediators of those who left early, hardly move the
 # effects and inform no fit, so they need not be drawn in every sweep.
 SWEEPS_PER_IDLE_UPDATE = 4
@@ -48,12 +50,22 @@ MODEL = _record(
     over_relaxation="f8",
     scale_reach="f8",  # the most that one step may add to a scale, in its prior means
     every="i8",  # sweeps between updates
+    share="f8",  # of its log likelihood that counts, since the last level of an unordered variable says nothing new
 )
 # A coefficient's column, and what it is multiplied by to add to that column's slope in each arm.
 LOADING = _record(column="u8", control="f8", active="f8")
 # A model's coefficients with one prior SD: `prior` itself or, if learned, exponential with it as mean.
-BLOCK = _record(first="i8", end="i8", prior="f8", learned="?")
-RANDOM_TERM = _record(factor="i8", multiplier="i8", first_effect="i8", levels="i8", prior="f8", of_clusters="?")
+# `inclusion` is then the prior chance that it is not 0.
+BLOCK = _record(first="i8", end="i8", prior="f8", learned="?", inclusion="f8")
+RANDOM_TERM = _record(
+    factor="i8",
+    multiplier="i8",
+    column="i8",  # the deviation, for BY_MEDIATOR
+    first_effect="i8",
+    levels="i8",
+    prior="f8",
+    of_clusters="?",
+)
 INCOMPLETE = _record(
     model="i8",  # NONE for categories, whose shares have a Dirichlet prior
     first_child="i8",  # the first model that may depend on it
@@ -66,7 +78,8 @@ INCOMPLETE = _record(
     first_missing="i8",
     end_missing="i8",
     first_count="i8",  # in `category_counts`
-    is_mediator="?",
+    component="i8",  # NONE for a covariate
+    members="i8",  # the records, from this one on, that are drawn together; 0 for all but the first of them
 )
 
 
@@ -75,7 +88,6 @@ class Design(NamedTuple):
 
     arm_edges: np.ndarray  # [3]
     models: np.ndarray  # MODEL
-    mediator_model: int
     latent_models: int  # the first so many; the rest are the predictors of an outcome in `scored/`
     loadings: np.ndarray  # LOADING
     blocks: np.ndarray  # BLOCK
@@ -83,19 +95,17 @@ class Design(NamedTuple):
     censoring: np.ndarray  # int8 [model, person]: −1 at the floor, +1 at the ceiling, and otherwise 0
     used: np.ndarray  # bool [model, column]: whether it has a coefficient
     fixed_products: np.ndarray  # for each model, [arm, stratum, column, column], flattened
-    first_feature: int  # the mediator's first column, its raw line
-    cluster_mean: int  # the column of the cluster's mean mediator, or NONE
-    deviation: int  # the column after its last, and with covariates that of its deviation
-    deviation_end: int  # the column after the deviation's curve, from which on come its products
-    deviation_weights: np.ndarray  # [column before it]
+    components: np.ndarray  # COMPONENT, of the mediators
+    deviation_weights: np.ndarray  # [component, column]
+    deviation_of: np.ndarray  # [column]: the component whose deviation it is, or NONE
     incomplete: np.ndarray  # INCOMPLETE
     missing_people: np.ndarray
     left_early: np.ndarray  # bool [person]: see `Family`
     changed_columns: np.ndarray
     multiplicands: np.ndarray  # [column, 2]: the columns of which it is the product, or NONE
     grid_columns: np.ndarray  # float32 [point, column]: a variable's own columns at each point of its grid
-    grid_cells: np.ndarray  # [point]: the mediator's cell of the lattice
-    grid_strata: np.ndarray  # [point]
+    grid_cells: np.ndarray  # [component, point]: its mediator's cell, or NONE at a level that a person does not have
+    grid_strata: np.ndarray  # [point] of the first component
     category_counts: np.ndarray  # of the people observed, with the prior's
 
 
@@ -104,8 +114,8 @@ class People(NamedTuple):
 
     columns: np.ndarray  # float32 [column, person]
     levels: np.ndarray  # uint32 [factor, person]: the category, in each covariate that has many
-    points: np.ndarray  # uint32: the mediator's nearest point of its grid
-    cells: np.ndarray  # uint32
+    points: np.ndarray  # uint32 [component, person]: the nearest of its grid
+    cells: np.ndarray  # uint32 [mediator, person], numbered through the lattices of them all
     latent: np.ndarray  # float32 [model, person]: each model's response
     drawn_points: np.ndarray  # uint32, beside `missing_people`
 

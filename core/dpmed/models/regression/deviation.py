@@ -17,7 +17,7 @@ LEAST_RESIDUAL_SD = 0.02  # in SDs of the mediator
 
 
 class Pilot(NamedTuple):
-    """Posterior means of the mediator's model. The first two are averaged over the arms."""
+    """Posterior means of one component's model. The first two are averaged over the arms."""
 
     slopes: np.ndarray  # [column]
     fitted: np.ndarray  # [person]
@@ -30,30 +30,34 @@ class Deviation(NamedTuple):
     explained: float  # R²
 
 
-def _over_clusters(chain: RegressionChain, nested: bool) -> tuple[np.ndarray, np.ndarray]:
+def _over_clusters(chain: RegressionChain, index: int, nested: bool) -> tuple[np.ndarray, np.ndarray]:
     """Its predictors and SDs. The intercepts of clusters that lie in one arm count as error."""
-    state, first, terms = chain.state, chain.design.models[-1]["first_random_term"], chain.design.random_terms
-    predictors, variances = state.predictors[-1], 1 / state.precisions[-1, :, 0]
-    for place in first + np.flatnonzero(terms["of_clusters"][first:] & nested):
+    state, model, terms = chain.state, chain.design.models[index], chain.design.random_terms
+    predictors, variances = state.predictors[index], 1 / state.precisions[index, :, 0]
+    for place in range(model["first_random_term"], model["end_random_term"] * nested):
+        if not terms[place]["of_clusters"]:
+            continue
         effects = state.random_effects[terms[place]["first_effect"] :][chain.people.levels[terms[place]["factor"]]]
         predictors, variances = predictors - effects, variances + state.random_scales[place] ** 2
     return predictors, np.sqrt(variances)
 
 
-def fit_pilot(chain: RegressionChain, nested: bool, checkpoint: Callable[[], None]) -> Pilot:
-    state, totals = chain.state, [0.0, 0.0, 0.0]
+def fit_pilots(chain: RegressionChain, nested: bool, checkpoint: Callable[[], None]) -> list[Pilot]:
+    """One for each component of the mediators."""
+    totals = {index: [0.0, 0.0, 0.0] for index in chain.design.components["model"].tolist()}
     for done in range(0, PILOT_WARMUP + PILOT_DRAWS * PILOT_THINNING, PILOT_THINNING):
         checkpoint()
         chain.warm_up(PILOT_THINNING)
-        if done >= PILOT_WARMUP:
-            drawn = state.slopes[-1], *_over_clusters(chain, nested)
-            totals = [total + each for total, each in zip(totals, drawn, strict=True)]
-    slopes, fitted, sds = (np.asarray(total, float) / PILOT_DRAWS for total in totals)
-    return Pilot(slopes.mean(axis=0), fitted.mean(axis=0), sds)
+        for index, own in totals.items() if done >= PILOT_WARMUP else ():
+            drawn = chain.state.slopes[index], *_over_clusters(chain, index, nested)
+            own[:] = [total + each for total, each in zip(own, drawn, strict=True)]
+    means = ([np.asarray(total, float) / PILOT_DRAWS for total in own] for own in totals.values())
+    return [Pilot(slopes.mean(axis=0), fitted.mean(axis=0), sds) for slopes, fitted, sds in means]
 
 
-def deviation_of(layout: Layout, pilot: Pilot) -> Deviation:
-    columns, observed, line = layout.matrix.values, layout.mediator.distinct.observed, layout.mediator.modelled_line
+def deviation_of(layout: Layout, component: int, pilot: Pilot) -> Deviation:
+    mediator, columns = layout.mediators[component], layout.matrix.values[: len(pilot.slopes)]
+    observed, line = mediator.distinct.observed, mediator.modelled_line
     arm, own, mean = layout.trial.arm[layout.order][observed], columns[line, observed], pilot.fitted[observed]
     own_within, mean_within = (each - (np.bincount(arm, each) / np.bincount(arm))[arm] for each in (own, mean))
     variance = np.var(mean_within) + np.average(pilot.sds**2, weights=np.bincount(arm))
@@ -63,7 +67,9 @@ def deviation_of(layout: Layout, pilot: Pilot) -> Deviation:
     spread = max(float(np.std(within)), LEAST_RESIDUAL_SD)
     slopes = pilot.slopes.copy()
     # Many effects are stood for by one column.
-    for column in (column for factor in layout.matrix.factors for column in factor.columns.category_mean[:1]):
+    for column in (
+        column for factor in layout.matrix.factors for column in factor.columns.category_mean[component:][:1]
+    ):
         rest = pilot.fitted - np.einsum("c,cp->p", slopes.astype(np.float32), columns)
         slopes[column] = (rest * columns[column]).mean()
     weights = -ratio * slopes / spread

@@ -14,7 +14,7 @@ from dpmed.models.regression.design import NONE, SWEEPS_PER_IDLE_UPDATE, Design,
 from dpmed.models.regression.error_shape import draw_error, log_shape
 from dpmed.models.regression.predictor import deviation_point, fitted_span, random_part
 from dpmed.numerics.linear import between
-from dpmed.numerics.normal import log_normal_cdf
+from dpmed.numerics.normal import log_normal_cdf, normal_cdf, positive_normal
 
 PROPOSALS = 2
 
@@ -38,11 +38,15 @@ def _draw_category_weights(
 def _propose(
     rng: np.random.Generator, design: Design, state: State, scratch: Scratch, which: int, arm: int, person: int
 ) -> tuple[int, float]:
-    """A point of the variable's grid, and the latent value that gave it."""
-    variable = design.incomplete[which]
-    if variable.model == NONE:
-        chosen, point = rng.random() * scratch.category_weights[variable.points - 1], 0
-        while point < variable.points - 1 and scratch.category_weights[point] < chosen:
+    """A point of the variable's grid, and the latent value that gave it. Or else a category, or a level."""
+    variable, total = design.incomplete[which], 0.0
+    for level in range(variable.members if variable.members > 1 else 0):
+        total += normal_cdf(state.predictors[variable.model + level, arm, person])
+        scratch.category_weights[level] = total
+    if variable.model == NONE or variable.members > 1:
+        last = (variable.points if variable.model == NONE else variable.members) - 1
+        chosen, point = rng.random() * scratch.category_weights[last], 0
+        while point < last and scratch.category_weights[point] < chosen:
             point += 1
         return point, 0.0
     noise = draw_error(rng, state.shapes[variable.model, arm]) / sqrt(state.precisions[variable.model, arm, 0])
@@ -53,12 +57,15 @@ def _propose(
 @step
 def _move_to(design: Design, people: People, scratch: Scratch, which: int, person: int, point: int) -> None:
     """Give the person that value, keeping the columns as they were in `previous_columns`."""
-    variable, columns, at, shift = design.incomplete[which], people.columns, point, 0.0
+    variable, columns, at = design.incomplete[which], people.columns, point
     for place in between(variable.first_column, variable.end_column):
         column = design.changed_columns[place]
         previous = scratch.previous_columns[column] = columns[column, person]
         first, second = design.multiplicands[column, 0], design.multiplicands[column, 1]
-        if column == design.deviation:
+        if design.deviation_of[column] != NONE:
+            weights, shift = design.deviation_weights[design.deviation_of[column]], 0.0
+            for earlier in design.changed_columns[variable.first_column : place]:
+                shift += weights[earlier] * (columns[earlier, person] - scratch.previous_columns[earlier])
             value = np.float32(previous + shift)
             at = deviation_point(float(value))
         else:
@@ -66,12 +73,12 @@ def _move_to(design: Design, people: People, scratch: Scratch, which: int, perso
                 design.grid_columns[at, column] if first == NONE else columns[first, person] * columns[second, person]
             )
         columns[column, person] = value
-        if column < design.deviation:
-            shift += design.deviation_weights[column] * (value - previous)
     if variable.factor != NONE:
         people.levels[variable.factor, person] = point
-    if variable.is_mediator:
-        people.points[person], people.cells[person] = point, design.grid_cells[point]
+    if NONE < variable.component < len(design.components):
+        people.points[variable.component, person], cell = point, design.grid_cells[variable.component, point]
+        if cell != NONE:
+            people.cells[design.components[variable.component].mediator, person] = cell
 
 
 def outcome_log_likelihood(outcome: Any, predictors: np.ndarray, arm: int, person: int) -> float:
@@ -92,13 +99,16 @@ def _log_likelihood(
         model = design.models[index]
         if model.mean_only or person >= fitted_span(design, index, arm)[1]:
             continue
-        precision = state.precisions[index, arm, design.grid_strata[people.points[person]] if model.strata > 1 else 0]
+        precision = state.precisions[
+            index, arm, design.grid_strata[people.points[0, person]] if model.strata > 1 else 0
+        ]
         predictor, side = state.predictors[index, arm, person], design.censoring[index, person]
         if side:
-            total += log_normal_cdf(side * (predictor - (model.ceiling if side > 0 else model.floor)) * sqrt(precision))
+            depth = side * (predictor - (model.ceiling if side > 0 else model.floor))
+            total += model.share * log_normal_cdf(depth * sqrt(precision))
         else:
             residual = people.latent[index, person] - predictor
-            total += ((log(precision) if model.strata > 1 else 0.0) - precision * residual * residual) / 2
+            total += model.share * ((log(precision) if model.strata > 1 else 0.0) - precision * residual * residual) / 2
             total += log_shape(state.shapes[index, arm], residual * sqrt(precision)) if model.shaped else 0.0
     return total
 
@@ -126,6 +136,28 @@ def _set_value(
 
 
 @step
+def _keep_latent(
+    rng: np.random.Generator,
+    design: Design,
+    people: People,
+    state: State,
+    which: int,
+    person: int,
+    point: int,
+    latent: float,
+) -> None:
+    """Each level of an unordered variable has a probit, whose latent value is drawn on the side that it now lies."""
+    variable, arm = design.incomplete[which], int(person >= design.arm_edges[1])
+    for level in range(variable.members if variable.model != NONE else 0):
+        model, side = variable.model + level, 1 if level == point else -1
+        people.latent[model, person] = (
+            latent
+            if variable.members == 1
+            else side * positive_normal(rng, side * state.predictors[model, arm, person])
+        )
+
+
+@step
 def impute(
     rng: np.random.Generator, design: Design, people: People, state: State, scratch: Scratch, outcome: Any, which: int
 ) -> None:
@@ -133,11 +165,11 @@ def impute(
     variable = design.incomplete[which]
     if variable.model == NONE:
         _draw_category_weights(rng, design, people, scratch, which)
-    for place in between(variable.first_missing, variable.end_missing):
+    for place in between(variable.first_missing, variable.end_missing if variable.members else 0):
         person = design.missing_people[place]
         arm = int(person >= design.arm_edges[1])
         point, latent, present, refused = 0, 0.0, 0.0, 0.0
-        idle = variable.is_mediator and design.left_early[person]
+        idle = variable.component != NONE and design.left_early[person]
         if idle and (person + state.sweeps[0]) % SWEEPS_PER_IDLE_UPDATE:
             continue
         # The first round weighs the present value, and the last goes back to it.
@@ -146,8 +178,9 @@ def impute(
                 point, latent = _propose(rng, design, state, scratch, which, arm, person)
             else:
                 point = int(people.drawn_points[place])
-            if round_:
-                _set_value(design, people, state, scratch, which, person, point)
+            for level in range(variable.members if round_ else 0):
+                own = point if variable.members == 1 else (variable.points - 1) * (level == point)
+                _set_value(design, people, state, scratch, which + level, person, own)
             if round_ > PROPOSALS:
                 break
             likelihood = (
@@ -159,7 +192,6 @@ def impute(
             ratio = exp(min(likelihood - present, 0.0))
             if ratio > refused + (1 - refused) * rng.random():
                 people.drawn_points[place] = point
-                if variable.model != NONE:
-                    people.latent[variable.model, person] = latent
+                _keep_latent(rng, design, people, state, which, person, point, latent)
                 break
             refused = ratio

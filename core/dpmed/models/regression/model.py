@@ -48,17 +48,19 @@ class Regression(Model):
         from dpmed.models.regression.sampler import RegressionSampler
         from dpmed.models.regression.scored.sampler import ScoredSampler
 
-        is_latent = not trial.is_designed and trial.family.likelihood(trial.outcome.values) is not None
-        return (RegressionSampler if is_latent else ScoredSampler)(trial, spec, checkpoint)
+        return (RegressionSampler if trial.family.is_latent_in(trial) else ScoredSampler)(trial, spec, checkpoint)
 
     def draw_bytes(self, trial: Trial) -> int:
-        """f and q, any curves, the mediator's columns, and seven parameters in each model and arm for a covariate."""
+        """f and q, any curves, and each model's slopes in each arm and pass."""
+        components = sum(
+            len(each.levels or ()) if each.unordered else 1 for each in (*trial.mediators, *trial.auxiliary)
+        )
+        columns = 20 * components + sum(max(len(each.levels or ()), 7) for each in trial.covariates)
         knots = max(len(trial.outcome.levels or ()), USUAL_KNOTS) * trial.family.has_curves
         return (
-            BYTES_PER_KNOT * knots
-            + 24 * len(trial.lattice)
-            + 400
-            + sum(32 * max(len(each.levels or ()), 4) for each in trial.covariates)
+            BYTES_PER_KNOT * knots * (len(trial.mediators) + bool(trial.moderator))
+            + sum(24 * len(each.lattice) for each in trial.mediators)
+            + 8 * (1 + trial.is_designed) * (components + 1 + trial.family.has_curves) * columns
         )
 
     def scaled_priors(self, spec: Spec, factor: float) -> tuple[dict[str, Any], str]:

@@ -9,14 +9,19 @@ from dpmed.models.regression.layout import Layout
 from dpmed.models.regression.variables import Coded, some_of
 
 
-def omitted_covariates(layout: Layout, design: Design, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
-    """[draw, covariate]: the correlation that the mediator's and the outcome's errors would then have.
+def omitted_covariates(
+    layout: Layout, design: Design, arrays: Mapping[str, np.ndarray], components: np.ndarray
+) -> np.ndarray:
+    """[draw, component, covariate]: the correlation that each one's error would then have with the outcome's.
 
     Each error would gain the covariate's part of its predictor, less what the other covariates' lines explain of that.
     """
-    slopes, effects = arrays["slopes"].mean(axis=2), arrays["random_effects"].mean(axis=0, dtype=float)
-    slopes[:, 1, : design.deviation] += slopes[:, 1, design.deviation, np.newaxis] * design.deviation_weights
-    variances = np.square(arrays["residual_sds"], dtype=float).mean(axis=2)
+    kept, first_column = [*components, -1], design.components[0]["first"]
+    slopes, effects = arrays["slopes"][:, 0, kept], arrays["random_effects"].mean(axis=0, dtype=float)
+    slopes = (slopes[:, :, 0] + slopes[:, :, 1]) / 2
+    of_deviations = slopes[:, -1, design.components["deviation"]]
+    slopes[:, -1, :first_column] += np.einsum("nd,dc->nc", of_deviations, design.deviation_weights[:, :first_column])
+    variances = np.square(arrays["residual_sds"][:, kept], dtype=float).mean(axis=2)
     known = layout.trial.covariates_seen[layout.order]
     people = some_of(known if 2 * known.sum() > len(known) else np.ones_like(known))
     columns = layout.matrix.values[:, people].astype(float)
@@ -28,12 +33,12 @@ def omitted_covariates(layout: Layout, design: Design, arrays: Mapping[str, np.n
             return columns[own], slopes[..., own]
         random = [
             covariate.distinct.by_person(effects[term["first_effect"] :], people)
-            for model in design.models[[design.mediator_model, -1]]
+            for model in design.models[[*design.components["model"][components], -1]]
             for term in design.random_terms[model["first_random_term"] : model["end_random_term"]]
             if (term["factor"], term["multiplier"]) == (covariate.columns.factor, BY_ONE)
         ]
         return np.vstack([*random, columns[own]]), np.dstack(
-            [np.tile(np.eye(2), (len(slopes), 1, 1)), slopes[..., own]]
+            [np.tile(np.eye(len(kept)), (len(slopes), 1, 1)), slopes[..., own]]
         )
 
     covariates = [each for each in layout.covariates if not each.clusters]
@@ -50,5 +55,7 @@ def omitted_covariates(layout: Layout, design: Design, arrays: Mapping[str, np.n
         squares += fitted[first:end].T @ np.linalg.solve(inverse[first:end, first:end], fitted[first:end])
         weighted = np.einsum("nvc,cd->nvd", own_slopes, squares / len(people))
         spreads = (weighted * own_slopes).sum(axis=2) + variances
-        found[each.name] = (weighted[:, 0] * own_slopes[:, 1]).sum(axis=1) / np.sqrt(spreads.prod(axis=1))
-    return np.column_stack([found[each.name] for each in layout.trial.covariates]).astype(np.float32)
+        found[each.name] = (weighted[:, :-1] * own_slopes[:, -1:]).sum(axis=2) / np.sqrt(
+            spreads[:, :-1] * spreads[:, -1:]
+        )
+    return np.dstack([found[each.name] for each in layout.trial.covariates]).astype(np.float32)

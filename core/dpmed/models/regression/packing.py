@@ -24,6 +24,7 @@ class Conditional(NamedTuple):
     every: int = 1
     shaped: bool = False
     scale_reach: float = np.inf
+    share: float = 1.0
 
 
 def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]:
@@ -36,12 +37,19 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
         record["first_block"], record["first_random_term"], record["first_product"] = len(blocks), len(random), products
         for block in (block for block in model.terms.blocks if block.columns):
             blocks.append(
-                (len(loadings) - first, len(loadings) - first + len(block.columns), block.prior, block.learned)
+                (
+                    len(loadings) - first,
+                    len(loadings) - first + len(block.columns),
+                    block.prior,
+                    block.learned,
+                    block.inclusion,
+                )
             )
             loadings += [(column, *block.loading) for column in block.columns]
             own[block.columns] = True
         random += [
-            (term.factor, term.multiplier, 0, term.levels, term.prior, term.of_clusters) for term in model.terms.random
+            (term.factor, term.multiplier, term.column, 0, term.levels, term.prior, term.of_clusters)
+            for term in model.terms.random
         ]
         products += model.fixed_products.size
         record["coefficients"], record["end_block"], record["end_random_term"] = (
@@ -53,7 +61,7 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
         record["control_fixed_end"], record["active_fixed_end"] = model.fixed_ends
         record["strata"] = model.fixed_products.shape[1]
         record["over_relaxation"] = OVER_RELAXATION * (sides != 0)[~np.isnan(model.likelihood.latent)].mean()
-        for name in ("columns", "every", "shaped", "scale_reach"):
+        for name in ("columns", "every", "shaped", "scale_reach", "share"):
             record[name] = getattr(model, name)
         for name in ("floor", "ceiling", "unit_variance", "mean_only"):
             record[name] = getattr(model.likelihood, name)

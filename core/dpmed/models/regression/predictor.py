@@ -1,5 +1,7 @@
 """A conditional model's predictor, for everyone under each arm."""
 
+from typing import Any
+
 import numpy as np
 
 from dpmed.compiled import step
@@ -21,10 +23,10 @@ def deviation_point(deviation: float) -> int:
 
 
 @step
-def multiplier_of(design: Design, people: People, kind: int, arm: int, person: int) -> float:
-    if kind == BY_MEDIATOR:
-        return np.float64(people.columns[design.deviation, person])
-    return arm - 0.5 if kind == BY_ARM else 1.0
+def multiplier_of(people: People, term: Any, arm: int, person: int) -> float:
+    if term.multiplier == BY_MEDIATOR:
+        return np.float64(people.columns[term.column, person])
+    return arm - 0.5 if term.multiplier == BY_ARM else 1.0
 
 
 @step
@@ -33,7 +35,7 @@ def random_part(design: Design, people: People, state: State, index: int, arm: i
     for place in between(model.first_random_term, model.end_random_term):
         term = design.random_terms[place]
         effect = state.random_effects[term.first_effect + people.levels[term.factor, person]]
-        total += effect * multiplier_of(design, people, term.multiplier, arm, person)
+        total += effect * multiplier_of(people, term, arm, person)
     return total
 
 

@@ -28,7 +28,7 @@ def update_random_term(
     for arm in range(2):
         start, end = fitted_span(design, index, arm)
         for person in between(start, end):
-            multiplier = multiplier_of(design, people, term.multiplier, arm, person)
+            multiplier = multiplier_of(people, term, arm, person)
             information[levels[person]] += scratch.precisions[person] * multiplier * multiplier
             gradients[levels[person]] += scratch.precisions[person] * multiplier * scratch.residuals[person]
 
@@ -41,7 +41,7 @@ def update_random_term(
         gradient += effect * (gradient_at_zero - information[level] * effect)
         curvature += information[level] * effect * effect
     state.random_scales[place], factor = update_scale(
-        rng, scale, term.prior, term.levels, squares, gradient, curvature, design.models[index].scale_reach
+        rng, scale, term.prior, term.levels, squares, gradient, curvature, design.models[index].scale_reach, 1.0
     )
     for level in range(term.levels):
         effects[level] *= factor
@@ -50,4 +50,4 @@ def update_random_term(
         start, end = fitted_span(design, index, arm)
         for person in between(start, end):
             change = effects[levels[person]] - previous[levels[person]]
-            scratch.residuals[person] -= change * multiplier_of(design, people, term.multiplier, arm, person)
+            scratch.residuals[person] -= change * multiplier_of(people, term, arm, person)

@@ -31,7 +31,7 @@ def draw_residuals(
             side = design.censoring[index, person]
             if side != 0:
                 if model.strata > 1:
-                    root = sqrt(state.precisions[index, arm, design.grid_strata[people.points[person]]])
+                    root = sqrt(state.precisions[index, arm, design.grid_strata[people.points[0, person]]])
                 to_limit = (model.ceiling if side > 0 else model.floor) - predictor[person]
                 scratch.residuals[person] = to_limit + side * positive_normal(rng, -side * to_limit * root) / root
 
@@ -49,7 +49,7 @@ def draw_precisions(
             clear(counts)
             clear(squares)
             for person in between(start, end):
-                stratum = design.grid_strata[people.points[person]]
+                stratum = design.grid_strata[people.points[0, person]]
                 counts[stratum] += 1
                 squares[stratum] += residuals[person] * residuals[person]
         else:
@@ -63,7 +63,7 @@ def draw_precisions(
             total += precisions[stratum]
         if model.strata > 1:
             for person in between(start, end):
-                scratch.precisions[person] = precisions[design.grid_strata[people.points[person]]]
+                scratch.precisions[person] = precisions[design.grid_strata[people.points[0, person]]]
         else:
             for person in between(start, end):
                 scratch.precisions[person] = precisions[0]

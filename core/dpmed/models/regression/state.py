@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dpmed.models.regression.columns import deviation_points
+from dpmed.models.regression.columns import derive
 from dpmed.models.regression.design import (
     DEVIATION_POINTS,
     NONE,
@@ -23,25 +23,24 @@ def completed(design: Design, people: People, points: Sequence[np.ndarray]) -> P
     if not points:
         return people
     people = People(*(array.copy() for array in people))
-    for variable, own in zip(design.incomplete, points, strict=True):
+    for which, (variable, own) in enumerate(zip(design.incomplete, points, strict=True)):
         places = slice(variable["first_missing"], variable["end_missing"])
-        missing, people.drawn_points[places] = design.missing_people[places], own
-        at = own
-        for column in design.changed_columns[variable["first_column"] : variable["end_column"]]:
-            if column == design.deviation:
-                values = np.einsum("c,cp->p", design.deviation_weights, people.columns[:column, missing])
-                at = deviation_points(values)
-            elif (pair := design.multiplicands[column])[0] == NONE:
-                values = design.grid_columns[at, column]
-            else:
-                values = people.columns[np.ix_(pair, missing)].prod(axis=0)
-            people.columns[column, missing] = values
+        missing, members = design.missing_people[places], variable["members"]
+        people.drawn_points[places] = np.argmax(points[which:][:members], axis=0) if members > 1 else own
+        changed = design.changed_columns[variable["first_column"] : variable["end_column"]]
+        columns = people.columns[:, missing]
+        columns[changed] = design.grid_columns[np.ix_(own, changed)].T
+        derive(
+            columns, changed, design.multiplicands, design.deviation_of, design.deviation_weights, design.grid_columns
+        )
+        people.columns[:, missing] = columns
         if variable["model"] != NONE:
             people.latent[variable["model"], missing] = variable["origin"] + variable["step"] * own
         if variable["factor"] != NONE:
             people.levels[variable["factor"], missing] = own
-        if variable["is_mediator"]:
-            people.points[missing], people.cells[missing] = own, design.grid_cells[own]
+        if NONE < (component := variable["component"]) < len(design.components):
+            people.points[component, missing], cells = own, design.grid_cells[component, own]
+            people.cells[design.components[component]["mediator"], missing[cells != NONE]] = cells[cells != NONE]
     return people
 
 

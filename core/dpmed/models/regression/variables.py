@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from dpmed.data.clusters import Clusters
-from dpmed.data.trial import Trial, Variable
+from dpmed.data.trial import Mediator, Trial, Variable
 from dpmed.models.regression.basis import Basis, category_basis, ordered_basis
-from dpmed.models.regression.design import GRID_POINTS
+from dpmed.models.regression.design import GRID_POINTS, NONE
 from dpmed.models.regression.terms import Columns
 from dpmed.models.regression.transforms import (
     IDENTITY,
@@ -23,7 +23,7 @@ from dpmed.models.regression.transforms import (
 )
 from dpmed.outcomes.likelihood import Likelihood
 
-MEDIATOR_CURVES, COVARIATE_CURVES = 9, 4
+MEDIATOR_CURVES, COVARIATE_CURVES = (9, 6, 6, 4), 4  # by the number of mediators
 MOST_CONTRASTED_LEVELS = 10
 MOST_PEOPLE_TO_CHOOSE = 2000
 MOST_LEADING_COVARIATES = 8
@@ -45,6 +45,9 @@ class Coded:
     columns: Columns = field(default_factory=Columns)
     always_fenced: bool = False  # whether its raw line is never the one that products use
     clusters: Clusters | None = None  # if it stands for them, with their people in the sampler's order
+    owner: int = NONE  # of a component: the place of its variable among the mediators and then the auxiliary columns
+    level: int = NONE  # whose indicator it is, if that variable is unordered
+    cluster_means: np.ndarray | None = None  # [person]
 
     @property
     def complete(self) -> bool:
@@ -73,9 +76,13 @@ class Coded:
         return self._on_scale[0]
 
     @property
+    def modelled_place(self) -> int:
+        """Of whichever of its lines is nearer its model's scale."""
+        return 0 if self.scale == IDENTITY and not self.always_fenced else -1
+
+    @property
     def modelled_line(self) -> int:
-        """The column of whichever of its lines is nearer its model's scale."""
-        return self.columns.lines[0 if self.scale == IDENTITY and not self.always_fenced else -1]
+        return self.columns.lines[self.modelled_place]
 
     @property
     def has_shape(self) -> bool:
@@ -202,9 +209,24 @@ def _lines(arm: np.ndarray, powers: dict[Coded, str], people: np.ndarray) -> np.
     return np.array([np.ones(len(people)), arm[people], *lines])
 
 
-def code_mediator(trial: Trial, order: np.ndarray, covariates: Sequence[Coded]) -> Coded:
+def code_components(trial: Trial, order: np.ndarray, covariates: Sequence[Coded]) -> list[Coded]:
+    """Of the mediators, and then of the auxiliary columns."""
+    found, curves = [], MEDIATOR_CURVES[min(len(trial.mediators), len(MEDIATOR_CURVES)) - 1]
+    for owner, variable in enumerate((*trial.mediators, *trial.auxiliary)):
+        means = variable.cluster_means if isinstance(variable, Mediator) else None
+        for level, values in zip(variable.held_levels.tolist() or [NONE], variable.components, strict=True):
+            coded = _code_component(variable.name, distinct_of(values[order]), trial.arm[order], covariates)
+            coded.owner, coded.level = owner, level
+            coded.most_curves = curves if isinstance(variable, Mediator) else COVARIATE_CURVES
+            coded.cluster_means = None if means is None else np.atleast_2d(means)[level, order]
+            if variable.unordered:  # each level's effect has the same prior, however rare it is
+                coded.columns.prior_factor = float(np.sqrt(2 * coded.distinct.shares.prod()))
+            found.append(coded)
+    return found
+
+
+def _code_component(name: str, distinct: Distinct, arm: np.ndarray, covariates: Sequence[Coded]) -> Coded:
     """Its power is chosen given the covariates, and its own baseline value then takes the same one."""
-    distinct, arm = distinct_of(trial.mediator.values[order]), trial.arm[order]
     people = some_of(distinct.observed)
     leading = _by_correlation(distinct, covariates, people)
 
@@ -217,14 +239,16 @@ def code_mediator(trial: Trial, order: np.ndarray, covariates: Sequence[Coded]) 
         each.power = own
     lines = _lines(arm, powers(power), people)
     scale = _best(_with_normal_score(distinct, [power]), lambda own: fit_of_scale(distinct, own, people, lines))
-    return Coded(trial.mediator.name, distinct, power=power, scale=scale, most_curves=MEDIATOR_CURVES)
+    return Coded(name, distinct, power=power, scale=scale)
 
 
-def outcome_density(trial: Trial, order: np.ndarray, mediator: Coded, covariates: Sequence[Coded]) -> Likelihood:
+def outcome_density(
+    trial: Trial, order: np.ndarray, components: Sequence[Coded], covariates: Sequence[Coded]
+) -> Likelihood:
     """A full likelihood for an outcome whose family claims only the mean, by which missing values are weighed."""
-    distinct = distinct_of(trial.outcome.values[order])
+    distinct, mediator = distinct_of(trial.outcome.values[order]), components[0]
     people = some_of(distinct.observed & mediator.distinct.observed)
-    parents = [mediator, *_by_correlation(distinct, covariates, people)]
+    parents = [*components, *_by_correlation(distinct, covariates, people)]
     lines = _lines(trial.arm[order], {each: each.power for each in parents}, people)
     scales = _with_normal_score(distinct, distinct.powers)
     strata = stratum_of(mediator.distinct.by_person(mediator.distinct.percentiles, people))

@@ -35,7 +35,7 @@ class Censored(Family):
     name = "time_to_event"
     noun = "a time to an event"
     roles = ("time", "competing", "mediator_time")
-    has_curves = True
+    has_curves = has_censoring = True
     scored_words = ModelWords(
         "a Bayesian regression for its hazard",
         "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio",
@@ -68,16 +68,19 @@ class Censored(Family):
                 field="mediator_time",
                 fix="Give both in the same units.",
             )
-        for each in coded.mediators:
+        for each in (*coded.mediators, *coded.auxiliary):
             if set_aside := int((early & each.seen).sum()):
                 notes.append(
                     f"Set aside, since follow-up ended before the mediator's time, {brief(measured)}: the values of "
                     f"“{each.name}” for {people(set_aside)}, who stay in the analysis."
                 )
-        mediators = tuple(replace(each, values=np.where(early, np.nan, each.values)) for each in coded.mediators)
+        mediators, auxiliary = (
+            tuple(replace(each, values=np.where(early, np.nan, each.values)) for each in variables)
+            for variables in (coded.mediators, coded.auxiliary)
+        )
         horizon = min(default_horizon(coded.take(each), time.values[each], measured) for each in coded.sets)
         family = TimeToEvent(measured, horizon, horizon, unit_of(time))
-        return replace(coded, family=family, mediators=mediators, follow_up=time), notes
+        return replace(coded, family=family, mediators=mediators, auxiliary=auxiliary, follow_up=time), notes
 
     def could_hold(self, outcome: Variable, follow_up: Variable | None) -> bool:
         known = follow_up and len(outcome.levels or ()) > 1 and outcome.seen.all() and (follow_up.values >= 0).all()
@@ -102,13 +105,14 @@ class Censored(Family):
                 span = f" between the mediator's time, {brief(self.mediator_time)}, and {brief(self.usual_horizon)}"
                 text = f"Arm “{name}” has no events ({event}){where}{span * bool(incidence.events.any())}"
                 raise InputError(f"{text}, so its hazard cannot be modelled.", field=field)
-        if np.nanmin(trial.mediator.values) == np.nanmax(trial.mediator.values):
-            text = f"“{trial.mediator.name}” is the same for everyone{where} who reached the mediator's time."
-            raise InputError(text, field="subgroup" if where else "mediator")
+        for each in trial.mediators:
+            if np.nanmin(each.values) == np.nanmax(each.values):
+                text = f"“{each.name}” is the same for everyone{where} who reached the mediator's time."
+                raise InputError(text, field="subgroup" if where else "mediator")
 
     def complete_cases(self, trial: Trial) -> Trial:
         """To drop those who lack a mediator would raise the risk before it, so they are censored at its time."""
-        lacking = ~trial.mediator.seen & (times_of(trial) > self.mediator_time)
+        lacking = ~trial.mediators_seen & (times_of(trial) > self.mediator_time)
         if trial.covariates_seen.all() and not lacking.any():
             return trial
         assert trial.follow_up is not None

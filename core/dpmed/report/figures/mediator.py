@@ -126,7 +126,7 @@ def overlap(fit: Fit) -> Figure:
     if fit.overlap.given_covariates:
         label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
         residuals = replace(trial.mediator, label=label, values=values, levels=None)
-        trial = replace(trial, mediator=residuals, lattice=observed_lattice(values[residuals.seen]))
+        trial = trial.along(replace(residuals, lattice=observed_lattice(values[residuals.seen])))
     edges = parts.equal_edges(trial, HISTOGRAM_BINS)
     control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
     names = [wrapped(arm_name(trial, arm), 40, 1) for arm in (0, 1)]

@@ -10,7 +10,8 @@ from dpmed.models.regression.imputation import outcome_log_likelihood
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, draw_baseline, fill_scores
 from dpmed.numerics.linear import between
 from dpmed.outcomes.family import Summary
-from dpmed.standardise.curves import IDENTITY, fill_curves
+from dpmed.standardise.parts import IDENTITY
+from dpmed.standardise.totals import fill_curves
 
 LEAST_VARIANCE, EQUAL_VARIANCE_PEOPLE = 1e-4, 10
 
@@ -34,6 +35,9 @@ class AmountOutcome(ScoredOutcome):
 
     def arrays(self) -> Amounts:
         return Amounts(self._values, np.ones(2, np.float32), np.zeros(2, np.float32))
+
+    def baseline(self, arrays: Amounts) -> np.ndarray:
+        return arrays.intercepts
 
     def tune(self, arrays: Amounts, predictors: np.ndarray) -> None:
         people = np.flatnonzero(self._trial.outcome.seen)

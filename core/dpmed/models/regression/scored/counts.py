@@ -12,7 +12,8 @@ from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, dra
 from dpmed.numerics.exponential import vector_exp
 from dpmed.numerics.linear import ONE, between
 from dpmed.outcomes.count import exposure_of
-from dpmed.standardise.curves import LOG, fill_curves
+from dpmed.standardise.parts import LOG
+from dpmed.standardise.totals import fill_curves
 
 DISPERSIONS = np.geomspace(1e-6, 100, 49)
 MOST_PEOPLE_TO_TUNE = 20_000
@@ -41,6 +42,9 @@ class CountOutcome(ScoredOutcome):
 
     def arrays(self) -> Counts:
         return self._arrays._replace(dispersion=np.ones(1), rates=np.ones(2))
+
+    def baseline(self, arrays: Counts) -> np.ndarray:
+        return arrays.rates
 
     def tune(self, arrays: Counts, predictors: np.ndarray) -> None:
         """The α at which Pearson's χ² is the number of people."""

@@ -1,21 +1,25 @@
 """Sweeps for an outcome that is fitted by its scores."""
 
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dpmed.compiled import kernel, step
-from dpmed.models.regression.design import NONE, Design, People, Scratch, State
-from dpmed.models.regression.draws import Parameters, keep_parameters, separate_mediator
+from dpmed.compiled import kernel, large_step, step
+from dpmed.models.regression.design import Design, People, Scratch, State
+from dpmed.models.regression.parameters import Parameters, keep_parameters
 from dpmed.models.regression.predictor import fitted_span, predict
 from dpmed.models.regression.scored.nesting import Nesting, exchange, marginalise, restore
 from dpmed.models.regression.scored.outcome import draw_baseline
 from dpmed.models.regression.scored.resampling import Resampling, draw_design_weights
 from dpmed.models.regression.scored.scoring import LastDraw, update_predictor
+from dpmed.models.regression.separation import separate_component
 from dpmed.models.regression.sweep import sweep
-from dpmed.numerics.linear import clear, copy
-from dpmed.standardise.curves import LOGIT, CurveWorkspace, Parts, StandardisedCurves, part_of, standardise_curves
-from dpmed.standardise.tables import Sample, Tables, Workspace
+from dpmed.numerics.linear import copy, dot
+from dpmed.standardise.auxiliary import average_over_auxiliary
+from dpmed.standardise.curves import standardise_curves
+from dpmed.standardise.parts import LOGIT, CurveWorkspace, Parts, Sources, StandardisedCurves, part_of
+from dpmed.standardise.tables import Workspace
 
 # With clusters or weights a draw is standardised twice, as `resampling` says. Otherwise it is in the last pass alone.
 UNDISTURBED, RESAMPLED, AS_FITTED = range(3)
@@ -32,34 +36,42 @@ class Fitting(NamedTuple):
 
 
 class Averaging(NamedTuple):
-    tables: Tables
-    sample: Sample
+    sources: Sources
     parts: Parts
     work: Workspace
     extra: CurveWorkspace
+    baseline: np.ndarray  # the outcome's, flat
 
 
-@step
-def _separate_parts(fitting: Fitting, tables: Tables, parts: Parts) -> None:
-    """The cluster's mean mediator moves with each person's own, in g and in the second link alike."""
-    design, people, state = fitting.design, fitting.people, fitting.state
-    for index in range(len(parts.mediated)):
-        if not parts.mediated[index]:
-            continue
-        own, model = part_of(parts, index), design.latent_models + index
-        for row in range(2 if design.cluster_mean != NONE else 0):
-            clear(own.tangents[row])
-        separate_mediator(design, people, state, fitting.scratch, tables, model, own)
-        for arm in range(2 if design.cluster_mean != NONE else 0):
-            slope, means = (
-                np.float32(state.slopes[model, arm, design.cluster_mean]),
-                people.columns[design.cluster_mean],
-            )
-            own.curve[arm, 0] += slope
-            parts.spillover[index] = slope
-            for person in range(len(means)):
-                own.intercept[arm, person] -= slope * means[person]
-                own.tangents[0, person] += arm * slope * (means[person] - people.columns[design.first_feature, person])
+class Kept(NamedTuple):
+    """All but the last have a row for each pass of each draw."""
+
+    curves: StandardisedCurves
+    parameters: Parameters
+    baselines: np.ndarray
+    stretches: np.ndarray  # [draw]
+
+
+@large_step
+def _record(fitting: Fitting, averaging: Averaging, is_first: bool, kept: Kept, row: int) -> None:
+    """Fill `parts` for one pass, and keep its parameters. Only auxiliary columns make the parts differ by pass."""
+    (design, people, state, scratch), (sources, parts, _, _, baseline) = fitting[:4], averaging
+    first, size = design.latent_models, len(sources.weights)
+    for arm in range(2):
+        parts.outcome_sd[arm] = 1 / sqrt(state.precisions[-1, arm, 0])
+    if len(parts.errors):
+        average_over_auxiliary(sources, parts, state.predictors[first:], state.slopes[first:])
+    for at in range(len(design.components) if is_first or len(parts.errors) else 0):
+        for index in range(len(parts.mediated)):
+            if parts.mediated[index]:
+                own = part_of(parts, at, index)
+                separate_component(design, people, state, scratch, first + index, at, parts.slopes[index], own)
+    keep_parameters(design, people, state, scratch, sources.weights, parts.slopes, kept.parameters, row)
+    copy(kept.baselines[row], baseline, 0, len(baseline))
+    for index in range(len(parts.errors)):
+        for arm in range(2):
+            errors = parts.errors[index, arm]
+            kept.parameters.remainders[row, index, arm, 1] += dot(errors, errors, 0, size) / size
 
 
 @step
@@ -74,20 +86,13 @@ def _update(rng: np.random.Generator, fitting: Fitting, outcome: Any) -> None:
 
 @step
 def _average(
-    rng: np.random.Generator,
-    fitting: Fitting,
-    outcome: Any,
-    averaging: Averaging,
-    out: StandardisedCurves,
-    kept: Parameters,
-    stretches: np.ndarray,
-    draw: int,
+    rng: np.random.Generator, fitting: Fitting, outcome: Any, averaging: Averaging, kept: Kept, draw: int
 ) -> None:
     """Draw the baselines and, if there is room for this draw, standardise it."""
     design, people, state, _, _, resampling, nesting = fitting
-    tables, sample, parts, work, extra = averaging
-    recorded, designed, size = draw < len(stretches), len(resampling.widths) > 0, len(state.weights)
-    first = UNDISTURBED if recorded and designed else AS_FITTED
+    sources, parts, work, extra, _ = averaging
+    recorded, designed, size = draw < len(kept.stretches), len(resampling.widths) > 0, len(state.weights)
+    first, predictors = UNDISTURBED if recorded and designed else AS_FITTED, state.predictors[design.latent_models :]
     for stage in range(first, AS_FITTED + 1):
         if first == UNDISTURBED and stage != RESAMPLED:
             if stage == UNDISTURBED:
@@ -97,34 +102,26 @@ def _average(
             for which in range(len(nesting.moves)):
                 predict(design, people, state, nesting.moves[which].model)
         if stage == RESAMPLED:
-            stretches[draw] = draw_design_weights(rng, resampling, design.arm_edges)
+            kept.stretches[draw] = draw_design_weights(rng, resampling, design.arm_edges)
         else:
-            copy(sample.weights, resampling.own if stage == UNDISTURBED else state.weights, 0, size)
+            copy(sources.weights, resampling.own if stage == UNDISTURBED else state.weights, 0, size)
         factors = resampling.own if stage == AS_FITTED else resampling.standing_for
         for person in range(size):
-            resampling.baseline_weights[person] = sample.weights[person] * factors[person]
+            resampling.baseline_weights[person] = sources.weights[person] * factors[person]
         for arm in range(2):
             start, end = fitted_span(design, design.latent_models, arm)
-            draw_baseline(outcome, rng, parts.outcome, resampling.baseline_weights, arm, start, end, stage == AS_FITTED)
-        if recorded and stage == first:
-            keep_parameters(design, state, kept, draw)
-            _separate_parts(fitting, tables, parts)
+            draw_baseline(outcome, rng, predictors, resampling.baseline_weights, arm, start, end, stage == AS_FITTED)
         if recorded and designed == (stage != AS_FITTED):
-            standardise_curves(outcome, tables, sample, parts, work, extra, out, 2 * draw + stage if designed else draw)
+            row = 2 * draw + stage if designed else draw
+            _record(fitting, averaging, stage == first, kept, row)
+            standardise_curves(outcome, sources, parts, work, extra, kept.curves, row)
 
 
 @kernel
 def run_sweeps(
-    rng: np.random.Generator,
-    fitting: Fitting,
-    outcome: Any,
-    averaging: Averaging,
-    sweeps: int,
-    out: StandardisedCurves,
-    kept: Parameters,
-    stretches: np.ndarray,
+    rng: np.random.Generator, fitting: Fitting, outcome: Any, averaging: Averaging, sweeps: int, kept: Kept
 ) -> None:
     """Sweeps for which the outputs have no room are not recorded."""
     for draw in range(sweeps):
         _update(rng, fitting, outcome)
-        _average(rng, fitting, outcome, averaging, out, kept, stretches, draw)
+        _average(rng, fitting, outcome, averaging, kept, draw)

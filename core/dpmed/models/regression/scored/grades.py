@@ -14,7 +14,8 @@ from dpmed.models.regression.imputation import outcome_log_likelihood
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, draw_baseline, fill_scores
 from dpmed.numerics.exponential import vector_exp, vector_expit
 from dpmed.numerics.linear import ONE, ZERO, between
-from dpmed.standardise.curves import BATCH, fill_curves
+from dpmed.standardise.parts import BATCH
+from dpmed.standardise.totals import fill_curves
 
 UNIT = np.float32(1.7)  # log odds in a probit
 LOG_SCALE, LOCATION = 0, -1  # among the predictors. Two grades have no scale.
@@ -54,6 +55,9 @@ class GradeOutcome(ScoredOutcome):
             np.zeros(count),
             np.zeros(max(len(self._grades), BATCH), np.float32),
         )
+
+    def baseline(self, arrays: Grades) -> np.ndarray:
+        return arrays.cuts[DRAWN]
 
 
 @step

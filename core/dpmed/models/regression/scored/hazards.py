@@ -22,7 +22,8 @@ from dpmed.numerics.exponential import vector_exp, vector_risk
 from dpmed.numerics.linear import ONE, ZERO, add_multiple, between, clear
 from dpmed.outcomes.time_to_event import TimeToEvent
 from dpmed.outcomes.time_to_event.incidence import CENSORED, EVENT, incidence_by_arm, times_of
-from dpmed.standardise.curves import BATCH, fill_curves
+from dpmed.standardise.parts import BATCH
+from dpmed.standardise.totals import fill_curves
 
 UNIT = np.float32(np.pi / np.sqrt(6))  # the SD of a log cumulative hazard at the event
 FEWEST_FOR_OWN_HAZARD = 20  # rarer competing causes share one
@@ -101,6 +102,9 @@ class HazardOutcome(ScoredOutcome):
         hazards, _, jumps, *_, events = self._fixed
         scratch = np.zeros_like(jumps), np.zeros((len(hazards) + 2, 2, BATCH), np.float32)
         return Hazards(*self._fixed, jumps[0] + jumps[1] / 2, 1.0 * (events > 0), *scratch)
+
+    def baseline(self, arrays: Hazards) -> np.ndarray:
+        return arrays.baselines
 
 
 @step

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.linalg import eigh
 
 from dpmed.compiled import kernel, step
 from dpmed.models.regression.scored.outcome import fill_scores
@@ -92,5 +93,6 @@ def information_of(
                 )
             )
     by_arm = np.concatenate(found).reshape(2, len(used), -1)
-    sizes, axes = np.linalg.eigh((by_arm + by_arm.transpose(0, 2, 1)) / 2)
+    # The default driver starts BLAS's threads, which then spin for longer than a small trial takes.
+    sizes, axes = map(np.array, zip(*(eigh((each + each.T) / 2, driver="ev") for each in by_arm), strict=True))
     return np.einsum("zak,zbk->zab", axes * sizes.clip(0)[:, np.newaxis], axes)

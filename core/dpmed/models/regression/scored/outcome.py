@@ -13,7 +13,7 @@ import numpy as np
 
 from dpmed.data.trial import Trial
 from dpmed.outcomes.family import Summary
-from dpmed.standardise.curves import LOGIT
+from dpmed.standardise.parts import LOGIT
 
 
 class Predictor(Enum):
@@ -41,6 +41,10 @@ class ScoredOutcome(ABC):
     @abstractmethod
     def arrays(self) -> Any:
         """Its named tuple, with fresh copies of whatever a chain changes."""
+
+    @abstractmethod
+    def baseline(self, arrays: Any) -> np.ndarray:
+        """The contiguous array among those that `draw_baseline` leaves for `fill_curves`."""
 
     def summary(self, trial: Trial) -> Summary:
         """The family's usual mean, from its curve."""

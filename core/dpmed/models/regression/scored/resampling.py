@@ -51,7 +51,7 @@ def _widths_and_degrees(trial: Trial, units: np.ndarray, weights: np.ndarray) ->
 def resampling_of(trial: Trial) -> Resampling:
     """The trial's people are in the sampler's order."""
     own, observed = trial.sampling_weights, trial.outcome.seen
-    units = trial.clusters.codes if trial.clusters else np.arange(len(trial))
+    units = trial.units
     cells = 2 * units + trial.arm
     with_outcomes = np.bincount(cells, own * observed)[cells]
     standing_for = np.divide(np.bincount(cells, own)[cells], with_outcomes, where=observed, out=np.zeros(len(trial)))

@@ -15,12 +15,15 @@ from dpmed.models.regression.scored.draws import Fitting
 from dpmed.models.regression.scored.information import information_of
 from dpmed.models.regression.scored.nesting import nesting_of
 from dpmed.models.regression.scored.outcome import Predictor
+from dpmed.models.regression.scored.projections import projections_of
 from dpmed.models.regression.scored.resampling import resampling_of
 from dpmed.models.regression.scored.scoring import room_for_last_draw
+from dpmed.models.regression.scored.sources import donors_of, sources_of
+from dpmed.models.regression.shrinkage import SMALLEST_SCALE
 from dpmed.models.regression.state import completed, scratch_for, starting_state
 from dpmed.models.regression.terms import Terms, early_terms, outcome_terms, trend_terms, without_intercepts
 from dpmed.outcomes.likelihood import Likelihood
-from dpmed.standardise.curves import IDENTITY
+from dpmed.standardise.parts import IDENTITY
 
 SETTLING_ROUNDS, AVERAGED_ROUNDS, SWEEPS_PER_ROUND = 4, 3, 3
 SCALE_REACH = 3.0
@@ -33,15 +36,20 @@ class ScoredSampler(RegressionSampler):
 
     def _terms(self, predictor: Predictor) -> Terms:
         layout, matrix, priors = self.layout, self.layout.matrix, self.layout.priors
-        mediator, *covariates = (
-            replace(each, lines=each.interacting) if layout.mediator.always_fenced else each
-            for each in (layout.mediator.columns, *layout.covariate_columns)
+        components, covariates = (
+            [
+                replace(each.columns, lines=each.columns.interacting)
+                if self._needs_fences(layout.trial)
+                else each.columns
+                for each in own
+            ]
+            for own in (layout.components, layout.covariates)
         )
         if predictor is Predictor.TREND:
-            return trend_terms(mediator, matrix.deviation, layout.explained, covariates, priors)
+            return trend_terms(components, covariates, priors)
         if predictor is Predictor.EARLY:
             return early_terms(covariates, priors)
-        terms = outcome_terms(mediator, matrix.deviation, layout.explained, covariates, matrix.products, priors)
+        terms = outcome_terms(components, covariates, matrix.products, list(matrix.pairs), priors)
         return without_intercepts(terms)
 
     def _conditional(self, predictor: Predictor) -> Conditional:
@@ -60,7 +68,7 @@ class ScoredSampler(RegressionSampler):
         self.outcome = outcome = OUTCOMES[trial.family.name](ordered)
         self.knots, self._summary = outcome.knots if trial.family.has_curves else None, outcome.summary(trial)
         own = [self._conditional(each) for each in outcome.predictors]
-        densities = layout.outcome_models(self._likelihood)[:-1] if self._likelihood.mean_only else []
+        densities = layout.density_models(self._likelihood)
         self.design, people = design, people = layout.design(models + densities + own, scored=len(own))
         # The pilot's stream is fixed, so that the seed changes the draws and never the model.
         rng = np.random.default_rng(0)
@@ -78,10 +86,18 @@ class ScoredSampler(RegressionSampler):
             ),
             outcome.arrays(),
         )
+        self._donors, used = donors_of(ordered), design.used[-1]
+        self._projections = projections_of(layout, ordered, people.columns, used)
         self._run_pilot(rng, checkpoint)
+        if layout.incomplete:  # whose values now suit the rest
+            self._projections = projections_of(layout, ordered, people.columns, used)
 
     def _chain(self, fitting: Fitting, arrays: tuple, rng: np.random.Generator) -> ScoredChain:
-        return ScoredChain(fitting, arrays, self.tables, self.outcome, self._summary, self.knots is not None, rng)
+        knots = self._summary.weights.shape[2]
+        sources = sources_of(self.layout, fitting, self.tables, self._donors, self._projections, knots)
+        return ScoredChain(
+            fitting, arrays, sources, self.tables, self.outcome, self._summary, self.knots is not None, rng
+        )
 
     def _run_pilot(self, rng: np.random.Generator, checkpoint: Callable[[], None]) -> None:
         """The information is found again after each few sweeps, and averaged once they have settled."""
@@ -111,6 +127,6 @@ class ScoredSampler(RegressionSampler):
         """From the pilot's last sweep, near which its information holds, with scales that differ between chains."""
         shared = [self.design] if self.layout.incomplete else [self.design, self.people]
         fitting, arrays = deepcopy((self._fitting, self._arrays), {id(each): each for each in shared})
-        learned = self.design.blocks["learned"]
+        learned = self.design.blocks["learned"] & (fitting.state.scales > 2 * SMALLEST_SCALE)
         fitting.state.scales[learned] *= rng.uniform(0.2, 2, learned.sum())
         return self._chain(fitting, arrays, rng)

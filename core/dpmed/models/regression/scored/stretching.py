@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from dpmed.models.curves import CURVES, CURVES_BY_GROUP
-from dpmed.standardise.curves import IDENTITY, LOG, LOGIT, StandardisedCurves
+from dpmed.models.curves import MEAN_CURVES
+from dpmed.standardise.parts import IDENTITY, LOG, LOGIT, StandardisedCurves
 
 NEAREST_LIMIT = 1e-7
 
 
-def _stretch(start: np.ndarray, end: np.ndarray, factors: np.ndarray, link: int) -> np.ndarray:
+def stretch(start: np.ndarray, end: np.ndarray, factors: np.ndarray, link: int) -> np.ndarray:
     """On a scale that keeps a mean in its range. A rate rises as a square, since exp would give its draws no mean."""
     if link == LOG:
         ratios = end / np.maximum(start, 1e-30)
@@ -25,7 +25,5 @@ def stretched(passes: StandardisedCurves, stretches: np.ndarray, link: int) -> d
     for name, both in passes._asdict().items():
         if name not in found:
             factors = stretches.astype(both.dtype).reshape(-1, *[1] * (both.ndim - 1))
-            found[name] = _stretch(
-                both[::2], both[1::2], factors, link if name in (CURVES, CURVES_BY_GROUP) else IDENTITY
-            )
+            found[name] = stretch(both[::2], both[1::2], factors, link if name in MEAN_CURVES else IDENTITY)
     return found

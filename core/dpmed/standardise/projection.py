@@ -1,0 +1,58 @@
+"""Ridge regression, within one arm, of what later variables add to a predictor on the variables before them.
+
+This is the iterated form of the g-formula (Robins, 1986; Bang and Robins, 2005). It needs no distribution for the later
+variables, and a step of the weighted likelihood bootstrap gives it their uncertainty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dpmed.compiled import large_step
+from dpmed.numerics.linear import add_multiple, between, clear, dot, solve_lower, solve_upper
+
+
+class Projection(NamedTuple):
+    """Its regressors are in causal order, so that one Cholesky factor serves any number of mediators."""
+
+    regressors: np.ndarray  # columns
+    penalties: np.ndarray  # [regressor]
+    counts: np.ndarray  # [mediators given]: of the regressors
+    factors: np.ndarray  # [arm, regressor, regressor], as `factorise` leaves them
+    widenings: np.ndarray  # [arm, mediators given]: for residuals that the fit has made too small
+    coefficients: np.ndarray  # the last found
+    change: np.ndarray  # scratch, like the next
+    scores: np.ndarray  # float32 [person]
+
+
+@large_step
+def project(
+    projection: Projection,
+    columns: np.ndarray,
+    arm_edges: np.ndarray,
+    sampling_weights: np.ndarray,
+    weights: np.ndarray,
+    arm: int,
+    given: int,
+    residuals: np.ndarray,
+) -> None:
+    """Take the fit out of everyone's `residuals`, which come as the response.
+
+    The first step is unweighted. The second also makes up for imputed values that have changed since the factor.
+    """
+    count, coefficients, change = projection.counts[given], projection.coefficients, projection.change
+    start, end, scores = arm_edges[arm], arm_edges[arm + 1], projection.scores
+    clear(coefficients)
+    for round_ in range(2):
+        widening = np.float32(round_ * projection.widenings[arm, given])
+        for person in between(start, end):
+            usual = sampling_weights[person]
+            scores[person] = (usual + widening * (weights[person] - usual)) * residuals[person]
+        for at in range(count):
+            pull = projection.penalties[at] * coefficients[at]
+            change[at] = dot(columns[projection.regressors[at]], scores, start, end) - pull
+        solve_lower(projection.factors[arm], change, count)
+        solve_upper(projection.factors[arm], change, count)
+        for at in range(count):
+            coefficients[at] += change[at]
+            add_multiple(residuals, -change[at], columns[projection.regressors[at]], 0, len(residuals))
