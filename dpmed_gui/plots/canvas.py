@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QSizePolicy
 from dpmed.report.figures import model
 from dpmed_gui.plots.axes import limits_of, ticks_of
 from dpmed_gui.plots.layers import LayerPainter, swatch
+from dpmed_gui.plots.sketches import fitted_sketch
 from dpmed_gui.widgets.theme import GAP, theme
 
 LINES_PER_INCH = 5.6
 TICK, SWATCH = 4, 24
-NARROWEST_DRAWING, WIDEST_DRAWING = 2.0, 3.6  # times its height
 TALLEST_PANEL = 1.4  # times its width
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -70,10 +70,8 @@ class _Plot(pg.GraphicsWidget):
         left = widest(y_ticks) + lines(panel.y.label) + 3 * TICK + (GAP if panel.y.label else 0)
         right = widest(panel.right) + GAP if panel.right else max(widest(x_ticks[-1:]) // 2, GAP)
         margins = (2, 2, -2, -2) if panel.bare else (max(left, widest(x_ticks[:1]) // 2), top, -right, -bottom)
-        if panel.bare and (spare := cell.width() - WIDEST_DRAWING * cell.height()) > 0:
-            cell = cell.adjusted(spare / 2, 0, -spare / 2, 0)
-        if panel.bare and (spare := cell.height() - cell.width() / NARROWEST_DRAWING) > 0:
-            cell = cell.adjusted(0, spare / 2, 0, -spare / 2)
+        if panel.bare:
+            cell, self._font = fitted_sketch(panel, cell, font)
         self.setGeometry(cell)
         self.limits, self.area = (x, y), QRectF(0, 0, cell.width(), cell.height()).adjusted(*margins)
         area = self.area

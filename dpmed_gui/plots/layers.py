@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from functools import singledispatchmethod
-from math import atan2, degrees
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from dpmed.report.figures import model
 from dpmed_gui.widgets.theme import theme
@@ -47,7 +46,6 @@ def _pen(role: model.Role, width: float, dash: model.Dash | None = "solid") -> Q
 class LayerPainter:
     def __init__(self, painter: QPainter, area: QRectF, x: Limits, y: Limits) -> None:
         self.painter, self.area, self._x, self._y = painter, area, x, y
-        self._boxes: list[QRectF] = []  # the bars so far, within which text must stay
 
     def across(self, x: np.ndarray | float) -> np.ndarray:
         return self.area.left() + (np.asarray(x) - self._x[0]) * (self.area.width() / (self._x[1] - self._x[0]))
@@ -110,8 +108,7 @@ class LayerPainter:
         sides = self.across(layer.left), self.down(layer.top), self.across(layer.right), self.down(layer.bottom)
         for left, top, right, bottom in np.column_stack(sides).tolist():
             if top != bottom and left != right:
-                self._boxes.append(QRectF(left, top, right - left, bottom - top))
-                self.painter.drawRect(self._boxes[-1])
+                self.painter.drawRect(QRectF(left, top, right - left, bottom - top))
 
     @paint.register
     def _image(self, layer: model.Image) -> None:
@@ -139,39 +136,19 @@ class LayerPainter:
         font.setWeight(QFont.Weight.DemiBold if layer.strong else QFont.Weight.Normal)
         self.painter.setFont(font)
         self.painter.setPen(colour_of(layer.role))
-        if box := next((box for box in self._boxes if (box.center() - at).manhattanLength() < 1), None):
-            self._boxed_text(box.adjusted(3, 1, -3, -1), layer.text)
-        else:
-            size = self.painter.fontMetrics().size(0, layer.text)
-            box = QRectF(at.x(), at.y(), size.width() + 2, size.height())
-            box.translate(-SHARE_BEFORE[layer.align] * box.width(), -SHARE_BEFORE[layer.anchor] * box.height())
-            if layer.backed:
-                self.painter.fillRect(box, QColor(theme.colours.card))
-            self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
+        size = QFontMetricsF(font).size(0, layer.text)
+        box = QRectF(at.x(), at.y(), size.width() + 2, size.height())
+        box.translate(-SHARE_BEFORE[layer.align] * box.width(), -SHARE_BEFORE[layer.anchor] * box.height())
+        if layer.backed:
+            self.painter.fillRect(box, QColor(theme.colours.card))
+        self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
         self.painter.restore()
-
-    def _boxed_text(self, box: QRectF, text: str) -> None:
-        """Wrapped, and then made smaller, until it fits."""
-        font, flags = self.painter.font(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        for _ in range(4):
-            if box.contains(self.painter.boundingRect(box, flags, text)):
-                break
-            font.setPointSizeF(0.92 * font.pointSizeF())
-            self.painter.setFont(font)
-        self.painter.drawText(box, flags, text)
 
     @paint.register
     def _arrow(self, layer: model.Arrow) -> None:
-        line = QLineF(self._point(*layer.start), self._point(*layer.end))
-        self.painter.save()
-        self.painter.translate(line.p2())
-        self.painter.rotate(degrees(atan2(line.dy(), line.dx())))
-        self.painter.setPen(_pen(layer.role, 2))
-        self.painter.drawLine(QLineF(-line.length(), 0, -8, 0))
-        self.painter.setPen(Qt.PenStyle.NoPen)
-        self.painter.setBrush(colour_of(layer.role))
-        self.painter.drawPolygon(QPolygonF([QPointF(0, 0), QPointF(-11, -5), QPointF(-11, 5)]))
-        self.painter.restore()
+        pen = _pen(layer.role, 1.3, "dashed" if layer.dashed else "solid")
+        self.painter.strokePath(self._path(*layer.shaft.T), pen)
+        self.painter.fillPath(self._path(*layer.head.T), colour_of(layer.role))
 
 
 def swatch(layer: model.Layer) -> model.Layer:

@@ -30,6 +30,7 @@ FIGURES = (
     "forest", "diagram", "densities", "outcome_curve", "histogram", "sensitivity_curve", "contour", "joint",
     "assumption5", "gains_and_losses", "traces", "ranks", "autocorrelation", "overlap", "mediator_fit", "outcome_fit",
     "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
+    "paths_figure", "moderation_figure", "moderated_links_figure", "controlled_figure", "controlled_curve_figure",
 )  # fmt: skip
 REPORT_FORMATS = {
     "docx": "Word document",

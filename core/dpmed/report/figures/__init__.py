@@ -9,10 +9,14 @@ from dpmed.report.figures.chains import autocorrelation, ranks, traces
 from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
 from dpmed.report.figures.clusters import cluster_means
 from dpmed.report.figures.confounding import confounding_curve, contour, sensitivity_curve
+from dpmed.report.figures.controlled import controlled_curve_figure, controlled_figure
 from dpmed.report.figures.copula import joint
-from dpmed.report.figures.estimates import densities, diagram, forest
+from dpmed.report.figures.estimates import densities, forest
 from dpmed.report.figures.grades import grade_bars
 from dpmed.report.figures.mediator import histogram, outcome_curve, overlap
+from dpmed.report.figures.moderation import moderated_links_figure, moderation_figure
+from dpmed.report.figures.path_diagram import diagram
+from dpmed.report.figures.paths import paths_figure
 from dpmed.report.figures.through_time import effects_through_time, event_curves
 
 __all__ = [
@@ -21,6 +25,8 @@ __all__ = [
     "cluster_means",
     "confounding_curve",
     "contour",
+    "controlled_curve_figure",
+    "controlled_figure",
     "densities",
     "diagram",
     "effects_through_time",
@@ -31,11 +37,14 @@ __all__ = [
     "histogram",
     "joint",
     "mediator_fit",
+    "moderated_links_figure",
+    "moderation_figure",
     "other_models",
     "outcome_curve",
     "outcome_figures",
     "outcome_fit",
     "overlap",
+    "paths_figure",
     "ranks",
     "sensitivity_curve",
     "traces",

@@ -26,7 +26,7 @@ def joint(fit: Fit, **changes: Any) -> Figure:
     trial, settings = fit.trial, fit.settings(**changes)
     rho, epsilon = float(np.mean(fit.worlds.rho(settings))), float(np.mean(fit.worlds.epsilon(settings)))
     shares = joint_shares(fit.preview.posterior.shares.mean(axis=0), rho)
-    edges, values = parts.equal_edges(trial, JOINT_BINS), trial.lattice.values
+    edges, values = parts.equal_edges(trial.mediator, JOINT_BINS), trial.lattice.values
     member = parts.membership(np.digitize(values, edges[1:-1]), len(edges) - 1)
     binned = (member.T @ shares @ member).T
     moved = np.subtract.outer(values, values).T

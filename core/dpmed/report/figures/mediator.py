@@ -94,7 +94,7 @@ def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np
 
 def histogram_panels(trial: Trial) -> list[Panel]:
     """The mediator by arm and outcome. It needs no fit, so it can be shown before sampling."""
-    edges, kinds = parts.equal_edges(trial, HISTOGRAM_BINS), trial.family.groups(trial.outcome)
+    edges, kinds = parts.equal_edges(trial.mediator, HISTOGRAM_BINS), trial.family.groups(trial.outcome)
     stacks = [
         np.cumsum([0 * edges[1:], *(_shares(trial, each, arm, edges) for each in kinds.values())], axis=0)
         for arm in (0, 1)
@@ -127,7 +127,7 @@ def overlap(fit: Fit) -> Figure:
         label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
         residuals = replace(trial.mediator, label=label, values=values, levels=None)
         trial = trial.along(replace(residuals, lattice=observed_lattice(values[residuals.seen])))
-    edges = parts.equal_edges(trial, HISTOGRAM_BINS)
+    edges = parts.equal_edges(trial.mediator, HISTOGRAM_BINS)
     control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
     names = [wrapped(arm_name(trial, arm), 40, 1) for arm in (0, 1)]
     layers = (

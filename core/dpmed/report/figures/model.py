@@ -44,6 +44,7 @@ EFFECT_ROLES: dict[str, Role] = {
     "nie_spillover": "extra",
 }
 ARM_ROLES: tuple[Role, Role] = ("control", "active")
+ARROW_HEAD = 0.07  # inches
 CHAIN_ROLES: tuple[Role, ...] = ("active", "control", "extra", "ink", "direct", "muted")
 
 
@@ -145,10 +146,27 @@ class Text:
 
 @dataclass(frozen=True, eq=False)
 class Arrow:
+    """For a bare panel."""
+
     start: tuple[float, float]
     end: tuple[float, float]
     role: Role = "ink"
     label: str = ""
+    via: tuple[tuple[float, float], ...] = ()
+    dashed: bool = False
+
+    @property
+    def shaft(self) -> np.ndarray:
+        """[point, (x, y)], as far as the head."""
+        return np.array([self.start, *self.via, self.head[1:].mean(axis=0)])
+
+    @property
+    def head(self) -> np.ndarray:
+        """[corner, (x, y)], with the tip first."""
+        back = np.subtract((self.start, *self.via)[-1], self.end)
+        back = ARROW_HEAD * back / np.hypot(*back)
+        across = 0.36 * back[::-1] * (1, -1)
+        return self.end + np.array([0 * back, back + across, back - across])
 
 
 Layer = Line | Band | Points | Intervals | Bars | Image | Reference | Text | Arrow
@@ -170,7 +188,7 @@ class Panel:
     y: Axis = Axis()
     title: str = ""
     right: Ticks = ()  # text down the right side, at values of y
-    bare: bool = False  # a drawing, with no axes
+    bare: bool = False  # a drawing with no axes, whose positions are inches and whose text is scaled with it
 
 
 @dataclass(frozen=True, eq=False)

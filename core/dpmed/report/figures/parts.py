@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from dpmed.analysis.fit import Fit
-from dpmed.data.trial import Trial
+from dpmed.data.trial import Trial, Variable
 from dpmed.numbers import brief
-from dpmed.report.figures.model import Axis, Figure, Panel, Ticks
+from dpmed.report.figures.model import Axis, Figure, Line, Panel, Role, Ticks
 from dpmed.report.names import arms_line, effect_title
-from dpmed.spec.sensitivity import Scale
+from dpmed.spec.sensitivity import Scale, is_additive
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
+TALLEST = 8.0  # inches, which leaves a page room for the caption
+BLANK = Panel((), Axis(limits=(0, 1), ticks=()), Axis(limits=(0, 1), ticks=()), bare=True)  # an empty place in a grid
 MOST_TICKS = 8
 MOST_DECADES = 12
 # Mantissas of the ticks of a log axis, from the finest to the coarsest.
@@ -32,6 +34,22 @@ def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel
     """With the arms and their N, and the fits' warnings."""
     warnings = tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
     return Figure(name, title, tuple(panels), arms=arms_line(fits), warnings=warnings, **rest)
+
+
+def rows_height(rows: int, usual: float) -> float:
+    """Of a grid of panels, whose rows give way to keep it on a page for as long as they can be read."""
+    return usual if rows == 1 else max(min(0.8 * usual * rows, TALLEST), 1.15 * rows)
+
+
+def link_step(mediator: Variable) -> str:
+    """What a link from an ordered mediator is for."""
+    levels = mediator.levels or ()
+    return f"for “{levels[1]}” against “{levels[0]}”" if len(levels) == 2 else "per level" if levels else "per unit"
+
+
+def whiskers(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, role: Role, label: str = "") -> Line:
+    """Upright intervals, for values that no curve may join."""
+    return Line(np.repeat(x, 3), np.column_stack([lower, upper, np.nan * lower]).ravel(), role, label, "solid")
 
 
 def wrapped(text: str, width: int, lines: int = 3) -> str:
@@ -74,15 +92,15 @@ def log_axis(label: str, limits: tuple[float, float]) -> Axis:
 
 def placed(values: Any, scale: Scale) -> np.ndarray:
     """Effects as positions on their axis, where no effect is always at 0."""
-    return np.asarray(values, dtype=float) if scale == "difference" else np.log10(np.asarray(values, dtype=float))
+    return np.asarray(values, dtype=float) if is_additive(scale) else np.log10(np.asarray(values, dtype=float))
 
 
 def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "", upright: bool = False) -> Axis:
     positions = np.append(positions, 0)
     # A ratio to a mean that δ has pushed to zero would flatten all the rest.
-    limits = padded(positions if scale == "difference" else positions[abs(positions) < MOST_DECADES])
+    limits = padded(positions if is_additive(scale) else positions[abs(positions) < MOST_DECADES])
     label = wrapped(label or effect_title(trial, scale), 34 if upright else 60, 2)
-    return Axis(label, limits) if scale == "difference" else log_axis(label, limits)
+    return Axis(label, limits) if is_additive(scale) else log_axis(label, limits)
 
 
 def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label: str | None = None) -> Axis:
@@ -94,14 +112,14 @@ def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label
     return Axis(wrapped(trial.mediator.label if label is None else label, 44, 2), limits, ticks)
 
 
-def equal_edges(trial: Trial, most: int) -> np.ndarray:
-    """Edges of equal bins of the mediator. On a lattice of equal steps, each bin holds the same number of steps."""
-    values = np.unique(trial.mediator.values[trial.mediator.seen])
+def equal_edges(variable: Variable, most: int) -> np.ndarray:
+    """Edges of equal bins. On a lattice of equal steps, each bin holds the same number of steps."""
+    values = np.unique(variable.values[variable.seen])
     if len(values) == 1:
         return values[0] + np.array([-0.5, 0.5])
     step, reach = np.diff(values).min(), values[-1] - values[0]
     # A score may be whole but for a few prorated values. Bins narrower than 1 would then leave false gaps.
-    if np.mean(trial.mediator.values[trial.mediator.seen] % 1 == 0) > 0.8 and step < 1 < reach:
+    if np.mean(variable.values[variable.seen] % 1 == 0) > 0.8 and step < 1 < reach:
         values = np.unique(np.floor(values + 0.5))
         step, reach = 1.0, values[-1] - values[0]
     steps = (values - values[0]) / step

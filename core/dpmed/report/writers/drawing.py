@@ -19,6 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from dpmed.numbers import fixed, significant_decimals
 from dpmed.report.figures.model import STYLES, Axis, Figure, Panel, Ticks
 from dpmed.report.figures.parts import padded
+from dpmed.report.figures.sketch import text_scale
 from dpmed.report.writers.layers import draw_layer, extent, legend_handle
 from dpmed.report.writers.layout import FONTS, TEXT_WIDTH, printable
 
@@ -60,8 +61,8 @@ def _settings() -> Any:
 
 
 @lru_cache(4096)
-def _width(text: str) -> float:
-    font = font_manager.FontProperties()
+def _width(text: str, strong: bool = False) -> float:
+    font = font_manager.FontProperties(weight="bold" if strong else "normal")
     return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")) / 72
 
 
@@ -102,9 +103,8 @@ def _draw_panel(
     # An axis builds three artists for each tick and measures them all, so the ticks are drawn here.
     axes.xaxis.set_visible(False)
     axes.yaxis.set_visible(False)
-    axes.set_frame_on(not panel.bare)
     for layer in panel.layers:
-        draw_layer(axes, layer)
+        draw_layer(axes, layer, FONT_SIZE)
     left, bottom, width, height = box
     inches, marks = canvas.dpi_scale_trans, []
 
@@ -134,6 +134,18 @@ def _draw_panel(
     write(left, bottom + height + 0.05, printable(panel.title), weight="bold", va="bottom")
 
 
+def _draw_sketch(canvas: Canvas, panel: Panel, cell: Sequence[float]) -> None:
+    """In the middle of the cell, at its own size if that fits."""
+    size, room = np.ptp([panel.x.limits or (), panel.y.limits or ()], axis=1), np.array(cell[2:])
+    scale = min(1.0, *room / size)
+    box = np.append(cell[:2] + (room - scale * size) / 2, scale * size) / np.tile(canvas.get_size_inches(), 2)
+    axes = canvas.add_axes(tuple(box), xlim=panel.x.limits, ylim=panel.y.limits, autoscale_on=False)
+    axes.set_axis_off()
+    font_size = FONT_SIZE * scale * text_scale(panel, lambda text, strong: _width(printable(text), strong))
+    for layer in panel.layers:
+        draw_layer(axes, layer, font_size)
+
+
 def _draw_panels(canvas: Canvas, figure: Figure) -> None:
     """They fill the lowest `figure.height` inches."""
     rows = ceil(len(figure.panels) / figure.columns)
@@ -148,12 +160,13 @@ def _draw_panels(canvas: Canvas, figure: Figure) -> None:
     bottom = offsets[0] + max(_height(x.label) for x, _ in axes) + GAP / 2
     right = max(_widest(panel.right) for panel in figure.panels) + 2 * GAP
     top = max(_height(panel.title) for panel in figure.panels) + GAP
-    if figure.panels[0].bare:
-        left = bottom = right = top = 0.01
     for at, (panel, (x, y)) in enumerate(zip(figure.panels, axes, strict=True)):
         row, column = divmod(at, figure.columns)
         box = column * across + left, (rows - 1 - row) * down + bottom, across - left - right, down - bottom - top
-        _draw_panel(canvas, panel, x, y, box, offsets)
+        if panel.bare:
+            _draw_sketch(canvas, panel, (column * across, (rows - 1 - row) * down, across, down))
+        else:
+            _draw_panel(canvas, panel, x, y, box, offsets)
 
 
 def _canvas(figure: Figure, stamps: Sequence[str]) -> Canvas:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch, Patch
+from matplotlib.patches import Patch, Polygon
 
 from dpmed.report.figures.model import STYLES, Arrow, Band, Bars, Image, Intervals, Layer, Line, Points, Reference, Text
 from dpmed.report.writers.layout import printable
@@ -46,7 +46,7 @@ def _fill(layer: Band | Bars | Image) -> dict[str, Any]:
     }
 
 
-def draw_layer(axes: Axes, layer: Layer) -> None:
+def draw_layer(axes: Axes, layer: Layer, font_size: float) -> None:
     colour = STYLES[layer.role].light
     x: Any
     y: Any
@@ -88,6 +88,7 @@ def draw_layer(axes: Axes, layer: Layer) -> None:
             )
         case Text():
             place: dict[str, Any] = {
+                "size": font_size,
                 "ha": layer.align,
                 "va": layer.anchor,
                 "weight": "bold" if layer.strong else "normal",
@@ -95,7 +96,9 @@ def draw_layer(axes: Axes, layer: Layer) -> None:
             ground = {"facecolor": "white", "linewidth": 0, "pad": 0.8} if layer.backed else None
             axes.text(layer.x, layer.y, printable(layer.text), color=colour, bbox=ground, **place)
         case Arrow():
-            axes.add_artist(FancyArrowPatch(layer.start, layer.end, arrowstyle="-|>", mutation_scale=12, color=colour))
+            dash: Any = (0, (4, 2.5)) if layer.dashed else "solid"
+            axes.add_artist(Line2D(*layer.shaft.T, color=colour, linewidth=0.8, linestyle=dash))
+            axes.add_artist(Polygon(layer.head, facecolor=colour, linewidth=0))
 
 
 def legend_handle(layer: Layer) -> Artist:
@@ -124,5 +127,5 @@ def extent(layer: Layer, axis: str) -> Any:
         case Reference():
             x, y = ([layer.at], []) if layer.axis == "x" else ([], [layer.at])
         case Arrow():
-            x, y = zip(layer.start, layer.end, strict=True)
+            x, y = zip(layer.start, *layer.via, layer.end, strict=True)
     return x if axis == "x" else y

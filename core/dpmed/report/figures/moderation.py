@@ -1,0 +1,135 @@
+"""Figures along the moderator. They show groups of people, never a participant."""
+
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis import moderation
+from dpmed.analysis.fit import Fit
+from dpmed.data.trial import Trial, Variable
+from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME, component_names
+from dpmed.estimands.natural import USUAL_EFFECTS, no_effect
+from dpmed.numbers import brief, level_text
+from dpmed.report.figures import parts
+from dpmed.report.figures.estimates import effects_note
+from dpmed.report.figures.model import EFFECT_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Role
+from dpmed.report.figures.parts import figure_of, placed, wrapped
+from dpmed.report.names import EFFECTS, scale_name
+
+BINS = 20
+STRIP = 0.14  # the height of the people's histogram, as a share of the rest of the panel
+MOST_IN_TWO_COLUMNS = 5
+SHOWN = "The axis covers at least the middle 95% of people, and the grey bars show where they are."
+
+
+def _without_moderator(fit: Fit, name: str) -> Figure:
+    constant = f"“{fit.trial.moderator_name}” is the same for everyone here."
+    message = constant if fit.trial.moderator_name else "This analysis has no moderator."
+    return figure_of([fit], name, "Along the moderator", message=message)
+
+
+def _curve(at: np.ndarray, found: np.ndarray, role: Role) -> list[Layer]:
+    """From [value, (estimate, lower, upper)]."""
+    centre, lower, upper = found.T
+    return [Reference("y", 0.0, dash="solid"), Band(at, lower, upper, role), Line(at, centre, role, dash="solid")]
+
+
+def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, title: str, width: int) -> Panel:
+    """With a histogram of the moderator in a strip added beneath."""
+    moderator = trial.moderator
+    assert moderator
+    assert y.limits
+    within = moderator.take(inside := (at[0] <= moderator.values) & (moderator.values <= at[-1]))
+    edges, (low, high) = parts.equal_edges(within, BINS), y.limits
+    counts = np.histogram(within.values, edges, weights=trial.sampling_weights[inside])[0]
+    floor = low - STRIP * (high - low)
+    tops = floor + (low - floor) * counts / counts.max()
+    people = Bars(edges[:-1], edges[1:], np.full(len(tops), floor), tops, "muted", "People", pale=True, shade=0.35)
+    x = Axis(wrapped(moderator.label, width, 2), parts.padded([*edges, *at], 0.01))
+    return Panel((*layers, people), x, replace(y, limits=(floor, high)), title)
+
+
+def _limits(table: pd.DataFrame, key: Any) -> np.ndarray:
+    own = table.xs(key, level=tuple(table.index.names[1:]))
+    return own[["estimate", "lower", "upper"]].to_numpy(float)
+
+
+def moderation_figure(fit: Fit, **changes: Any) -> Figure:
+    """The total, direct and indirect effects along the moderator."""
+    fit = fit.summarised(**changes)
+    trial, settings = fit.trial, fit.settings(**changes)
+    if not trial.moderator:
+        return _without_moderator(fit, "moderation_figure")
+    at, none = moderation.shown_values(fit), brief(no_effect(settings.scale))
+    table = moderation.moderation(fit, at, diagnostics=False, **changes)
+    effects = [effect for effect in USUAL_EFFECTS if effect not in fit.overlap.withheld]
+    found = {effect: placed(_limits(table, (effect,)), settings.scale) for effect in effects}
+    y, panels = parts.effect_axis(trial, settings.scale, list(found.values()), upright=True), []
+    regions = moderation.moderation_regions(fit, **changes)
+    for effect in effects:
+        layers = _curve(at, found[effect], EFFECT_ROLES[effect])
+        if effect == "nie" and len(regions):
+            low, high = np.outer(y.limits or (), np.ones(len(regions)))
+            left, right = regions[["from", "to"]].to_numpy(float).T
+            layers.insert(0, Bars(left, right, low, high, "extra", f"Indirect effect clear of {none}", True, 0.1))
+        panels.append(_over_people(trial, at, layers, y, EFFECTS[effect], 28))
+    nowhere = f"Nowhere here is the indirect effect's interval clear of {none}." * regions.empty
+    said = [
+        effects_note(fit, settings),
+        "Each interval is for one value, and not for the whole curve.",
+        SHOWN,
+        "The indirect effect is the mediators' joint one." * trial.several,
+        nowhere if "nie" in effects else "The other effects are withheld, since the arms overlap too little.",
+    ]
+    title, note = f"The effects along {trial.moderator.label}", " ".join(filter(None, said))
+    return figure_of([fit], "moderation_figure", title, panels, columns=len(panels), note=note, height=2.7)
+
+
+def _link_panels(
+    trial: Trial, at: np.ndarray, table: pd.DataFrame, mediator: Variable, name: str, width: int
+) -> list[Panel]:
+    """Of one component, which is a mediator or one of its levels."""
+    label, panels = mediator.label + name.removeprefix(mediator.name), []
+    step = f"against “{(mediator.levels or ())[mediator.held_levels[0]]}”" if mediator.unordered else ""
+    is_share = mediator.unordered or len(mediator.levels or ()) == 2
+    words = {
+        TO_MEDIATOR: ("Treatment → {}", "Difference in share" if is_share else "Mean difference"),
+        TO_OUTCOME: ("{} → outcome", f"{scale_name(trial, 'difference')} {step or parts.link_step(mediator)}"),
+    }
+    for link, (title, units) in words.items():
+        if (at[0], *(key := (link,) if trial.has_one_scale else (name, link))) in table.index:
+            found = _limits(table, key)
+            y = Axis(wrapped(units, 20, 3), parts.padded(np.append(found, 0)))
+            title = wrapped(title.format(wrapped(label, 2 * width - 18, 1)), width, 2)
+            panels.append(_over_people(trial, at, _curve(at, found, "indirect"), y, title, width))
+        else:
+            panels.append(parts.BLANK)
+    return panels
+
+
+def moderated_links_figure(fit: Fit, **changes: Any) -> Figure:
+    """Each link along the moderator, to show which of them carries a change in the indirect effect."""
+    fit = fit.summarised(**changes)
+    if not (moderator := (trial := fit.trial).moderator):
+        return _without_moderator(fit, "moderated_links_figure")
+    at, names = moderation.shown_values(fit), component_names(trial)
+    table = moderation.moderated_links(fit, at, diagnostics=False, **changes)
+    columns, panels = 2 if len(names) <= MOST_IN_TWO_COLUMNS else 4, []
+    for each in trial.listed_mediators:
+        own = trial.components_of(trial.mediators.index(each))
+        for place in range(own.start, own.stop):
+            panels += _link_panels(trial, at, table, each, names[place], 38 if columns == 2 else 16)
+    said = [
+        f"Posterior means with {level_text(fit.settings(**changes).level)} credible bands, in the columns' own units.",
+        "The treatment's effect on a mediator includes what passes through earlier ones."
+        * (trial.several and trial.ordered),
+        f"A link to the outcome is in the active arm{', with the other mediators held' * trial.several}, and is "
+        "causal only if there is no hidden confounding.",
+        SHOWN,
+    ]
+    title, note = f"The links along {moderator.label}", " ".join(filter(None, said))
+    height = parts.rows_height(ceil(len(panels) / columns), 2.4)
+    return figure_of([fit], "moderated_links_figure", title, panels, columns=columns, note=note, height=height)

@@ -1,0 +1,28 @@
+"""The size of a drawing with no axes, whose text must grow and shrink with it."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF
+
+from dpmed.report.figures import model
+from dpmed.report.figures.sketch import EM, text_scale
+from dpmed_gui.plots.axes import limits_of
+
+LARGEST_TEXT = 1.15  # times that of other figures
+MEASURED_AT = 100  # pixels, at which hinting no longer matters
+
+
+def fitted_sketch(panel: model.Panel, cell: QRectF, font: QFont) -> tuple[QRectF, QFont]:
+    """The middle of the cell that it takes, and its font."""
+    width, height = (high - low for low, high in (limits_of(panel, "x"), limits_of(panel, "y")))
+    inch = max(min(cell.width() / width, cell.height() / height, LARGEST_TEXT * QFontInfo(font).pixelSize() / EM), 1)
+    area = QRectF(0, 0, inch * width, inch * height)
+    area.moveCenter(cell.center())
+    font, metrics = QFont(font), []
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setPixelSize(MEASURED_AT)
+    for weight in (QFont.Weight.Normal, QFont.Weight.DemiBold):
+        font.setWeight(weight)
+        metrics.append(QFontMetricsF(font))
+    scale = text_scale(panel, lambda text, strong: EM * metrics[strong].horizontalAdvance(text) / MEASURED_AT)
+    font.setPixelSize(max(int(scale * EM * inch + 0.25), 1))
+    return area, font
