@@ -5,6 +5,7 @@ import numpy as np
 from dpmed.analysis.names import arm_name
 from dpmed.data.clusters import Arrangement
 from dpmed.data.trial import Trial
+from dpmed.report.mediator_names import any_mediator, mediators_quoted
 from dpmed.wording import counted
 
 
@@ -36,8 +37,8 @@ def arrangement(trial: Trial) -> str:
     return (
         f"{named} each lay in one arm, and were taken to have been randomised: {active:,} to {arm_name(trial, 1)} and "
         f"{control:,} to {arm_name(trial, 0)}."
-        + f" “{trial.mediator.label}” was measured on the cluster, so the indirect effect is not split."
-        * (not is_split(trial))
+        + f" {mediators_quoted(trial)} {'were' if trial.several else 'was'} measured on the cluster, so the indirect "
+        "effect is not split." * (not is_split(trial))
     )
 
 
@@ -95,7 +96,7 @@ def randomisation(trial: Trial) -> str:
 
 def _hidden_in_clusters(trial: Trial) -> str:
     assert trial.clusters is not None
-    both = f"“{trial.mediator.label}” and “{trial.outcome.label}”"
+    both = f"{any_mediator(trial)} and “{trial.outcome.label}”"
     if not trial.clusters.nested:
         return f"Whatever is constant in a cluster may affect both {both}, since comparisons are made within clusters."
     if is_split(trial):

@@ -9,8 +9,9 @@ from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import NATURAL, NIE_PARTS
-from dpmed.numbers import significant_decimals, with_interval
+from dpmed.numbers import brief, significant_decimals, with_interval
 from dpmed.report.accounts import account_of
+from dpmed.report.mediator_names import Component
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import listed
 
@@ -62,25 +63,25 @@ def link_text(row: pd.Series) -> str:
 
 def mediator_step(trial: Trial) -> str:
     """What the second link is for."""
-    levels = trial.mediator.levels
-    if levels and len(levels) == 2:
-        return f"“{levels[1]}” against “{levels[0]}”"
-    return "a level" if levels else "a unit"
+    return Component(trial.mediator).step
 
 
-def link_units(trial: Trial) -> dict[str, str]:
-    levels, step = trial.mediator.levels or (), mediator_step(trial)
-    first = (
-        f"Difference in the share with “{levels[1]}”"
-        if len(levels) == 2
-        else f"Mean difference{' in levels' * bool(levels)}"
-    )
-    return {TO_MEDIATOR: first, TO_OUTCOME: f"{scale_name(trial, 'difference')} for {step}"}
+def link_units(trial: Trial, component: Component | None = None) -> dict[str, str]:
+    """By default, of the only mediator."""
+    own = component or Component(trial.mediator)
+    return {TO_MEDIATOR: own.measure, TO_OUTCOME: f"{scale_name(trial, 'difference')} for {own.step}"}
+
+
+def standard_unit_note(fits: Iterable[Fit]) -> str:
+    trials = [fit.trial for fit in fits]
+    low, high = (brief(end(trial.standard_unit for trial in trials)) for end in (min, max))
+    size = low if low == high else f"{low} to {high} in these comparisons"
+    return f"Standardised effects are in pooled within-arm SDs of “{trials[0].outcome.label}” ({size}), taken as known."
 
 
 def covariate_strengths(trial: Trial, robustness: pd.DataFrame) -> list[tuple[str, pd.Series]]:
-    """Each covariate's label and its row of that table, the strongest first."""
-    rows = [(each.label, robustness.loc[each.name]) for each in trial.covariates]
+    """Each covariate's label and its row of one mediator's table, the strongest first. An unordered one has none."""
+    rows = [(each.label, robustness.loc[each.name]) for each in trial.covariates if each.name in robustness.index]
     return sorted(rows, key=lambda pair: -abs(pair[1]["median"]))
 
 

@@ -6,25 +6,45 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
+from dpmed.analysis.sensitivity import OWN_PATH
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed, percent, telling_decimals
 from dpmed.report.accounts import account_of
+from dpmed.report.mediator_names import the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
 from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.wording import listed
+from dpmed.wording import listed, quoted
 
 MOST_TIMES = 20
 Settings = TypeVar("Settings", bound=Sensitivity)
 
 
+def _confounded(trial: Trial, settings: Sensitivity) -> str:
+    """The mediator on which c acts."""
+    named = [each for each in trial.mediators if each.name == settings.confounded or not trial.several]
+    return f"“{named[0].label}”" if named else "each mediator"
+
+
+def correlation_note(trial: Trial) -> str:
+    """What c is of, where there is not just one mediator with an order."""
+    others = "earlier" if trial.ordered else "other"
+    said = [f"Among several mediators, c is a partial correlation given the {others} ones."] * trial.several
+    unordered = (
+        "An unordered mediator's levels are scored for c by how far the treatment favours each, which is the worst "
+        "case for its effect."
+    )
+    return " ".join(said + [unordered] * any(each.unordered for each in trial.mediators))
+
+
 def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     """The sensitivity settings behind a number, as a footnote. With `several`, it holds for other fits too."""
     if settings.confounding != 0:
-        said = f"Hidden confounding is assumed, with a correlation of {CONFOUNDING.in_use(settings)}."
+        said = f"Hidden confounding is assumed, with a correlation of {CONFOUNDING.in_use(settings)}"
+        said += f" for {_confounded(fit.trial, settings)}." if fit.trial.several else "."
     elif assumes_tilt(settings):
         said = f"Hidden confounding is assumed, with {setting_values(fit, settings, several)}."
     else:
@@ -89,10 +109,12 @@ def definition(trial: Trial, settings: Sensitivity) -> str:
 def _correlation_claim(trial: Trial, settings: Sensitivity) -> str:
     ends = settings.confounding if isinstance(settings.confounding, tuple) else (settings.confounding,)
     way = "the same way" if min(ends) >= 0 else "in opposite ways" if max(ends) <= 0 else "in either way"
+    same = ["covariates"] * bool(trial.covariates)
+    same += [f"{'earlier' if trial.ordered else 'other'} mediators"] * trial.several
     return (
-        f"{CONFOUNDING.in_use(settings)} claims that something unmeasured pushes “{trial.mediator.label}” and "
+        f"{CONFOUNDING.in_use(settings)} claims that something unmeasured pushes {_confounded(trial, settings)} and "
         f"“{account_of(trial).name}” {way}, enough to give them that correlation among people of one arm"
-        f"{' with the same covariates' if trial.covariates else ''}, even if the one did not affect the other."
+        f"{f' with the same {listed(same)}' * bool(same)}, even if the one did not affect the other."
     )
 
 
@@ -102,6 +124,12 @@ def claim(fit: Fit, **changes: Any) -> str:
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
     if settings.confounding != 0:
         return _correlation_claim(trial, settings)
+    if not trial.has_one_scale:
+        return (
+            f"{CONFOUNDING.absent} claims no hidden confounding: people given {arm_name(trial, 1)} with the same "
+            f"{the_mediator(trial).removeprefix('the ')}{' and covariates' if trial.covariates else ''} fare alike, "
+            "whether they come by them naturally or are held at them."
+        )
     if not assumes_tilt(settings):
         return (
             f"{CONFOUNDING.absent} and {tilt.absent} claim no hidden confounding: people given {arm_name(trial, 1)} "
@@ -119,7 +147,7 @@ def claim(fit: Fit, **changes: Any) -> str:
 
 
 def _tipping_point(trial: Trial, row: pd.Series, effect: str) -> str:
-    symbol, name = tilt_of(trial).symbol, NATURAL.in_words(effect)
+    symbol, name = (tilt_of(trial) if trial.has_one_scale else CONFOUNDING).symbol, NATURAL.in_words(effect)
     if row["flag"] == WITHHELD:
         return f"The {name} is withheld, so it has no tipping point."
     sides = {"falls": row["below"], "rises": row["above"]}
@@ -132,6 +160,8 @@ def _tipping_point(trial: Trial, row: pd.Series, effect: str) -> str:
 def tipping(fit: Fit, points: pd.DataFrame, *effects: str, **changes: Any) -> str:
     """Rows of `tipping_points` in words: by default, that of the indirect effect."""
     said = " ".join(_tipping_point(fit.trial, points.loc[effect], effect) for effect in effects or ["nie"])
+    if not fit.trial.has_one_scale:
+        return said
     start, held = tilt_of(fit.trial).absent, copula_values(fit, fit.settings(**changes))
     return f"From {start}, with {held}, t{said[1:]}" if said.startswith("The interval") else said
 
@@ -140,8 +170,39 @@ def _correlation(value: float) -> str:
     return fixed(value, telling_decimals([value], 2))
 
 
+def _times(row: pd.Series) -> str:
+    return f"over {MOST_TIMES}" if row["times"] > MOST_TIMES else fixed(row["times"], 1)
+
+
+def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
+    needed, firm, unclear = [], [], []
+    for each in trial.listed_mediators:
+        own = table.loc[each.name]
+        if (row := own.loc[OWN_PATH])["flag"] == WITHHELD:
+            return "The mediators' effects are withheld, so they have no tipping points."
+        if not row["excludes_zero"]:
+            unclear.append(each.label)
+        elif pd.isna(row["estimate"]):
+            firm.append(each.label)
+        else:
+            strongest = covariate_strengths(trial, own)[:1]
+            beside = "".join(f" ({_times(its)} times as strong as “{label}”)" for label, its in strongest)
+            needed.append(f"{_correlation(row['estimate'])} for “{each.label}”{beside}")
+    most = len(trial.mediators)
+    said = [
+        f"To take a mediator's own effect to zero, a hidden cause of both it and “{account_of(trial).name}” would have "
+        f"to give them a correlation of {listed(needed, most)}." * bool(needed),
+        f"However strong, no hidden cause would take the effect through {quoted(firm, most)} to zero." * bool(firm),
+        f"For {quoted(unclear, most) if needed or firm else 'every mediator'}, the interval of its own effect holds "
+        "zero with no hidden confounding." * bool(unclear),
+    ]
+    return " ".join(filter(None, said))
+
+
 def robustness(fit: Fit, table: pd.DataFrame) -> str:
-    """The indirect effect's row of `robustness` in words, beside the strongest covariate."""
+    """The indirect effect's row of `robustness` in words, or each mediator's own, beside the strongest covariate."""
+    if fit.trial.several:
+        return _robustness_of_each(fit.trial, table)
     trial, row = fit.trial, table.loc["nie"]
     if row["flag"] == WITHHELD:
         return "The indirect effect is withheld, so it has no tipping point."
@@ -156,7 +217,6 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
         said = f"To take the indirect effect to zero, {hidden} would have to give them a correlation of "
         said += f"{_correlation(row['estimate'])}."
         for label, strongest in covariate_strengths(trial, table)[:1]:
-            times = f"over {MOST_TIMES}" if strongest["times"] > MOST_TIMES else fixed(strongest["times"], 1)
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
-            said += f" That is {times} times as strong as “{label}”{among}."
+            said += f" That is {_times(strongest)} times as strong as “{label}”{among}."
     return said + f" The effect's interval reaches zero at {tipping_at}." * tips

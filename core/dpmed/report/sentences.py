@@ -10,12 +10,22 @@ from dpmed.analysis.fitted import OUT_OF_DATE, Fitted
 from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
+from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import NATURAL, NIE_PARTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import brief, fixed, level_text, percent, span, telling_decimals
-from dpmed.report import design_sentences
+from dpmed.report import design_sentences, path_assumptions
 from dpmed.report.accounts import account_of
-from dpmed.report.names import effect_decimals, link_text, mediator_step
+from dpmed.report.mediator_names import (
+    MOST_IN_A_TITLE,
+    Component,
+    any_mediator,
+    components,
+    mediator_labels,
+    mediators_quoted,
+    the_mediator,
+)
+from dpmed.report.names import effect_decimals, link_text
 from dpmed.sensitivity.departures import tilt_of
 from dpmed.wording import listed, quoted
 
@@ -29,15 +39,17 @@ def _outcome(trial: Trial) -> str:
 def question(result: Fitted) -> str:
     trials = [fit.trial for fit in result.whole_fits]
     actives = listed(dict.fromkeys(arm_name(trial, 1) for trial in trials), most=12)
-    mediators = list(dict.fromkeys(trial.mediator.label for trial in trials))
+    mediators = list(dict.fromkeys(label for trial in trials for label in mediator_labels(trial)))
+    each = "each of " * (len(mediators) > 1 and not trials[0].several)
+    which = ", and how much through each" * trials[0].several
     outcome = _outcome(trials[0]) if account_of(trials[0]).compared else f"“{outcome_name(trials[0])}”"
     return (
         f"How much of the effect of {actives}, compared with {arm_name(trials[0], 0)}, on "
-        f"{outcome} runs through {'each of ' if len(mediators) > 1 else ''}{quoted(mediators)}?"
+        f"{outcome} runs through {each}{quoted(mediators, len(mediators))}{which}?"
     )
 
 
-def _amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: str = "") -> str:
+def amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: str = "") -> str:
     """With `sign` −1, a fall is told as its size."""
     factor = sign * trial.family.display_factor
     fewest = effect_decimals(trial) - round(log10(abs(factor)))
@@ -51,21 +63,28 @@ def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str
     trial, level = fit.summarised(**changes).trial, fit.settings(**changes).level
     effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"}) if effects is None else effects
     total, direct, indirect = (effects.loc[name] for name in ("total", "nde", "nie"))
-    active, mediator, side = arm_name(trial, 1), f"“{trial.mediator.label}”", side_of_row(total)
+    active, side = arm_name(trial, 1), side_of_row(total)
+    named = (
+        mediators_quoted(trial) if len(trial.mediators) <= MOST_IN_A_TITLE else f"the {len(trial.mediators)} mediators"
+    )
+    mediator = named + " together" * trial.several
     unit, short_unit = trial.family.display_units
-    size = _amount(trial, total, side or 1, unit, f"{level_text(level)} credible interval ")
+    size = amount(trial, total, side or 1, unit, f"{level_text(level)} credible interval ")
     said = f"Compared with {arm_name(trial, 0)}, {active} "
     if side:
         said += f"{'raised' if side > 0 else 'lowered'} {_outcome(trial)} by {size}."
     else:
         said += f"had no clear effect on {_outcome(trial)}: the difference was {size}."
     if indirect["flag"] == WITHHELD:
-        return f"{said} The part that runs through {mediator} is withheld, since the arms overlap too little in it."
+        where = "one or more of them" if trial.several else "it"
+        return (
+            f"{said} The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
+        )
     if side and side * direct["estimate"] > 0 and side * indirect["estimate"] > 0:
-        through, other = _amount(trial, indirect, side, short_unit), _amount(trial, direct, side, short_unit)
+        through, other = amount(trial, indirect, side, short_unit), amount(trial, direct, side, short_unit)
         said += f" Of this, {through} came through {mediator}, and {other} by other routes."
     else:
-        through, other = _amount(trial, indirect, 1, short_unit), _amount(trial, direct, 1, short_unit)
+        through, other = amount(trial, indirect, 1, short_unit), amount(trial, direct, 1, short_unit)
         said += f" The change through {mediator} was {through}, and that by other routes {other}."
     if side_of_row(direct) * side_of_row(indirect) < 0:
         return f"{said} The two work in opposite directions."
@@ -98,9 +117,10 @@ def parts_of_indirect(fit: Fit) -> str:
     if not design_sentences.is_split(fit.trial) or "nie" in fit.overlap.withheld:
         return ""
     effects, unit = fit.effects(diagnostics=False, scale="difference"), fit.trial.family.display_units[1]
-    own, spillover = (_amount(fit.trial, effects.loc[name], 1, unit) for name in NIE_PARTS)
+    own, spillover = (amount(fit.trial, effects.loc[name], 1, unit) for name in NIE_PARTS)
+    mediator = the_mediator(fit.trial).removeprefix("the ")
     return (
-        f"Within the indirect effect, the change through a person's own “{fit.trial.mediator.label}” was {own}, and "
+        f"Within the indirect effect, the change through a person's own {mediator} was {own}, and "
         f"the spillover through their cluster's mean {spillover}."
     )
 
@@ -109,44 +129,76 @@ def answer_with_caution(fit: Fit) -> str:
     return " ".join(filter(None, [answer(fit), parts_of_indirect(fit), near_the_edge(fit)]))
 
 
-def links(fit: Fit) -> str:
-    """The two links, and the reason if they cannot be given."""
-    if not fit.posterior.has_parameters:
-        return f"The two links are not shown. {RUN_AGAIN}"
-    trial, family = fit.trial, fit.trial.family
-    first, second = (row for _, row in fit.links(diagnostics=False).iterrows())
-    mediator, levels = f"“{trial.mediator.label}”", trial.mediator.levels or ()
-    moved = f"the share whose {mediator} is “{levels[1]}”" if len(levels) == 2 else f"mean {mediator}"
-    step = f"{mediator} of {mediator_step(trial)}" if len(levels) == 2 else f"{mediator_step(trial)} more of {mediator}"
-    step += ", in a person and in their cluster's mean," * design_sentences.is_split(trial)
+def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series) -> str:
+    family, mediator = trial.family, f"“{own.mediator.label}”"
+    moved = f"the share whose {mediator} is “{own.counted}”" if own.counted else f"mean {mediator}"
+    step = f"{mediator} of {own.step}" if own.counted else f"{own.step} more of {mediator}"
+    step += ", in a person and in their cluster's mean," * (own.mediator.cluster_means is not None)
     second = second[["estimate", "lower", "upper", "sd"]] * family.display_factor
-
+    given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
     return (
         f"The treatment changed {moved} by {link_text(first)}. Under {arm_name(trial, 1)}, "
         f"{step} went with a change in "
         f"{_outcome(trial)} of {link_text(second).replace(' (', f'{family.display_units[0]} (')}"
-        f"{', given the covariates' * bool(trial.covariates)}."
+        f"{f', given {listed(given)}' * bool(given)}."
+    )
+
+
+def links(fit: Fit) -> str:
+    """The two links, and the reason if they cannot be given. Of many, it says only which are clear of zero."""
+    if not fit.posterior.has_parameters:
+        return f"The two links are not shown. {RUN_AGAIN}"
+    trial, found = fit.trial, fit.links(diagnostics=False)
+    if trial.has_one_scale:
+        return _links_of(trial, Component(trial.mediator), found.loc[TO_MEDIATOR], found.loc[TO_OUTCOME])
+    known = components(trial)
+    if len(known) <= 2 and not any(each.unordered for each in trial.mediators):
+        return " ".join(
+            _links_of(trial, own, found.loc[name, TO_MEDIATOR], found.loc[name, TO_OUTCOME])
+            for name, own in known.items()
+        )
+
+    def clear(link: str) -> str:
+        labels = [known[name].label for name, row in found.xs(link, level="effect").iterrows() if side_of_row(row)]
+        return quoted(labels, len(labels))
+
+    moved, moving = clear(TO_MEDIATOR), clear(TO_OUTCOME)
+    given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
+    nothing = "no mediator" if trial.several else f"no level of {the_mediator(trial)}"
+    return (
+        f"The treatment clearly changed {moved or nothing}. Under {arm_name(trial, 1)}, {moving or nothing} clearly "
+        f"went with a change in {_outcome(trial)}{f', given {listed(given)}' * bool(given)}."
+        + " A level is compared with its mediator's first."
+        * any(each.unordered for each in trial.mediators)
     )
 
 
 def assumptions(trial: Trial) -> list[tuple[str, str]]:
     """Each assumption's name, and what it says about this trial."""
-    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
+    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), the_mediator(trial)
     beyond = f", beyond {quoted(covariate.label for covariate in trial.covariates)}," if trial.covariates else ""
     within = "an arm and a cluster" if trial.clusters and not trial.clusters.nested else "an arm"
+    affected = (
+        "A confounder that the treatment itself affects is allowed for only if it is one of the mediators."
+        if trial.several
+        else "This analysis does not allow for a confounder that the treatment itself affects."
+    )
+    known = (
+        f"mediators under {active} are known, the values that they would have had under {control} say"
+        if trial.several
+        else f"{mediator} under {active} is known, the value that they would have had under {control} says"
+    )
     five = [
         ("1. Randomisation", design_sentences.randomisation(trial)),
         (
             "2. Hidden confounding",
-            f"Nothing{beyond} affects both {mediator} and “{trial.outcome.label}” within {within}, or it does so only "
-            f"as far as c or {tilt_of(trial).symbol} says. Randomisation does not ensure this, "
-            "and no data can test it. "
-            "The method does not allow for a confounder that the treatment itself affects.",
+            f"Nothing{beyond} affects both {any_mediator(trial)} and “{trial.outcome.label}” within {within}, or it "
+            f"does so only as far as c{f' or {tilt_of(trial).symbol}' * trial.has_one_scale} says. Randomisation does "
+            f"not ensure this, and no data can test it. {affected}",
         ),
         (
-            "3. The other arm's mediator",
-            f"Once a person's {mediator} under {active} is known, the value that they would have had under {control} "
-            f"says no more about their outcome under {active}.",
+            f"3. The other arm's mediator{'s' * trial.several}",
+            f"Once a person's {known} no more about their outcome under {active}.",
         ),
         (
             "4. Joint distribution",
@@ -159,11 +211,12 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
             "are independent. This changes no average effect, and no interval of one.",
         ),
     ]
-    return (five[:-1] if trial.family.assumption5_obstacle else five) + added_assumptions(trial)
+    needed = 3 if not trial.has_one_scale else 4 if trial.family.assumption5_obstacle else 5
+    return five[:needed] + added_assumptions(trial)
 
 
 def added_assumptions(trial: Trial) -> list[tuple[str, str]]:
-    return account_of(trial).assumptions() + design_sentences.assumptions(trial)
+    return account_of(trial).assumptions() + design_sentences.assumptions(trial) + path_assumptions.assumptions(trial)
 
 
 def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:

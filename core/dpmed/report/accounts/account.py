@@ -26,6 +26,11 @@ FLOW = {
     "events_counted": "Events counted",
     **DESIGN_FLOW,
 }
+FLOW_OF_SEVERAL = {
+    "both_seen": "Every mediator and the outcome seen",
+    "mediator_missing": "One or more mediators missing, outcome seen",
+    "both_missing": "One or more mediators and the outcome missing",
+}
 MISSING_VALUES = {
     "at_random": "No one was left out for a missing value, and missing values were taken to be missing at random.",
     "complete_cases": "Only people with no missing value were analysed.",
@@ -130,11 +135,12 @@ class Account:
 
     def lacks_values(self) -> bool:
         trial = self.trial
-        return not (trial.mediator.seen & trial.outcome.seen & trial.covariates_seen).all()
+        return not (trial.mediators_seen & trial.outcome.seen & trial.covariates_seen).all()
 
     def flow(self, comparison: Comparison) -> dict[str, tuple[str, np.ndarray]]:
         """Each row's label and its counts by arm."""
-        return {name: (FLOW[name], row.to_numpy()) for name, row in comparison.flow().iterrows()}
+        labels = FLOW | (FLOW_OF_SEVERAL if self.trial.several else {})
+        return {name: (labels[name], row.to_numpy()) for name, row in comparison.flow().iterrows()}
 
     def columns(self) -> dict[str, np.ndarray]:
         """For the QC bundle: what is needed of each person besides the coded outcome."""

@@ -11,6 +11,7 @@ from dpmed.data.trial import Trial, Variable
 from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
 from dpmed.outcomes.time_to_event.incidence import EVENT, times_of
 from dpmed.report.accounts.account import DESIGN_FLOW, FLOW, Account
+from dpmed.report.mediator_names import the_mediator
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import quoted
 
@@ -70,7 +71,7 @@ class TimeAccount(Account):
         competing = f", with {quoted(self.competing, 30)} competing" * bool(self.competing)
         return (
             f"The outcome was the time to “{self.name}”, given by “{self.time}”{competing}. All other follow-up was "
-            f"censored. The mediator was taken to be known at {self.measured}."
+            f"censored. {'Every' if self.trial.several else 'The'} mediator was taken to be known at {self.measured}."
         )
 
     @property
@@ -139,10 +140,11 @@ class TimeAccount(Account):
         return {f"Risk by {self.horizon}": {"summary": "risk"}, f"Restricted mean{unit}": {"summary": "rmst"}}
 
     def assumptions(self) -> list[tuple[str, str]]:
-        mediator, covariates = f"“{self.trial.mediator.label}”", bool(self.trial.covariates)
+        mediator, covariates = the_mediator(self.trial), bool(self.trial.covariates)
+        each = "Each mediator" if self.trial.several else mediator
         several = len(self.competing) > 1
         early = (
-            f"{mediator} is known at {self.measured}, and explains no event up to then: those belong to the direct "
+            f"{each} is known at {self.measured}, and explains no event up to then: those belong to the direct "
             f"effect. Someone who left by then would have had a value like those of others in the same arm"
             f"{' with the same covariates' * covariates}, so leaving early says nothing more of it."
         )
@@ -162,7 +164,7 @@ class TimeAccount(Account):
 
     def lacks_values(self) -> bool:
         trial = self.trial
-        return not ((trial.mediator.seen | self.family.left_early(trial)) & trial.covariates_seen).all()
+        return not ((trial.mediators_seen | self.family.left_early(trial)) & trial.covariates_seen).all()
 
     def flow(self, comparison: Comparison) -> dict[str, tuple[str, np.ndarray]]:
         trial = comparison.trial
@@ -173,8 +175,8 @@ class TimeAccount(Account):
             "randomised": FLOW["randomised"],
             "left_before_mediator": f"Left before the mediator's time, {self.measured}",
             "events_before_mediator": "Of those, with the event",
-            "both_seen": "Reached it, with the mediator seen",
-            "mediator_missing": "Reached it, with the mediator missing",
+            "both_seen": f"Reached it, with {'every' if trial.several else 'the'} mediator seen",
+            "mediator_missing": f"Reached it, with {'a' if trial.several else 'the'} mediator missing",
             **{name: FLOW[name] for name in ("covariate_missing", "analysed", "events")},
             "events_by_horizon": f"Of those, by {self.horizon}",
             "competing_events": "With a competing event",

@@ -28,11 +28,16 @@ COPULA = (
 )
 
 
+def _with_one_scale(result: Fitted, fit: Fit | None, changes: dict[str, Any]) -> list[Fit]:
+    fits = chosen(result, fit, **changes)
+    return cells.with_one_scale(fits, f"The table of {tilt_of(fits[0].trial).symbol}")
+
+
 def sensitivity(
     result: Fitted, fit: Fit | None = None, effects: Sequence[str] = SENSITIVE_EFFECTS, **changes: Any
 ) -> Table:
     """Here `chi` (or `delta`), `epsilon` and `rho` may be lists of values. Otherwise the grid has its usual ones."""
-    fits = chosen(result, fit, **changes)
+    fits = _with_one_scale(result, fit, changes)
     given = {name: changes.pop(name, None) for name in GRID_AXES}
     axes: dict[str, Any] = {name: values for name, values in given.items() if isinstance(values, list | tuple)}
     axes = {name: list(dict.fromkeys(values)) for name, values in axes.items()}
@@ -89,7 +94,7 @@ def tipping_points(
     result: Fitted, fit: Fit | None = None, found: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
 ) -> Table:
     """`found` saves searching again for points that are already known."""
-    fits = chosen(result, fit, **changes)
+    fits = _with_one_scale(result, fit, changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     found = found or {each: search.tipping_points(each, **changes) for each in fits}
     symbol, none = tilt_of(trial).symbol, f"{tilt_of(trial).none:g}"

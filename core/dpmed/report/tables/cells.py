@@ -9,11 +9,13 @@ import pandas as pd
 from dpmed import numbers
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.summary import WITHHELD
+from dpmed.analysis.summary import EXTRAPOLATED, WITHHELD
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import arms_line
+from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 
 WITHHELD_CELL = Cell("withheld")
+MARK = "†"
 
 
 def words(title: str) -> Column:
@@ -26,6 +28,11 @@ def row_of(*cells: Cell | str, strong: bool = False) -> Row:
 
 def heading(text: str) -> Row:
     return Row((Cell(text),), "heading")
+
+
+def marked(label: str, row: pd.Series) -> str:
+    """With a mark, for a footnote to explain, if the row lies beyond the data."""
+    return f"{label} {MARK}" if row["flag"] == EXTRAPOLATED else label
 
 
 def number(value: float, decimals: int = 0) -> Cell:
@@ -76,6 +83,13 @@ def joint_cell(row: pd.Series, decimals: int, reference: float = 0.0, factor: fl
 def chosen(result: Fitted, fit: Fit | None, **changes: Any) -> list[Fit]:
     """As they speak of any summary, horizon or threshold among the changes."""
     return [each.summarised(**changes) for each in ([fit] if fit else result.whole_fits)]
+
+
+def with_one_scale(fits: Sequence[Fit], what: str) -> list[Fit]:
+    """Those that have one mediator with an order, which `what` needs. Refused if there are none."""
+    if not (found := [each for each in fits if each.trial.has_one_scale]):
+        refuse_without_one_scale(fits[0].trial, what)
+    return found
 
 
 def by_fit(result: Fitted, fits: Sequence[Fit], rows_of: Callable[[Fit], Iterable[Row]]) -> list[Row]:

@@ -28,7 +28,8 @@ def _cluster_rows(trial: Trial) -> Iterator[Row]:
         yield row_of("Of those, with one person", *map(number, found["clusters_of_one"]))
     yield row_of("Mean size", *(number(size, 1) for size in found["mean_size"]))
     yield row_of("Smallest to largest size", *map(_range, found["smallest_size"], found["largest_size"]))
-    for row, name in (("icc_mediator", trial.mediator.label), ("icc_outcome", account_of(trial).quantity)):
+    names = [each.label + " (the largest of its levels')" * each.unordered for each in trial.listed_mediators]
+    for row, name in zip(found.filter(regex="^icc_"), [*names, account_of(trial).quantity], strict=True):
         yield row_of(f"ICC of {name}", *(number(value, 3) for value in found[row]))
 
 

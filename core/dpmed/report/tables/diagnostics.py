@@ -17,6 +17,7 @@ from dpmed.numbers import level_text, percent, telling_decimals
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Column, Row, Table
+from dpmed.report.mediator_names import mediator_labels
 from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES, effect_decimals, scale_name
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
@@ -27,11 +28,14 @@ def convergence(result: Fitted, fit: Fit | None = None) -> Table:
     fits = chosen(result, fit)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
-        for name, row in fit.convergence.table.iterrows():
+        # Any mediators' own effects come last, in the user's order.
+        found, paths = fit.convergence.table, [f"Through {label}" for label in mediator_labels(fit.trial)]
+        labels = [(EFFECTS | MEANS)[name] for name in found.index[: len(found) - len(paths) * fit.trial.several]]
+        for label, (_, row) in zip(labels + paths * fit.trial.several, found.iterrows(), strict=True):
             rhat = cells.number(row["rhat"], telling_decimals([row["rhat"]], 3, HIGHEST_RHAT))
             sizes = (cells.number(row[kind] // 1) for kind in ("ess", "ess_tail"))
             yield row_of(
-                (EFFECTS | MEANS)[name],
+                label,
                 rhat,
                 *sizes,
                 cells.number(row["mcse"], effect_decimals(fit.comparison.trial) + 1),
@@ -51,25 +55,40 @@ def convergence(result: Fitted, fit: Fit | None = None) -> Table:
 def overlap(result: Fitted, fit: Fit | None = None) -> Table:
     fits = chosen(result, fit)
 
-    def rows_of(fit: Fit) -> Iterator[Row]:
+    several = fits[0].trial.several
+
+    def rows_along(fit: Fit) -> Iterator[Row]:
         for arm, unmatched in enumerate(fit.overlap.unmatched):
             verdict = (
                 "withheld" if unmatched > WITHHOLD_ABOVE else "flagged" if fit.overlap.flagged[arm] else "supported"
             )
             needs = ("NDE and NIE", "Other decomposition")[arm]
             found = [cells.setting(fit.overlap.reach), cells.share(unmatched)]
-            yield row_of(arm_name(fit.trial, arm), *found, f"{needs} {verdict}")
+            yield row_of(*[fit.trial.mediator.label] * several, arm_name(fit.trial, arm), *found, f"{needs} {verdict}")
 
-    columns = [words("Arm"), Column("Reach"), Column("Unmatched, %"), Column("Consequence")]
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        return (row for each in fit.along_each for row in rows_along(each))
+
+    columns = [
+        *[words("Mediator")] * several,
+        words("Arm"),
+        Column("Reach"),
+        Column("Unmatched, %"),
+        Column("Consequence"),
+    ]
     notes = [
         f"A person is unmatched when no one in the other arm has a mediator value near in rank and within reach "
         f"({REACH_IN_SDS} SD, or more in a very small trial), and an outcome. "
         + "The value is taken less what the covariates predict. "
         * fits[0].overlap.given_covariates
         + f"Effects are flagged above {percent(FLAG_ABOVE)} by more than chance, "
-        f"and withheld above {percent(WITHHOLD_ABOVE)}."
+        f"and withheld above {percent(WITHHOLD_ABOVE)}.",
+        "The worst mediator decides. Each is judged alone, so a combination of values that one arm lacks goes unseen."
+        * several,
+        "For an unordered mediator, a match has the same level."
+        * any(each.unordered for fit in fits for each in fit.trial.mediators),
     ]
-    title = "Overlap of the arms in the mediator"
+    title = f"Overlap of the arms in {'each' if several else 'the'} mediator"
     return table_of(result, fits, "overlap", title, columns, by_fit(result, fits, rows_of), notes)
 
 

@@ -25,16 +25,18 @@ from dpmed.numbers import level_text
 from dpmed.report import design_sentences, names
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
+from dpmed.report.mediator_names import mediators_in_title
 from dpmed.report.names import EFFECTS, effect_decimals, scale_name
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.spec.sensitivity import Scale
+from dpmed.spec.sensitivity import Scale, is_additive
 from dpmed.wording import quoted
 
 ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, *OTHER_EFFECTS[1:])
+MANY_COMPARISONS = "No allowance is made for the number of comparisons."
 OTHER_DECOMPOSITION = (
     "The total direct and pure indirect effects split the total the other way: the mediator is held at its value "
     "under the active arm, and then moved under the control arm."
@@ -44,18 +46,40 @@ OTHER_DECOMPOSITION = (
 def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -> list[str]:
     """What any table of effects must say."""
     fit, several = fits[0], len(fits) > 1
-    centre = "means" if settings.scale == "difference" else "medians"
+    centre = "means" if is_additive(settings.scale) else "medians"
     covariates = [covariate.label for covariate in fit.trial.covariates]
     return [
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
         f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit, settings, several)}"
         + f" {design_sentences.allowed_for(fit.trial)}".rstrip(),
         f"Pooled over {result.plan.sets} imputed data sets." * (result.plan.sets > 1),
-        NOT_ADDITIVE if len(result.spec.mediator) > 1 else "",
+        NOT_ADDITIVE * is_one_at_a_time(result),
+        names.standard_unit_note(fits) * (settings.scale == "standardised"),
     ]
 
 
-def _with_units(trial: Trial, scale: Scale) -> str:
+def is_one_at_a_time(result: Fitted) -> bool:
+    return len(result.spec.mediator) > 1 and not result.fits[0].trial.several
+
+
+def parts_give(settings: Sensitivity, whole: str) -> str:
+    if is_additive(settings.scale):
+        return f"The parts add up to {whole}."
+    return f"The parts multiply to give {whole} in every draw, though their medians need not."
+
+
+def effect_columns(trial: Trial, settings: Sensitivity) -> list[Column]:
+    columns = cells.estimate_columns(with_units(trial, settings.scale), settings.level)
+    return [*columns, Column(f"Pr(> {no_effect(settings.scale):g})")]
+
+
+def effect_cells(trial: Trial, row: pd.Series, settings: Sensitivity) -> list[Cell]:
+    """The three cells of `effect_columns`."""
+    shown = cells.estimate_cells(row, effect_decimals(trial, settings.scale), no_effect(settings.scale))
+    return [*shown, cells.probability(row["probability_above"])]
+
+
+def with_units(trial: Trial, scale: Scale) -> str:
     return f"{scale_name(trial, scale)}{account_of(trial).units(scale)}"
 
 
@@ -69,14 +93,14 @@ def effects(
     """On the scale that the settings name. `diagnostics` adds the Monte Carlo error, ESS and R-hat."""
     fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
+    decimals = effect_decimals(trial, settings.scale)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.effects(diagnostics=diagnostics, **changes)
         for name in names.with_parts(rows, found):
             row = found.loc[name]
             if name != PROPORTION:
-                shown = [*cells.estimate_cells(row, decimals, reference), cells.probability(row["probability_above"])]
+                shown = effect_cells(trial, row, settings)
             elif row["flag"] == NOT_INTERPRETABLE or (pd.notna(row["estimate"]) and _total_is_unclear(fit, settings)):
                 yield row_of(EFFECTS[name], "not interpretable")
                 continue
@@ -90,12 +114,12 @@ def effects(
                 ]
             yield row_of(names.ROW_LABELS[name], *shown, strong=name == "nie")
 
-    columns = [words("Effect"), *cells.estimate_columns(_with_units(trial, settings.scale), settings.level)]
-    columns += [Column(f"Pr(> {reference:g})"), *map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())]
+    columns = [words("Effect"), *effect_columns(trial, settings)]
+    columns += map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())
     notes = estimate_notes(result, fits, settings)
     notes += [design_sentences.parts_of_indirect(each.trial) for each in fits if "nie" in rows]
     if any(design_sentences.is_split(each.trial) for each in fits) and "nie" in rows:
-        notes.append("As ratios, the two parts multiply to give the NIE." * (settings.scale != "difference"))
+        notes.append("As ratios, the two parts multiply to give the NIE." * (not is_additive(settings.scale)))
     if PROPORTION in rows:
         notes.append(
             "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
@@ -104,7 +128,7 @@ def effects(
     notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
     notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
     title = f"Effects on {account_of(trial).subject}"
-    title += f" through {trial.mediator.label}" if len(result.spec.mediator) == 1 else ""
+    title += f" through {mediators_in_title(trial)}" * (not is_one_at_a_time(result))
     return table_of(result, fits, "effects", title, columns, by_fit(result, fits, rows_of), notes)
 
 
@@ -122,10 +146,11 @@ def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
             )
             yield row_of(names.ROW_LABELS[name], *joint, strong=name == "nie")
 
-    columns = [words("Effect"), *(cells.joint_column(_with_units(trial, scale)) for scale in shown)]
+    columns = [words("Effect"), *(cells.joint_column(with_units(trial, scale)) for scale in shown)]
     notes = [*estimate_notes(result, fits, settings), OTHER_DECOMPOSITION]
     exact = ", and make no rare-outcome approximation" * ("odds_ratio" in shown)
-    notes.append(f"Ratios are posterior medians{exact}." * (len(shown) > 1))
+    notes.append(f"Ratios are posterior medians{exact}." * (not all(map(is_additive, shown))))
+    notes.append(names.standard_unit_note(fits) * ("standardised" in shown))
     notes.append(account.ratio_note * ("hazard_ratio" in shown))
     title = f"Both decompositions of the effect on {account.subject}{', on each scale' if len(shown) > 1 else ''}"
     return table_of(result, fits, "scales", title, columns, by_fit(result, fits, rows_of), notes)
@@ -182,7 +207,7 @@ def subgroups(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
 def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    kind, sign = ("Differences", "−") if settings.scale == "difference" else ("Ratios", "/")
+    kind, sign = ("Differences", "−") if is_additive(settings.scale) else ("Ratios", "/")
 
     def rows_of(whole: Fit) -> Iterator[Row]:
         found = differences_of(result.subgroup_fits(whole), **changes)
@@ -191,7 +216,7 @@ def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any)
 
     column = result.plan.table.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
-    notes = [*estimate_notes(result, fits, settings), "No allowance is made for the number of comparisons."]
+    notes = [*estimate_notes(result, fits, settings), MANY_COMPARISONS]
     notes.append("Subgroups that share clusters are compared as if they did not." * bool(trial.clusters))
     notes.append(account_of(trial).compared)
     title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"

@@ -32,14 +32,14 @@ ARRANGEMENTS = {
 Arms = list[tuple[Comparison, int]]
 
 
-def _arms(comparisons: Sequence[Comparison], mediator: str) -> Arms:
+def _arms(comparisons: Sequence[Comparison], mediator: str | None) -> Arms:
     """The control and each active arm, as a comparison of this mediator and the arm's place in it."""
-    own = [each for each in comparisons if each.trial.mediator.name == mediator]
+    own = [each for each in comparisons if each.key[1] == mediator]
     return [(own[0], 0), *((each, 1) for each in own)]
 
 
 def _by_mediator(comparisons: Sequence[Comparison]) -> list[Arms]:
-    return [_arms(comparisons, name) for name in dict.fromkeys(each.trial.mediator.name for each in comparisons)]
+    return [_arms(comparisons, name) for name in dict.fromkeys(each.key[1] for each in comparisons)]
 
 
 def left_out_in_building(plan: Plan) -> str:
@@ -61,7 +61,8 @@ def planned_flow(plan: Plan, comparisons: Sequence[Comparison] = ()) -> Table:
     left_out = left_out_in_building(plan)
     for arms in groups:
         counts = [(account.flow(each), arm) for each, arm in arms]
-        rows += [Row((Cell(arms[0][0].trial.mediator.label), *[Cell()] * len(arms)), "heading")] * (len(groups) > 1)
+        if len(groups) > 1:
+            rows.append(Row((Cell(arms[0][0].trial.mediator.label), *[Cell()] * len(arms)), "heading"))
         for name, (label, _) in counts[0][0].items():
             if name != "covariate_missing" or comparisons[0].randomised.covariates:
                 label += ", and in the population" * bool(left_out and name == "randomised")
@@ -82,6 +83,8 @@ def planned_column_types(plan: Plan) -> Table:
     types += [(trial.weights.name, "weights", "sampling weights")] if trial.weights else []
     types += [(plan.spec.subgroup, "subgroup", "categorical")] if plan.spec.subgroup else []
     types += [(sets.name, "imputation", f"{plan.sets} imputed sets")] if (sets := plan.coded.imputation) else []
+    roles = {plan.spec.moderator: "moderator and covariate"}
+    types = [(name, roles.get(name, role) if role == "covariate" else role, kind) for name, role, kind in types]
     rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
     return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
 
@@ -147,6 +150,14 @@ def _covariate(at: int, trial: Trial) -> Variable:
     return trial.covariates[at]
 
 
+def _mediator(at: int, trial: Trial) -> Variable:
+    return trial.listed_mediators[at]
+
+
+def _auxiliary(at: int, trial: Trial) -> Variable:
+    return trial.auxiliary[at]
+
+
 def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     """Covariates, mediators and the outcome by arm, before anyone is left out for a missing value."""
     fits = chosen(result, fit)
@@ -161,7 +172,10 @@ def baseline(result: Fitted, fit: Fit | None = None) -> Table:
     for at in range(len(covariates)):
         add(groups[0], partial(_covariate, at))
     for arms in groups:
-        add(arms, attrgetter("mediator"), " (mediator)")
+        for at in range(len(arms[0][0].randomised.mediators)):
+            add(arms, partial(_mediator, at), " (mediator)")
+    for at in range(len(fits[0].comparison.randomised.auxiliary)):
+        add(groups[0], partial(_auxiliary, at), " (auxiliary)")
     add(groups[0], lambda trial: account_of(trial).shown_outcome, " (outcome)", every_level=True)
     if account.trial.follow_up:
         add(groups[0], attrgetter("follow_up"), f" ({account.follow_up_meaning})")
