@@ -1,4 +1,4 @@
-"""Rebuilds the tables of docs/designs.md: times, counts, grades, clusters and weights.
+"""Rebuilds the tables of docs/designs.md: times, counts, grades, clusters, weights and several mediators.
 
     python -m benchmarks.designs [--only DESIGN ...] [--rscript RSCRIPT]
 

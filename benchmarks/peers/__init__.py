@@ -16,7 +16,7 @@ JAGS_CHAINS, JAGS_WARMUP, JAGS_DRAWS = 2, 300, 1000
 def _run(rscript: str, script: str, frame: pd.DataFrame, *arguments: object) -> bytes:
     with TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "trial.csv"), index=False)
-        command = [rscript, Path(__file__).with_name(script), path, *arguments]
+        command = [rscript, Path(__file__).parent / script, path, *arguments]
         return subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
 
 
@@ -45,6 +45,11 @@ def endpoint_estimates(rscript: str, trials: pd.DataFrame, model: str, horizon: 
     return pd.read_csv(BytesIO(_run(rscript, "endpoints_baseline.R", trials, model, horizon)))
 
 
+def answer_of(rscript: str, script: str, trial: pd.DataFrame, *arguments: object) -> dict[str, float]:
+    """What one of the timed scripts prints."""
+    return json.loads(_run(rscript, script, trial, *arguments))
+
+
 def seconds_of(rscript: str, script: str, trial: pd.DataFrame, *arguments: object) -> float:
-    """The CPU time of one of the timed scripts."""
-    return json.loads(_run(rscript, script, trial, *arguments))["seconds"]
+    """Of CPU."""
+    return answer_of(rscript, script, trial, *arguments)["seconds"]

@@ -72,7 +72,13 @@ def test_every_format_version_still_opens(version):
     analyses = open_project(FIXTURES / f"format{version}.dpmed").analyses
     assert [analysis.name for analysis in analyses] == list(expected)
     for analysis in analyses:
-        assert analysis.result.effects()["estimate"].to_dict() == pytest.approx(expected[analysis.name], abs=1e-5)
+        result = analysis.result
+        found = result.effects().estimate.to_dict()
+        if version > 1:
+            found |= pd.concat([result.paths(), result.controlled().drop("pure_indirect")]).estimate.to_dict()
+        if result.spec.moderator:
+            found |= {f"nie at {at:g}": nie for at, nie in result.moderation().xs("nie", level=1).estimate.items()}
+        assert found == pytest.approx(expected[analysis.name], abs=1e-5)
 
 
 @pytest.mark.parametrize(
