@@ -1,4 +1,4 @@
-"""Several mediators beside lavaan, in the same run. Rebuilds a table in docs/designs.md, and one in docs/performance.md.
+"""Several mediators beside lavaan, in the same run. Rebuilds tables in docs/designs.md and docs/performance.md.
 
     python -m benchmarks.designs.lavaan RSCRIPT [SCRIPT]
 

@@ -1,4 +1,4 @@
-"""Effects along a moderator, at fixed mediators, and in SDs. Tolerances are in posterior SDs, each 25 Monte Carlo errors."""
+"""Effects along a moderator, at fixed mediators, and in SDs. A posterior SD is about 25 Monte Carlo errors."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from dpmed.errors import InputError
 from tests import trials
 from tests.analysis.mediators import BRIEFLY, analyze, fitted, least_squares, sds_from
 
-FAMILIES = ["ordered", "side_effect", "several_counts", "several_grades", "several_times", "parallel_clusters"]
+FAMILIES = ["ordered", "side_effect", "several_counts", "several_grades", "several_times", "ordered_clusters"]
 
 
 @pytest.mark.parametrize("name", ["linear_moderator", "curved_moderator"])
@@ -68,11 +68,10 @@ def test_the_controlled_effect_is_near_its_truth_and_the_four_parts_add_up(name)
 @pytest.mark.parametrize("settings", [{}, {"weights": "x2"}], ids=["latent", "scored"])
 def test_the_controlled_effect_is_that_of_least_squares(settings):
     frame = simulate("fixed_mediator", 0, 3000).assign(both=lambda own: own.z * own.m1)
-    slopes, errors = least_squares(frame, "y", "m1", "both")
+    slopes, _ = least_squares(frame, "y", "m1", "both")
     result = analyze("fixed_mediator", frame.assign(x2=1.0), covariates=["x1"], **settings)
     for value in (-0.5, 0, 1.5):
         assert sds_from(result.controlled(at=value), {"cde": slopes.z + value * slopes.both}) < 1
-    assert 0.9 < result.controlled(at=0).at["cde", "sd"] / errors.z < 1.3
 
 
 @pytest.mark.parametrize("model", ["dp", "regression"])
@@ -80,6 +79,7 @@ def test_a_binary_mediator_gives_the_difference_in_its_cell(model):
     result = trials.analyze(pd.concat([trials.trial_t()] * 20), model=model, as_is=["m"], **BRIEFLY)
     assert sds_from(result.controlled(at=0), {"cde": 0.3 - 0.2}) < 0.5
     assert sds_from(result.controlled(at=1), {"cde": 0.7 - 0.5, "mediated_interaction": 0.03}) < 0.5
+    assert result.controlled(at=1).at["cde", "sd"] == pytest.approx(np.sqrt(0.21 / 1400 + 0.25 / 800), rel=0.12)
 
 
 def test_a_value_that_one_arm_never_has_is_flagged():

@@ -76,7 +76,7 @@ def test_the_grid_agrees_with_single_values():
 
 def test_each_arm_and_mediator_is_fitted_as_it_would_be_alone():
     frame, settings = scored_trial(360, arms=3), {"control": 0, "draws": 100}
-    together = analyze(frame, mediator=["m", "other"], **settings)
+    together = analyze(frame, mediator=["m", "other"], paths="separate", **settings)
     assert any("do not add up" in note for note in together.plan.notes)
     assert together.effects().index.names == ["active", "mediator", "effect"]
     alone = analyze(frame[frame.arm != 1], mediator="other", **settings)

@@ -1,17 +1,19 @@
-"""Mediators analysed together. An estimate may lie 3.5 posterior SDs from a truth, which is 100 Monte Carlo errors."""
+"""Mediators analysed together. A posterior SD is about 25 Monte Carlo errors."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import dpmed
-from benchmarks.designs import simulate, truth
+from benchmarks.designs import DESIGNS, simulate, truth
 from dpmed.errors import InputError
 from dpmed.models.regression.scored import sources
 from tests.analysis.mediators import BRIEFLY, LINEAR, analyze, fitted, least_squares, linear_trial, sds_from
 
 FAMILIES = ["parallel", "ordered", "side_effect", "several_counts", "several_grades", "several_times"]
-DESIGNS = [*FAMILIES, "parallel_clusters", "ordered_clusters", "interacting", "mode_and_amount", "each_partly_lost"]
+NAMES = [*FAMILIES, "parallel_clusters", "ordered_clusters", "interacting", "mode_and_amount", "each_partly_lost"]
 TOLERANCE = 3.5
 
 
@@ -19,7 +21,7 @@ def linear(frame=None, **settings):
     return dpmed.analyze(linear_trial() if frame is None else frame, **LINEAR | BRIEFLY | settings)
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("name", NAMES)
 def test_every_effect_is_near_its_truth_and_the_parts_add_up(name):
     result = fitted(name, 2400)
     assert sds_from(pd.concat([result.effects(), result.paths()]), truth(name)) < TOLERANCE
@@ -110,10 +112,10 @@ def test_unordered_levels_give_the_plug_in_effect_under_any_names():
 
 
 def test_auxiliary_visits_mend_dropout_and_are_idle_without_any():
-    frame, true = (
-        simulate("auxiliary_visits", 0, 6000),
-        {row: truth("auxiliary_visits")[row] for row in ("total", "nie")},
-    )
+    """Only the active arm loses people, so nothing cancels."""
+    design, true = replace(DESIGNS["auxiliary_visits"], recorded=lambda rng, trial: trial), truth("auxiliary_visits")
+    frame, true = design.trial(np.random.default_rng(0), 6000), {row: true[row] for row in ("total", "nie")}
+    frame["y"] = frame.y.mask((frame.z == 1) & (frame.a2 + np.random.default_rng(1).normal(size=6000) < 0))
     assert sds_from(analyze("auxiliary_visits", frame).effects(), true) < TOLERANCE
     assert sds_from(analyze("auxiliary_visits", frame, auxiliary=[]).effects(), true) > TOLERANCE
     with_them, without = (analyze("auxiliary_visits", frame.dropna()[:200], auxiliary=own) for own in (["a1"], []))
@@ -123,7 +125,9 @@ def test_auxiliary_visits_mend_dropout_and_are_idle_without_any():
 
 def test_it_reopens_with_imputed_sets_subgroups_and_weights(tmp_path):
     frame, rng = linear_trial(240), np.random.default_rng(0)
-    frame = frame.assign(w=rng.uniform(1, 2, 240), g=np.arange(240) // 2 % 2, kind=rng.choice(list("abc"), 240))
+    frame = frame.assign(
+        w=rng.uniform(1, 2, 240), g=np.arange(240) // 2 % 2, kind=rng.choice(["bus", "car", "tram"], 240)
+    )
     sets = pd.concat(frame.assign(set=each, m2=frame.m2 + (frame.index < 40) * rng.normal(size=240)) for each in (1, 2))
     roles = {"imputation": "set", "subgroup": "g", "weights": "w", "moderator": "x1", "paths": "ordered"}
     result = linear(sets, mediator=["m1", "kind", "m2"], draws=20, **roles)

@@ -78,7 +78,7 @@ def test_every_mediator_of_several_gets_its_comparison_fits():
     frame = scored_trial().assign(
         t=lambda t: np.array(["lo", "mid", "hi"])[t.m // 7], u=lambda t: np.where(t.other > 0, "Yes", "No")
     )
-    result = analyze(frame, mediator=["t", "u"], mediator_order=["lo", "mid", "hi"], draws=20)
+    result = analyze(frame, mediator=["t", "u"], mediator_order=["lo", "mid", "hi"], paths="separate", draws=20)
     assert result.other_models().groupby("mediator").size().tolist() == [12, 12]
 
 

@@ -372,7 +372,9 @@ def test_an_ordinal_outcome_is_called_one_and_its_score_is_offered():
 def test_an_unordered_mediator_is_never_given_an_order():
     ways = np.array(["Bus", "Cycle", "Drive", "Walk"])
     frame = TRIAL.assign(m=ways[ROW % 4], code=ROW % 4)
-    assert stop(frame, "cannot yet analyse a mediator with .* unordered").offers[0].asks == "mediator_order"
+    assert analysed(frame).mediator.unordered
+    graded = stop(frame.assign(m=np.array(["Low", "Medium", "High"])[ROW % 3]), "no order is given")
+    assert (graded.offers[0].asks, graded.offers[1].settings) == ("mediator_order", {"categorical": ("m",)})
     stop(frame, "stand for “Bus”", mediator="code")
     coded = TRIAL.assign(m=ROW % 4)
     stop(Table(coded, value_labels={"m": dict(enumerate(ways))}), "stand for “Bus”")

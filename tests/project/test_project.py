@@ -150,7 +150,7 @@ def test_stored_arrays_that_no_analysis_could_give_are_refused(tmp_path, member)
 
     def change(manifest, members):
         name = next(each for each in members if each.endswith(member))
-        np.save(stream := BytesIO(), np.load(BytesIO(members[name]))[..., :1] * 0 - 7)
+        np.save(stream := BytesIO(), np.load(BytesIO(members[name])).ravel()[:1] * 0 - 7)
         members[name] = stream.getvalue()
         manifest["sha256"][name] = hashlib.sha256(members[name]).hexdigest()
 

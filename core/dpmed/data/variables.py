@@ -28,7 +28,7 @@ MOST_CATEGORIES = 1000
 MOST_UNORDERED_LEVELS = 12
 # Levels that are named so probably have an order, which the user should give.
 GRADED = re.compile(
-    r"\d|\b(?:no(?:ne|t)?|never|rare|seldom|some|occasion|often|frequent|always|daily|weekly|low|medium|mid|high|mild"
+    r"\d|^.$|\b(?:no(?:ne|t)?|never|rare|seldom|some|occasion|often|frequent|always|daily|weekly|low|medium|mid|high|mild"
     r"|moderate|severe|poor|fair|good|excellent|(?:dis)?agree|very|slight|little|much|worse|better|improv|partial|full"
     r"|complete|small|large|less|more|(?:dis)?satisf|i{1,3}\b)",
     re.IGNORECASE,
