@@ -8,7 +8,7 @@ from dpmed.report.figures.by_family import outcome_figures
 from dpmed.report.figures.chains import autocorrelation, ranks, traces
 from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
 from dpmed.report.figures.clusters import cluster_means
-from dpmed.report.figures.confounding import confounding_curve, contour, sensitivity_curve
+from dpmed.report.figures.confounding import confounding_curve
 from dpmed.report.figures.controlled import controlled_curve_figure, controlled_figure
 from dpmed.report.figures.copula import joint
 from dpmed.report.figures.estimates import densities, forest
@@ -18,6 +18,7 @@ from dpmed.report.figures.moderation import moderated_links_figure, moderation_f
 from dpmed.report.figures.path_diagram import diagram
 from dpmed.report.figures.paths import paths_figure
 from dpmed.report.figures.through_time import effects_through_time, event_curves
+from dpmed.report.figures.tilt import contour, sensitivity_curve
 
 __all__ = [
     "assumption5",

@@ -17,7 +17,11 @@ THETAS = np.linspace(0, 1, 11)
 
 
 def _obstacle(fit: Fit) -> str:
-    return fit.trial.family.assumption5_obstacle or parts.WITHHELD_MESSAGE * ("nie" in fit.overlap.withheld)
+    return (
+        parts.without_one_scale(fit.trial, "The Assumption 5 comparison")
+        or fit.trial.family.assumption5_obstacle
+        or parts.WITHHELD_MESSAGE * ("nie" in fit.overlap.withheld)
+    )
 
 
 def assumption5(fit: Fit, **changes: Any) -> Figure:
@@ -57,7 +61,8 @@ def assumption5(fit: Fit, **changes: Any) -> Figure:
 
 def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
     fit = fit.summarised(**changes)
-    title = f"Who gains and who loses {account_of(fit.trial).quantity} through {fit.trial.mediator.label}"
+    through = "the mediators" if fit.trial.several else fit.trial.mediator.label
+    title = f"Who gains and who loses {account_of(fit.trial).quantity} through {through}"
     if message := _obstacle(fit):
         return figure_of([fit], "gains_and_losses", title, message=message)
     settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]

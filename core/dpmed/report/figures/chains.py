@@ -9,8 +9,10 @@ import numpy as np
 from dpmed.analysis.fit import Fit
 from dpmed.checks.convergence import within_sets
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
+from dpmed.estimands.paths import path_contrasts
+from dpmed.models.curves import BY_PATH
 from dpmed.report.figures.model import CHAIN_ROLES, Axis, Dash, Figure, Layer, Line, Panel, Reference
-from dpmed.report.figures.parts import figure_of, wrapped
+from dpmed.report.figures.parts import TALLEST, figure_of, wrapped
 from dpmed.report.names import EFFECTS
 
 MOST_POINTS = 500
@@ -19,13 +21,19 @@ LONGEST_LAG = 30
 DASHES: tuple[Dash, ...] = ("solid", "dashed", "dashdot", "dotted")
 
 
+def _effects(fit: Fit) -> dict[str, np.ndarray]:
+    """Those that are not withheld, with each of several mediators' own."""
+    trial, effects = fit.trial, contrast_draws(fit.posterior.means)
+    shown = {name: effects[name] for name in USUAL_EFFECTS[::-1] if name not in fit.overlap.withheld}
+    if trial.several and "nie" in shown:
+        paths = path_contrasts(trial, fit.posterior.arrays[BY_PATH])
+        shown |= {f"Through {name}": draws for name, draws in paths.items()}
+    return shown
+
+
 def quantities(fit: Fit) -> dict[str, np.ndarray]:
-    """What can be plotted, as [chain, draw]: the effects that are not withheld, and the model's own quantities."""
-    effects = contrast_draws(fit.posterior.means)
-    shown = {name: effects[name] for name in USUAL_EFFECTS[::-1] if name not in fit.overlap.withheld} | dict(
-        fit.posterior.traces
-    )
-    return {name: fit.posterior.by_chain(draws) for name, draws in shown.items()}
+    """What can be plotted, as [chain, draw]: the effects, and the model's own quantities."""
+    return {name: fit.posterior.by_chain(draws) for name, draws in (_effects(fit) | dict(fit.posterior.traces)).items()}
 
 
 def _by_chain(x: np.ndarray, lines: np.ndarray, dashes: Sequence[Dash] = DASHES) -> list[Layer]:
@@ -37,23 +45,31 @@ def _by_chain(x: np.ndarray, lines: np.ndarray, dashes: Sequence[Dash] = DASHES)
 
 
 def _figure(
-    fit: Fit, names: Sequence[str], layers_of: Callable[[np.ndarray], list[Layer]], x: Axis, y: Axis, **words: str
+    fit: Fit,
+    names: Sequence[str] | None,
+    layers_of: Callable[[np.ndarray], list[Layer]],
+    x: Axis,
+    y: Axis,
+    **words: str,
 ) -> Figure:
+    """By default, of the effects."""
     found = quantities(fit)
     panels = [
-        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 30, 1))
-        for name in names
+        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 26, 1))
+        for name in names or _effects(fit)
         if name in found
     ]
     columns = max(min(len(panels), 3), 1)
-    return figure_of([fit], panels=panels, columns=columns, height=0.3 + 1.6 * ceil(len(panels) / columns), **words)
+    height = min(0.3 + 1.6 * ceil(len(panels) / columns), TALLEST)
+    return figure_of([fit], panels=panels, columns=columns, height=height, **words)
 
 
-def traces(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
+def traces(fit: Fit, names: Sequence[str] | None = None) -> Figure:
     every = ceil(fit.posterior.draws_per_chain / MOST_POINTS)
     x = np.arange(1, fit.posterior.draws_per_chain + 1)[::every]
     note = "Chains that have converged cover the same range, with no drift."
     note += f" One draw in {every} is shown." if every > 1 else ""
+    note += " Effects are drawn as plain differences." * (fit.spec.scale != "difference")
     return _figure(
         fit,
         names,
@@ -66,7 +82,7 @@ def traces(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
     )
 
 
-def ranks(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
+def ranks(fit: Fit, names: Sequence[str] | None = None) -> Figure:
     def layers_of(draws: np.ndarray) -> list[Layer]:
         # Ties are broken at random, or a whole-numbered quantity would rank by chain.
         order = np.lexsort([np.random.default_rng(0).random(draws.size), draws.ravel()])
@@ -92,7 +108,7 @@ def ranks(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
     )
 
 
-def autocorrelation(fit: Fit, names: Sequence[str] = USUAL_EFFECTS[::-1]) -> Figure:
+def autocorrelation(fit: Fit, names: Sequence[str] | None = None) -> Figure:
     lags = np.arange(min(LONGEST_LAG, fit.posterior.draws_per_chain - 1) + 1)
 
     def layers_of(draws: np.ndarray) -> list[Layer]:

@@ -11,7 +11,8 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import UNFIT
-from dpmed.checks.predictive import BAND, Predictive
+from dpmed.checks.predictive import BAND, Predictive, mediator_bins
+from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text, probability
 from dpmed.progress import Progress
@@ -19,7 +20,7 @@ from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import ForestLine, forest_height, forest_panel
 from dpmed.report.figures.mediator import SMALLEST_GROUP
-from dpmed.report.figures.model import Axis, Band, Figure, Layer, Line, Panel, Points
+from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Points
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
 from dpmed.report.names import EFFECTS, outcome_measure
 
@@ -42,6 +43,10 @@ def _figure(fit: Fit, name: str, title: str, panels: Sequence[Panel], note: str)
 
 
 def mediator_fit(fit: Fit) -> Figure:
+    return parts.of_each_mediator(fit, _mediator_fit, "Predictive fit of each mediator")
+
+
+def _mediator_fit(fit: Fit) -> Figure:
     def panel(check: Predictive) -> Panel:
         x = np.repeat(check.values, 2)[1:]
         lower, upper, expected, observed = (
@@ -61,23 +66,46 @@ def mediator_fit(fit: Fit) -> Figure:
     return _figure(fit, "mediator_fit", f"Predictive fit of {fit.trial.mediator.label}", panels, groups + P_VALUE)
 
 
+def _pooled_levels(trial: Trial, arm: int) -> list[str]:
+    """Of an unordered mediator, those in each of the outcome check's groups."""
+    members, levels = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen, trial.mediator.levels or ()
+    bins, values = mediator_bins(trial.cell[members]), trial.mediator.values[members].astype(int)
+    return [", ".join(levels[at] for at in np.unique(values[bins == each])) for each in range(bins.max() + 1)]
+
+
 def outcome_fit(fit: Fit) -> Figure:
+    title = f"Predictive fit of {account_of(fit.trial).name} along each mediator"
+    return parts.of_each_mediator(fit, _outcome_fit, title)
+
+
+def _outcome_fit(fit: Fit) -> Figure:
     trial, checks = fit.trial, fit.outcome_checks
     limits = parts.padded(
         np.concatenate([each for check in checks for each in (check.lower, check.upper, check.observed)])
     )
-    x = mediator_axis(trial, parts.padded(np.concatenate([check.values for check in checks])))
+    along = mediator_axis(trial, parts.padded(np.concatenate([check.values for check in checks])))
 
     def panel(check: Predictive) -> Panel:
-        layers: list[Layer] = [
-            Band(check.values, check.lower, check.upper, "active", REPLICATES),
-            Line(check.values, check.expected, "active", "Fitted", "dashed", thin=True),
-        ]
-        if check.people >= SMALLEST_GROUP * len(check.values):
-            layers.append(Points(check.values, check.observed, "ink", "Observed"))
+        layers: list[Layer]
+        if trial.mediator.unordered:
+            at = np.arange(len(check.values), dtype=float)
+            x = Axis(along.label, (-0.5, len(at) - 0.5), parts.level_ticks(_pooled_levels(trial, check.arm)))
+            across = np.add.outer(at, [-0.3, 0.3, np.nan]).ravel()
+            layers = [
+                Bars(at - 0.3, at + 0.3, check.lower, check.upper, "active", REPLICATES, pale=True),
+                Line(across, np.repeat(check.expected, 3), "active", "Fitted", "dashed", thin=True),
+            ]
+        else:
+            at, x = check.values, along
+            layers = [
+                Band(at, check.lower, check.upper, "active", REPLICATES),
+                Line(at, check.expected, "active", "Fitted", "dashed", thin=True),
+            ]
+        if check.people >= SMALLEST_GROUP * len(at):
+            layers.append(Points(at, check.observed, "ink", "Observed"))
         return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
 
-    title = f"Predictive fit of {account_of(trial).name} along the mediator"
+    title = f"Predictive fit of {account_of(trial).name} along {trial.mediator.label if parts.among_several(fit) else 'the mediator'}"
     note = f"Means of groups of people with similar mediator values. {P_VALUE} {account_of(trial).among}".rstrip()
     return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
 

@@ -1,5 +1,6 @@
 """The means of the clusters. It shows groups of people, never a participant, and names no cluster."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
+from dpmed.data.trial import Mediator, Trial
 from dpmed.report.accounts import account_of
 from dpmed.report.figures.mediator import SMALLEST_GROUP, observed_means
 from dpmed.report.figures.model import ARM_ROLES, Axis, Figure, Layer, Panel, Points
-from dpmed.report.figures.parts import figure_of, wrapped
+from dpmed.report.figures.parts import figure_of, side_by_side, wrapped
 from dpmed.report.names import outcome_measure
 
 MOST_POINTS = 500  # in each arm
@@ -21,8 +23,24 @@ TITLE = "Mean outcome against mean mediator in each cluster"
 def cluster_means(fit: Fit, **changes: Any) -> Figure:
     """A cluster that holds both arms has a point for each."""
     fit = fit.summarised(**changes)
-    if not (trial := fit.trial).clusters:
+    if not fit.trial.clusters:
         return figure_of([fit], "cluster_means", TITLE, message="This analysis has no clusters.")
+    figures = [
+        _along(fit, fit.trial.along(replace(each, values=values)), label)
+        for each in fit.trial.listed_mediators
+        for values, label in zip(each.components, _labels(each), strict=True)
+    ]
+    return side_by_side(figures, fit, TITLE)
+
+
+def _labels(mediator: Mediator) -> list[str]:
+    """Unordered levels have shares, and no mean."""
+    shares = [f"Share with {mediator.label} = {(mediator.levels or ())[level]}" for level in mediator.held_levels]
+    return shares or [f"Mean {mediator.label}"]
+
+
+def _along(fit: Fit, trial: Trial, label: str) -> Figure:
+    assert trial.clusters
     seen, codes = trial.mediator.seen & trial.outcome.seen, trial.clusters.codes
     sizes = np.bincount(2 * codes + trial.arm, seen)[2 * codes + trial.arm]
     large = seen & (sizes >= SMALLEST_GROUP)
@@ -51,6 +69,6 @@ def cluster_means(fit: Fit, **changes: Any) -> Figure:
         "Means are weighted." * bool(trial.weights),
         account_of(trial).among,
     ]
-    x_axis, y_axis = Axis(wrapped(f"Mean {trial.mediator.label}", 44, 2)), Axis(wrapped(outcome_measure(trial), 32, 2))
+    x_axis, y_axis = Axis(wrapped(label, 44, 2)), Axis(wrapped(outcome_measure(trial), 32, 2))
     panel = Panel(tuple(layers), x_axis, y_axis)
     return figure_of([fit], "cluster_means", TITLE, [panel], note=" ".join(filter(None, said)))

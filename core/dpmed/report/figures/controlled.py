@@ -15,6 +15,7 @@ from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import ForestLine, effects_note, forest_height, forest_panel
+from dpmed.report.figures.memo import remembered
 from dpmed.report.figures.model import ARM_ROLES, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
 from dpmed.report.figures.parts import figure_of, placed, wrapped
 from dpmed.report.names import EFFECTS
@@ -68,22 +69,19 @@ def _chosen(trial: Trial, name: str | None) -> Mediator:
 
 
 def _is_stepped(mediator: Mediator) -> bool:
-    return bool(mediator.levels) or len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS
+    return bool(mediator.levels) or len(np.unique(mediator.values[mediator.seen])) <= MOST_DISTINCT_AS_LEVELS
 
 
-def _curve(fit: Fit, mediator: Mediator, labels: dict[str, str], changes: dict[str, Any]) -> tuple[Any, ...]:
-    """Values, the CDE at each as [value, LIMITS], and which are extrapolated. Its own slider changes none of them."""
-    others = {name: label for name, label in labels.items() if name != mediator.name}
-    key = others, fit.settings(**changes).model_copy(update={"fixed_at": ()})
-    last, found = fit.refits.get(memo := ("controlled_curve", mediator.name), (None, None))
-    if last != key:
-        seen = mediator.values[mediator.seen]
-        values = np.unique(seen) if _is_stepped(mediator) else np.linspace(seen.min(), seen.max(), CURVE_POINTS)
-        points = [others | {mediator.name: label_at(mediator, float(value))} for value in values]
-        rows = [controlled(fit, point, diagnostics=False, **changes).loc["cde", LIMITS] for point in points]
-        beyond = [bool(extrapolation_warnings(fit, point, **changes)) for point in points]
-        fit.refits[memo] = _, found = key, (values, np.array(rows, dtype=float), np.array(beyond))
-    return tuple(found)
+def _curve(
+    fit: Fit, mediator: Mediator, others: dict[str, str], changes: dict[str, Any]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values, the CDE at each as [value, LIMITS], and which of them are extrapolated."""
+    seen = mediator.values[mediator.seen]
+    values = np.unique(seen) if _is_stepped(mediator) else np.linspace(seen.min(), seen.max(), CURVE_POINTS)
+    points = [others | {mediator.name: label_at(mediator, float(value))} for value in values]
+    rows = [controlled(fit, point, diagnostics=False, **changes).loc["cde", LIMITS] for point in points]
+    beyond = [bool(extrapolation_warnings(fit, point, **changes)) for point in points]
+    return values, np.array(rows, dtype=float), np.array(beyond)
 
 
 def _effect_layers(values: np.ndarray, found: np.ndarray, beyond: np.ndarray, stepped: bool) -> list[Layer]:
@@ -130,7 +128,9 @@ def controlled_curve_figure(fit: Fit, mediator: str | None = None, at: Any = Non
         return figure_of([fit], name, title, message=RUN_AGAIN)
     labels = fixed_labels(fit, at, **changes)
     fixed = fixed_values(trial, list(labels.values()))[trial.mediators.index(along)]
-    values, found, beyond = _curve(fit, along, labels, changes)
+    others = {column: label for column, label in labels.items() if column != along.name}
+    depends_on = others, settings.model_copy(update={"fixed_at": ()})
+    values, found, beyond = remembered(fit, (name, along.name), depends_on, lambda: _curve(fit, along, others, changes))
     found = placed(found, settings.scale)
     y = parts.effect_axis(trial, settings.scale, found, upright=True)
     assert y.limits

@@ -24,6 +24,8 @@ JOINT_BINS = 40
 def joint(fit: Fit, **changes: Any) -> Figure:
     """The joint distribution of a person's mediator under the two arms, with the ±ε band."""
     trial, settings = fit.trial, fit.settings(**changes)
+    if message := parts.without_one_scale(trial, "The joint distribution"):
+        return figure_of([fit], "joint", "A person's mediator under the two arms", message=message)
     rho, epsilon = float(np.mean(fit.worlds.rho(settings))), float(np.mean(fit.worlds.epsilon(settings)))
     shares = joint_shares(fit.preview.posterior.shares.mean(axis=0), rho)
     edges, values = parts.equal_edges(trial.mediator, JOINT_BINS), trial.lattice.values

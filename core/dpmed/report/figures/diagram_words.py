@@ -92,6 +92,7 @@ def links_note(fit: Fit) -> str:
         f"{', with the other mediators held' * trial.several}.",
         "One between mediators bears the later one's slope in the earlier." * (trial.several and trial.ordered),
         "The cluster's mean mediator moves with each person's own." * is_split(trial),
-        "Links are in the columns' own units, and no sensitivity setting moves them.",
+        "Links are in the columns' own units, and no sensitivity setting moves them. They are averages, and multiply "
+        "to give an effect only where they are straight lines.",
     ]
     return " ".join(filter(None, said))

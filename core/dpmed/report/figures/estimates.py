@@ -11,7 +11,8 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.summary import WITHHELD, interval
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws, no_effect, scale_in
-from dpmed.numbers import level_text, with_interval
+from dpmed.estimands.paths import DEPENDENCE
+from dpmed.numbers import fixed, level_text, span, with_interval
 from dpmed.report.accounts import account_of
 from dpmed.report.design_sentences import allowed_for
 from dpmed.report.figures import parts
@@ -43,7 +44,7 @@ from dpmed.spec.sensitivity import Scale, is_additive
 ForestLine = tuple[str, str, pd.Series] | str
 ROW_ROLES: dict[str, Role] = EFFECT_ROLES | {
     "joint": "total",
-    "dependence": "muted",
+    DEPENDENCE: "muted",
     "cde": "direct",
     "reference_interaction": "extra",
     "mediated_interaction": "extra",
@@ -51,9 +52,13 @@ ROW_ROLES: dict[str, Role] = EFFECT_ROLES | {
 }
 
 
-def effect_text(trial: Trial, row: pd.Series, scale: Scale) -> str:
+def effect_text(trial: Trial, row: pd.Series, scale: Scale, is_remainder: bool = False) -> str:
     if row.get("flag") == WITHHELD:
         return "withheld"
+    if is_remainder:
+        # Many of its draws are all but no effect, so a limit's side would need many digits and tell nothing.
+        decimals = effect_decimals(trial, scale)
+        return f"{fixed(row['estimate'], decimals)} ({span(row['lower'], row['upper'], decimals)})"
     return with_interval(row["estimate"], row["lower"], row["upper"], effect_decimals(trial, scale), no_effect(scale))
 
 
@@ -73,7 +78,7 @@ def forest_panel(trial: Trial, lines: Sequence[ForestLine], scale: Scale) -> Pan
         if isinstance(line, str)
     ]
     ticks = tuple((y, wrapped(line[0], 52, 1)) for y, line in rows.items())
-    right = tuple((y, effect_text(trial, line[2], scale)) for y, line in rows.items())
+    right = tuple((y, effect_text(trial, line[2], scale, line[1] == DEPENDENCE)) for y, line in rows.items())
     return Panel(tuple(layers), x, Axis(limits=(0.4 - len(lines), 0.6), ticks=ticks), right=right)
 
 

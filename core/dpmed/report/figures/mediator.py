@@ -22,11 +22,12 @@ HISTOGRAM_BINS = 30
 MOST_GROUPS = 12
 USUAL_GROUP = 20
 SMALLEST_GROUP = 3
+LEVEL_OFFSET = 0.14  # of each arm from its level's tick
 
 
 def _groups(trial: Trial) -> np.ndarray:
     """Each cell's group: the cell itself if there are few, and otherwise cut at quantiles."""
-    if (trial.lattice.counts > 0).sum() <= MOST_GROUPS:
+    if trial.mediator.unordered or (trial.lattice.counts > 0).sum() <= MOST_GROUPS:
         return np.cumsum(trial.lattice.counts > 0).clip(1) - 1
     edges, groups = trial.lattice.percentile_edges, np.clip(len(trial) // USUAL_GROUP, 3, MOST_GROUPS)
     return np.unique(np.minimum((edges[:-1] + edges[1:]) / 2 * groups // 1, groups - 1), return_inverse=True)[1]
@@ -60,7 +61,12 @@ def observed_means(trial: Trial, among: np.ndarray, groups: np.ndarray) -> tuple
 def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     """The fitted outcome along the mediator in each arm, over the data."""
     fit = fit.summarised(**changes)
-    trial, level = fit.trial, fit.settings(**changes).level
+    title, level = f"{account_of(fit.trial).title} along each mediator in each arm", fit.settings(**changes).level
+    return parts.of_each_mediator(fit, lambda each: _outcome_curve(each, level), title)
+
+
+def _outcome_curve(fit: Fit, level: float) -> Figure:
+    trial, unordered = fit.trial, fit.trial.mediator.unordered
     groups, layers = _groups(trial), list[Layer]()
     for arm, role in enumerate(ARM_ROLES):
         x, curve = _fitted(fit, arm, groups)
@@ -68,21 +74,35 @@ def outcome_curve(fit: Fit, **changes: Any) -> Figure:
         seen = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
         at, mean, people = observed_means(trial, seen, groups[trial.cell])
         sizes = 0.7 + 0.9 * np.sqrt(people / max(trial.arm_sizes))
-        layers += [
-            Band(x, lower, upper, role),
-            Line(x, curve.mean(axis=1), role, wrapped(arm_name(trial, arm), 40, 1)),
-            Points(at, mean, role, sizes=sizes, hollow=not arm),
-        ]
+        name, centre = wrapped(arm_name(trial, arm), 40, 1), curve.mean(axis=1)
+        if unordered:
+            x, at = (each + LEVEL_OFFSET * (2 * arm - 1) for each in (x, at))
+            across = np.add.outer(x, [-0.1, 0.1, np.nan]).ravel()
+            layers += [parts.whiskers(x, lower, upper, role), Line(across, np.repeat(centre, 3), role, dash="solid")]
+        else:
+            layers += [Band(x, lower, upper, role), Line(x, centre, role, name)]
+        layers.append(Points(at, mean, role, name * unordered, sizes, hollow=not arm))
     limits = trial.family.limits
     y = Axis(wrapped(outcome_measure(trial), 32, 2), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
-    note = (
-        f"Lines are posterior means, with {level_text(level)} credible bands. Points are the "
+    said = [
+        f"Lines are posterior means, with {level_text(level)} credible intervals. Points are the "
         f"{'weighted' if trial.weights else 'observed'} means of groups of {SMALLEST_GROUP} or more people with "
-        "similar mediator values, and are larger for larger groups. "
-        f"{account_of(trial).among}"
-    ).rstrip()
-    title = f"{account_of(trial).title} along {trial.mediator.label} in each arm"
-    return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), mediator_axis(trial), y)], note=note)
+        "similar mediator values, and are larger for larger groups.",
+        "The other mediators are not held, so a slope here is not this one's effect." * parts.among_several(fit),
+        account_of(trial).among,
+    ]
+    title, note = f"{account_of(trial).title} along {trial.mediator.label} in each arm", " ".join(filter(None, said))
+    x_axis = mediator_axis(trial, parts.padded(_edges(trial), 0) if unordered else None)
+    return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), x_axis, y)], note=note)
+
+
+def _edges(trial: Trial) -> np.ndarray:
+    mediator = trial.mediator
+    return (
+        np.arange(len(mediator.levels or ()) + 1) - 0.5
+        if mediator.unordered
+        else parts.equal_edges(mediator, HISTOGRAM_BINS)
+    )
 
 
 def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np.ndarray:
@@ -93,8 +113,10 @@ def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np
 
 
 def histogram_panels(trial: Trial) -> list[Panel]:
-    """The mediator by arm and outcome. It needs no fit, so it can be shown before sampling."""
-    edges, kinds = parts.equal_edges(trial.mediator, HISTOGRAM_BINS), trial.family.groups(trial.outcome)
+    """Each mediator by arm and outcome. It needs no fit, so it can be shown before sampling."""
+    if trial.several:
+        return [panel for each in trial.listed_mediators for panel in histogram_panels(trial.along(each))]
+    edges, kinds = _edges(trial), trial.family.groups(trial.outcome)
     stacks = [
         np.cumsum([0 * edges[1:], *(_shares(trial, each, arm, edges) for each in kinds.values())], axis=0)
         for arm in (0, 1)
@@ -114,6 +136,10 @@ def histogram_panels(trial: Trial) -> list[Panel]:
 
 
 def histogram(fit: Fit) -> Figure:
+    return parts.of_each_mediator(fit, _histogram, "Each mediator by arm")
+
+
+def _histogram(fit: Fit) -> Figure:
     trial, event = fit.trial, fit.trial.family.event(fit.trial.outcome)
     title = f"{trial.mediator.label} by arm{' and outcome' if event else ''}"
     note = f"People whose mediator was seen{', under their sampling weights' * bool(trial.weights)}."
@@ -122,12 +148,16 @@ def histogram(fit: Fit) -> Figure:
 
 
 def overlap(fit: Fit) -> Figure:
+    return parts.of_each_mediator(fit, _overlap, "Overlap of the arms in each mediator")
+
+
+def _overlap(fit: Fit) -> Figure:
     trial, title = fit.trial, f"Overlap of the arms in {fit.trial.mediator.label}"
     if fit.overlap.given_covariates:
         label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
         residuals = replace(trial.mediator, label=label, values=values, levels=None)
         trial = trial.along(replace(residuals, lattice=observed_lattice(values[residuals.seen])))
-    edges = parts.equal_edges(trial.mediator, HISTOGRAM_BINS)
+    edges = _edges(trial)
     control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
     names = [wrapped(arm_name(trial, arm), 40, 1) for arm in (0, 1)]
     layers = (
@@ -140,7 +170,7 @@ def overlap(fit: Fit) -> Figure:
     ticks = tuple((float(at * step), str(abs(at * step))) for at in range(-2, 3))
     panel = Panel(layers, mediator_axis(trial), Axis("% of arm", (-1.08 * reach, 1.08 * reach), ticks))
     unmatched = " and ".join(f"{percent(fit.overlap.unmatched[arm], 1)} of {arm_name(trial, arm)}" for arm in (0, 1))
-    note = (
-        f"{unmatched} have no one in the other arm near in rank and within {brief(fit.overlap.reach)} of their value."
-    )
+    near = f"near in rank and within {brief(fit.overlap.reach)} of their value"
+    note = f"In {fit.trial.mediator.label}, " * parts.among_several(fit)
+    note += f"{unmatched} have no one in the other arm {'at their level' if trial.mediator.unordered else near}."
     return figure_of([fit], "overlap", title, [panel], note=note, height=2.3)

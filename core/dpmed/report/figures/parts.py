@@ -1,6 +1,6 @@
 """The axes, bins and frame that figures share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, log10
 from textwrap import wrap
 from typing import Any
@@ -9,9 +9,11 @@ import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.data.trial import Trial, Variable
+from dpmed.errors import InputError
 from dpmed.numbers import brief
 from dpmed.report.figures.model import Axis, Figure, Line, Panel, Role, Ticks
 from dpmed.report.names import arms_line, effect_title
+from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 from dpmed.spec.sensitivity import Scale, is_additive
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
@@ -36,9 +38,38 @@ def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel
     return Figure(name, title, tuple(panels), arms=arms_line(fits), warnings=warnings, **rest)
 
 
+def side_by_side(figures: Sequence[Figure], fit: Fit, title: str) -> Figure:
+    """Like figures as one, in two columns. Those with nothing to draw are left out."""
+    drawn = [each for each in figures if each.panels]
+    if len(figures) == 1 or not drawn:
+        return figures[0]
+    panels, notes = [panel for each in drawn for panel in each.panels], dict.fromkeys(each.note for each in drawn)
+    height = rows_height(ceil(len(panels) / 2), 2.4)
+    return figure_of([fit], drawn[0].name, title, panels, columns=2, note=" ".join(notes), height=height)
+
+
+def of_each_mediator(fit: Fit, build: Callable[[Fit], Figure], title: str) -> Figure:
+    """`build` draws one mediator, and `title` is for when there are several."""
+    return side_by_side([build(each) for each in fit.along_each], fit, title)
+
+
+def among_several(fit: Fit) -> bool:
+    """Whether it has several mediators, or is one of `along_each` of a fit that has."""
+    return len(fit.spec.mediator) > 1 and fit.spec.paths != "separate"
+
+
+def without_one_scale(trial: Trial, what: str) -> str:
+    """Why a figure of the copula does not apply, if it does not."""
+    try:
+        refuse_without_one_scale(trial, what)
+    except InputError as refusal:
+        return refusal.text
+    return ""
+
+
 def rows_height(rows: int, usual: float) -> float:
     """Of a grid of panels, whose rows give way to keep it on a page for as long as they can be read."""
-    return usual if rows == 1 else max(min(0.8 * usual * rows, TALLEST), 1.15 * rows)
+    return usual if rows == 1 else max(min(0.8 * usual * rows, TALLEST), 1.45 * rows)
 
 
 def link_step(mediator: Variable) -> str:
@@ -103,10 +134,18 @@ def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "", upr
     return Axis(label, limits) if is_additive(scale) else log_axis(label, limits)
 
 
+def level_ticks(names: Sequence[str]) -> Ticks:
+    """Every one, since with no order none can be guessed from its neighbours."""
+    return tuple((float(at), wrapped(name, max(38 // len(names), 3), 3)) for at, name in enumerate(names))
+
+
 def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label: str | None = None) -> Axis:
     levels, values = trial.mediator.levels, trial.lattice.values
-    ticks = tuple((float(value), brief(value, 6)) for value in values) if len(values) <= 7 else None
-    if levels:
+    is_exact = np.isin(values, trial.mediator.values).all()
+    ticks = tuple((float(value), brief(value, 6)) for value in values) if len(values) <= 7 and is_exact else None
+    if levels and trial.mediator.unordered:
+        ticks = level_ticks(levels)
+    elif levels:
         every = ceil(len(levels) / MOST_TICKS)
         ticks = tuple((float(at), wrapped(levels[at], 12, 2)) for at in range(0, len(levels), every))
     return Axis(wrapped(trial.mediator.label if label is None else label, 44, 2), limits, ticks)

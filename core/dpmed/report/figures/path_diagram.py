@@ -194,12 +194,12 @@ def _reach(layers: Sequence[Layer]) -> tuple[float, float]:
 
 def _path_words(fit: Fit, settings: Sensitivity, at: Columns, changes: dict[str, Any]) -> list[tuple[Words, ...]]:
     """Each mediator's own effect, and then any remainder."""
-    texts = [
-        effect_text(fit.trial, row, settings.scale) for _, row in fit.paths(diagnostics=False, **changes).iterrows()
-    ]
-    names = ["Effect"] * len(fit.trial.mediators) + ["of which dependence"]
-    inside = at.right - at.left - 2 * PAD
-    return [number(f"{name} {text}", inside, "indirect") for name, text in zip(names, texts, strict=False)]
+    found, inside = [], at.right - at.left - 2 * PAD
+    for place, (_, row) in enumerate(fit.paths(diagnostics=False, **changes).iterrows()):
+        is_remainder = place == len(fit.trial.mediators)
+        text = effect_text(fit.trial, row, settings.scale, is_remainder)
+        found.append(number(f"{'of which dependence' if is_remainder else 'Effect'} {text}", inside, "indirect"))
+    return found
 
 
 def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) -> Figure:

@@ -1,15 +1,13 @@
 """Figures of a time to an event. Curves are read at evenly spaced times, so that no step dates one person's event."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.summary import interval
-from dpmed.data.trial import Variable
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
 from dpmed.models.curves import summed
 from dpmed.numbers import level_text
@@ -17,6 +15,7 @@ from dpmed.outcomes.time_to_event.family import Censored, TimeToEvent
 from dpmed.outcomes.time_to_event.incidence import incidence_by_arm
 from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
+from dpmed.report.figures.memo import Found, remembered
 from dpmed.report.figures.model import (
     ARM_ROLES,
     EFFECT_ROLES,
@@ -36,22 +35,13 @@ from dpmed.report.names import EFFECTS, scale_name
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.spec import Sensitivity
 
-Found = TypeVar("Found")
 CURVE_TIMES, HORIZONS = 101, 25
 NEEDS_TIMES = "This figure needs a time to an event."
 ROW = 0.105  # of the numbers at risk, as a share of the curves' height
-_REMEMBERED = WeakKeyDictionary[Variable, dict[Hashable, tuple[Hashable, Any]]]()
 
 
 def _at_any_horizon(find: Callable[[Fit, Sensitivity], Found], fit: Fit, settings: Sensitivity) -> Found:
-    """The last answer for these draws is kept while the horizon is dragged, even if they are thinned afresh."""
-    memos, slot = _REMEMBERED.setdefault(fit.trial.outcome, {}), (find, len(fit.sampled))
-    key = hash(fit.sampled.means.tobytes()), fit.spec.seed, settings.model_copy(update={"horizon": None})
-    memo = memos.get(slot)
-    if memo is None or memo[0] != key:
-        memo = memos[slot] = key, find(fit, settings)
-    found: Found = memo[1]
-    return found
+    return remembered(fit, find, settings.model_copy(update={"horizon": None}), lambda: find(fit, settings))
 
 
 def _family(fit: Fit) -> Censored:
@@ -117,9 +107,8 @@ def event_curves(fit: Fit, **changes: Any) -> Figure:
     panel = Panel(tuple(layers), x, Axis(kind, (-3.1 * ROW * top, top), ticks))
     note = (
         f"Posterior means, over each arm's {estimator} estimate. The gap from control to the active arm with the "
-        f"control's mediator is the direct effect, and the rest is the indirect one. {worlds_note(fit, settings)}"
-        + " The numbers at risk are unweighted."
-        * bool(trial.weights)
+        f"control's mediator{'s' * trial.several} is the direct effect, and the rest is the indirect one. "
+        f"{worlds_note(fit, settings)}" + " The numbers at risk are unweighted." * bool(trial.weights)
     )
     return figure_of(
         [fit], "event_curves", f"{kind} of {account_of(trial).name} through time", [panel], note=note, height=3.1

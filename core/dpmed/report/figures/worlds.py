@@ -11,7 +11,7 @@ from dpmed.models.curves import CURVES, CURVES_CONFOUNDED
 from dpmed.report.figures.model import Role
 from dpmed.report.figures.parts import wrapped
 from dpmed.report.sensitivity_sentences import assumed, of_whole_curve, particular_settings
-from dpmed.sensitivity.confounding import Confounded
+from dpmed.sensitivity.counterfactuals import acted_on
 from dpmed.spec import Sensitivity
 
 
@@ -25,7 +25,7 @@ def worlds_of(fit: Fit, settings: Sensitivity) -> list[World]:
     """Control, active with the control's mediator unless that is withheld, and active."""
     control, active = (wrapped(arm_name(fit.trial, arm), 30, 1) for arm in (0, 1))
     without = f" (without {left_out})" if (left_out := particular_settings(fit.trial, settings)) else ""
-    crossed = World((1, 0), "extra", f"{active}, with the control's mediator{without}")
+    crossed = World((1, 0), "extra", f"{active}, with the control's mediator{'s' * fit.trial.several}{without}")
     shown = [crossed] * ("r10" not in fit.overlap.withheld)
     return [World((0, 0), "control", control), *shown, World((1, 1), "active", active)]
 
@@ -35,9 +35,10 @@ def mean_curves(fit: Fit, settings: Sensitivity) -> np.ndarray:
     arrays = fit.sampled.arrays
     curves = arrays[CURVES].mean(axis=0, dtype=float)
     if settings.confounding != 0:
-        strengths = fit.worlds.per_draw(settings, "confounding")
+        confounded = fit.worlds.view(settings).confounded
+        shifts = confounded.shifts(fit.worlds.per_draw(settings, "confounding"), acted_on(settings, fit.trial))
         for knot, changes in enumerate(arrays[CURVES_CONFOUNDED].swapaxes(0, 1)):
-            curves[knot, 1, 0] += Confounded(changes, arrays["score_variances"]).at(strengths)[:, 0].mean()
+            curves[knot, 1, 0] += confounded._replace(changes=changes).at(shifts.sum(axis=2))[:, 0].mean()
     return curves.clip(0, 1)
 
 

@@ -89,9 +89,11 @@ def _widest(ticks: Ticks | None) -> float:
 
 
 def _spaced(axis: Axis, width: float) -> Ticks:
-    """Every second or third tick, if their numbers would touch."""
+    """Every second or third tick, if their numbers would touch. Zero is one of them."""
     ticks = axis.ticks or ()
-    return ticks[:: max(ceil(len(ticks) * (_widest(ticks) + GAP) / width), 1)]
+    every = max(ceil(len(ticks) * (_widest(ticks) + GAP) / width), 1)
+    zero = min(range(len(ticks)), key=lambda at: abs(ticks[at][0]), default=0)
+    return ticks[zero % every :: every]
 
 
 def _draw_panel(
