@@ -48,12 +48,12 @@ def mediator_fit(fit: Fit) -> Figure:
 
 def _mediator_fit(fit: Fit) -> Figure:
     def panel(check: Predictive) -> Panel:
-        x = np.repeat(check.values, 2)[1:]
+        # A cell may pool values, and the share is of those up to its top. The last step needs a width to be seen.
+        tops = fit.trial.lattice.tops
+        x = np.repeat(np.append(tops, tops[-1] + 0.03 * np.ptp(tops)), 2)[1:-1]
         lower, upper, expected, observed = (
-            np.repeat(each, 2)[:-1] for each in (check.lower, check.upper, check.expected, check.observed)
+            np.repeat(each, 2) for each in (check.lower, check.upper, check.expected, check.observed)
         )
-        # The last step has no width of its own, and would not be seen.
-        x = np.append(x[:-1], x[-1] + 0.03 * np.ptp(x))
         layers = (
             Band(x, lower, upper, "active", REPLICATES),
             Line(x, expected, "active", "Fitted", "dashed", thin=True),
@@ -62,6 +62,7 @@ def _mediator_fit(fit: Fit) -> Figure:
         return Panel(layers, mediator_axis(fit.trial), Axis("Cumulative share", (0, 1.03)), _title(fit, check))
 
     groups = f"The event is “{outcome_name(fit.trial)}”. " if fit.trial.family.event(fit.trial.outcome) else ""
+    groups += "Unordered levels are added up as they are listed. " * fit.trial.mediator.unordered
     panels = [panel(check) for check in fit.mediator_checks]
     return _figure(fit, "mediator_fit", f"Predictive fit of {fit.trial.mediator.label}", panels, groups + P_VALUE)
 
@@ -105,7 +106,8 @@ def _outcome_fit(fit: Fit) -> Figure:
             layers.append(Points(at, check.observed, "ink", "Observed"))
         return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
 
-    title = f"Predictive fit of {account_of(trial).name} along {trial.mediator.label if parts.among_several(fit) else 'the mediator'}"
+    mediator = trial.mediator.label if parts.among_several(fit) else "the mediator"
+    title = f"Predictive fit of {account_of(trial).name} along {mediator}"
     note = f"Means of groups of people with similar mediator values. {P_VALUE} {account_of(trial).among}".rstrip()
     return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
-from dpmed.data.trial import Mediator, Trial
+from dpmed.data.trial import Trial
 from dpmed.report.accounts import account_of
 from dpmed.report.figures.mediator import SMALLEST_GROUP, observed_means
 from dpmed.report.figures.model import ARM_ROLES, Axis, Figure, Layer, Panel, Points
 from dpmed.report.figures.parts import figure_of, side_by_side, wrapped
+from dpmed.report.mediator_names import Component, components
 from dpmed.report.names import outcome_measure
 
 MOST_POINTS = 500  # in each arm
@@ -25,18 +26,17 @@ def cluster_means(fit: Fit, **changes: Any) -> Figure:
     fit = fit.summarised(**changes)
     if not fit.trial.clusters:
         return figure_of([fit], "cluster_means", TITLE, message="This analysis has no clusters.")
+    values = (row for each in fit.trial.listed_mediators for row in each.components)
     figures = [
-        _along(fit, fit.trial.along(replace(each, values=values)), label)
-        for each in fit.trial.listed_mediators
-        for values, label in zip(each.components, _labels(each), strict=True)
+        _along(fit, fit.trial.along(replace(own.mediator, values=row)), _label(own))
+        for own, row in zip(components(fit.trial).values(), values, strict=True)
     ]
     return side_by_side(figures, fit, TITLE)
 
 
-def _labels(mediator: Mediator) -> list[str]:
+def _label(own: Component) -> str:
     """Unordered levels have shares, and no mean."""
-    shares = [f"Share with {mediator.label} = {(mediator.levels or ())[level]}" for level in mediator.held_levels]
-    return shares or [f"Mean {mediator.label}"]
+    return f"Share with {own.label}" if own.mediator.unordered else f"Mean {own.label}"
 
 
 def _along(fit: Fit, trial: Trial, label: str) -> Figure:

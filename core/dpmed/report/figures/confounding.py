@@ -52,7 +52,7 @@ def _covariate_marks(
     names: tuple[int, int],
 ) -> list[Layer]:
     """On the side where the table's first effect runs to zero. `names` is how many are named, and in what width."""
-    if not (strengths := covariate_strengths(fit.trial, table) if len(table) > len(_effects_in(table)) else []):
+    if not (strengths := covariate_strengths(fit.trial, table)):
         return []
     side = np.sign(table["median"].iloc[0]) or 1.0
     x = side * np.abs([row["median"] for _, row in strengths])

@@ -7,12 +7,11 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.summary import side_of_row
-from dpmed.data.trial import Mediator, Trial
-from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME, component_names
+from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import fixed
 from dpmed.report.design_sentences import is_split
-from dpmed.report.figures.parts import link_step
+from dpmed.report.mediator_names import Component, components
 from dpmed.report.names import link_decimals, link_text, scale_name
 
 
@@ -34,11 +33,6 @@ class Between(NamedTuple):
     clear: bool  # of zero
 
 
-def _components(trial: Trial, mediator: Mediator) -> list[str]:
-    names, own = component_names(trial), trial.components_of(trial.mediators.index(mediator))
-    return [names[place] for place in range(own.start, own.stop)]
-
-
 def _letter(place: int) -> str:
     return ascii_lowercase[place % 26] * (1 + place // 26)
 
@@ -56,9 +50,10 @@ def link_words(fit: Fit, changes: dict[str, Any]) -> tuple[list[list[Links]], li
     found, keys = list[list[Links]](), dict[str, str]()
     for number, each in enumerate(trial.listed_mediators, 1):
         found.append([])
-        for at, name in enumerate(_components(trial, each)):
+        own = {name: part for name, part in components(trial).items() if part.mediator is each}
+        for at, (name, part) in enumerate(own.items()):
             letter = _letter(at) * each.unordered
-            level = (each.levels or ())[each.held_levels[at]] if each.unordered else ""
+            level = (part.counted or "") if each.unordered else ""
             keys[name] = f"{number}{letter}"
             # In order, an arrow bears only what does not pass along the other arrows.
             first = between.pop((name, trial.treatment.name)) if in_order else rows[name, TO_MEDIATOR]
@@ -81,10 +76,9 @@ def links_note(fit: Fit) -> str:
         return f"The links are not shown. {RUN_AGAIN}"
     trial, measure = fit.trial, scale_name(fit.trial, "difference")
     kinds = (
-        "the difference in a share" if each.unordered or len(each.levels or ()) == 2 else "the mean difference"
-        for each in trial.listed_mediators
+        "the difference in a share" if each.counted else "the mean difference" for each in components(trial).values()
     )
-    step = link_step(trial.mediator) if trial.has_one_scale else "for the step shown"
+    step = f"for {Component(trial.mediator).step}" if trial.has_one_scale else "for the step shown"
     said = [
         f"An arrow from the treatment to a mediator bears {' or '.join(dict.fromkeys(kinds))}"
         f"{', with earlier mediators held' * (trial.several and trial.ordered)}.",

@@ -34,6 +34,7 @@ from dpmed.report.names import (
     EFFECTS,
     ROW_LABELS,
     effect_decimals,
+    standard_unit_note,
     with_parts,
 )
 from dpmed.report.sensitivity_sentences import assumed
@@ -90,7 +91,8 @@ def effects_note(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     centre = "means" if is_additive(settings.scale) else "medians"
     level = level_text(settings.level)
     said = f"Posterior {centre} with {level} credible intervals. {assumed(fit, settings, several)}"
-    return f"{said} {allowed_for(fit.trial)}".rstrip()
+    unit = standard_unit_note([fit]) if settings.scale == "standardised" and not several else ""
+    return " ".join(filter(None, [said, allowed_for(fit.trial), unit]))
 
 
 def forest(

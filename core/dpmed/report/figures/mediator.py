@@ -105,6 +105,12 @@ def _edges(trial: Trial) -> np.ndarray:
     )
 
 
+def _sides(trial: Trial, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of the bars, which stand apart if their levels have no order."""
+    gap = 0.12 * trial.mediator.unordered
+    return edges[:-1] + gap, edges[1:] - gap
+
+
 def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np.ndarray:
     """Per cent of the arm's seen values, by bin, under any sampling weights."""
     own, weights = (trial.arm == arm) & trial.mediator.seen, trial.sampling_weights
@@ -124,7 +130,7 @@ def histogram_panels(trial: Trial) -> list[Panel]:
     panels = []
     for arm, stack in enumerate(stacks):
         bars = tuple(
-            Bars(edges[:-1], edges[1:], stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at == 1)
+            Bars(*_sides(trial, edges), stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at == 1)
             for at, (label, people) in enumerate(kinds.items())
             if people.any()
         )
@@ -161,8 +167,8 @@ def _overlap(fit: Fit) -> Figure:
     control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
     names = [wrapped(arm_name(trial, arm), 40, 1) for arm in (0, 1)]
     layers = (
-        Bars(edges[:-1], edges[1:], 0 * active, active, "active", names[1]),
-        Bars(edges[:-1], edges[1:], -control, 0 * control, "control", names[0], pale=True),
+        Bars(*_sides(trial, edges), 0 * active, active, "active", names[1]),
+        Bars(*_sides(trial, edges), -control, 0 * control, "control", names[0], pale=True),
         Reference("y", 0.0, "ink"),
     )
     reach = max(control.max(), active.max())

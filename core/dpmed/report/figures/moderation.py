@@ -9,15 +9,16 @@ import pandas as pd
 
 from dpmed.analysis import moderation
 from dpmed.analysis.fit import Fit
-from dpmed.data.trial import Trial, Variable
-from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME, component_names
+from dpmed.data.trial import Trial
+from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import USUAL_EFFECTS, no_effect
 from dpmed.numbers import brief, level_text
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import effects_note
 from dpmed.report.figures.model import EFFECT_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Role
 from dpmed.report.figures.parts import figure_of, placed, wrapped
-from dpmed.report.names import EFFECTS, scale_name
+from dpmed.report.mediator_names import Component, components
+from dpmed.report.names import EFFECTS, link_units
 
 BINS = 20
 STRIP = 0.14  # the height of the people's histogram, as a share of the rest of the panel
@@ -48,7 +49,7 @@ def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, tit
     floor = low - STRIP * (high - low)
     tops = floor + (low - floor) * counts / counts.max()
     people = Bars(edges[:-1], edges[1:], np.full(len(tops), floor), tops, "muted", "People", pale=True, shade=0.35)
-    x = Axis(wrapped(moderator.label, width, 2), parts.padded([*edges, *at], 0.01))
+    x = Axis(wrapped(moderator.label, width, 1 + (width > 20)), parts.padded([*edges, *at], 0.01))
     return Panel((*layers, people), x, replace(y, limits=(floor, high)), title)
 
 
@@ -89,21 +90,18 @@ def moderation_figure(fit: Fit, **changes: Any) -> Figure:
 
 
 def _link_panels(
-    trial: Trial, at: np.ndarray, table: pd.DataFrame, mediator: Variable, name: str, width: int
+    trial: Trial, at: np.ndarray, table: pd.DataFrame, name: str, own: Component, is_wide: bool
 ) -> list[Panel]:
-    """Of one component, which is a mediator or one of its levels."""
-    label, panels = mediator.label + name.removeprefix(mediator.name), []
-    step = f"against “{(mediator.levels or ())[mediator.held_levels[0]]}”" if mediator.unordered else ""
-    is_share = mediator.unordered or len(mediator.levels or ()) == 2
+    label, width, panels = own.label, 36 if is_wide else 16, []
     words = {
-        TO_MEDIATOR: ("Treatment → {}", "Difference in share" if is_share else "Mean difference"),
-        TO_OUTCOME: ("{} → outcome", f"{scale_name(trial, 'difference')} {step or parts.link_step(mediator)}"),
+        TO_MEDIATOR: ("Treatment →{1}{0}", own.measure),
+        TO_OUTCOME: ("{0}{1}→ outcome", link_units(trial, own)[TO_OUTCOME]),
     }
     for link, (title, units) in words.items():
         if (at[0], *(key := (link,) if trial.has_one_scale else (name, link))) in table.index:
             found = _limits(table, key)
-            y = Axis(wrapped(units, 20, 3), parts.padded(np.append(found, 0)))
-            title = wrapped(title.format(wrapped(label, 2 * width - 18, 1)), width, 2)
+            y = Axis(wrapped(units, 22, 3) * is_wide, parts.padded(np.append(found, 0)))
+            title = title.format(wrapped(label, width, 2), " " if is_wide and len(label) <= width - 12 else "\n")
             panels.append(_over_people(trial, at, _curve(at, found, "indirect"), y, title, width))
         else:
             panels.append(parts.BLANK)
@@ -115,19 +113,17 @@ def moderated_links_figure(fit: Fit, **changes: Any) -> Figure:
     fit = fit.summarised(**changes)
     if not (moderator := (trial := fit.trial).moderator):
         return _without_moderator(fit, "moderated_links_figure")
-    at, names = moderation.shown_values(fit), component_names(trial)
+    at, named = moderation.shown_values(fit), components(trial)
     table = moderation.moderated_links(fit, at, diagnostics=False, **changes)
-    columns, panels = 2 if len(names) <= MOST_IN_TWO_COLUMNS else 4, []
-    for each in trial.listed_mediators:
-        own = trial.components_of(trial.mediators.index(each))
-        for place in range(own.start, own.stop):
-            panels += _link_panels(trial, at, table, each, names[place], 38 if columns == 2 else 16)
+    columns = 2 if len(named) <= MOST_IN_TWO_COLUMNS else 4
+    panels = [panel for name, own in named.items() for panel in _link_panels(trial, at, table, name, own, columns == 2)]
     said = [
         f"Posterior means with {level_text(fit.settings(**changes).level)} credible bands, in the columns' own units.",
         "The treatment's effect on a mediator includes what passes through earlier ones."
         * (trial.several and trial.ordered),
         f"A link to the outcome is in the active arm{', with the other mediators held' * trial.several}, and is "
         "causal only if there is no hidden confounding.",
+        "The units are as in the table of the links." * (columns > 2),
         SHOWN,
     ]
     title, note = f"The links along {moderator.label}", " ".join(filter(None, said))

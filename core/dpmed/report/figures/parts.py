@@ -72,12 +72,6 @@ def rows_height(rows: int, usual: float) -> float:
     return usual if rows == 1 else max(min(0.8 * usual * rows, TALLEST), 1.45 * rows)
 
 
-def link_step(mediator: Variable) -> str:
-    """What a link from an ordered mediator is for."""
-    levels = mediator.levels or ()
-    return f"for “{levels[1]}” against “{levels[0]}”" if len(levels) == 2 else "per level" if levels else "per unit"
-
-
 def whiskers(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, role: Role, label: str = "") -> Line:
     """Upright intervals, for values that no curve may join."""
     return Line(np.repeat(x, 3), np.column_stack([lower, upper, np.nan * lower]).ravel(), role, label, "solid")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from math import ceil
 from typing import Any, NamedTuple
 
 from dpmed.analysis.fit import Fit
@@ -12,8 +13,9 @@ from dpmed.report.accounts import account_of
 from dpmed.report.figures.diagram_words import Between, Links, link_words, links_note
 from dpmed.report.figures.estimates import effect_text, effects_note
 from dpmed.report.figures.model import Axis, Figure, Layer, Panel, Role
-from dpmed.report.figures.parts import TALLEST, figure_of, link_step
+from dpmed.report.figures.parts import TALLEST, figure_of
 from dpmed.report.figures.sketch import LINE, PAD, Words, arrow, box, box_height, fitted, number, text_width, written
+from dpmed.report.mediator_names import Component
 from dpmed.report.names import EFFECTS, scale_name
 from dpmed.spec import Sensitivity
 
@@ -42,7 +44,7 @@ class Columns(NamedTuple):
 
 def _columns(trial: Trial) -> Columns:
     count = len(trial.mediators)
-    width, half, margin = (WIDE, 1.12, GAP) if trial.several else (NARROW, 0.85, 0.0)
+    width, half, margin = (WIDE, 1.12, GAP) if trial.several else (NARROW if trial.has_one_scale else WIDE, 0.85, 0.0)
     lanes = 0.1 + LANE * (count - 3) if trial.ordered and count > 2 else 0.0
     step = min(0.16, 0.55 / count)
     trunks = [0.5 + step * (at - (count - 1) / 2) for at in range(count)]
@@ -75,7 +77,7 @@ def _baseline(trial: Trial, at: Columns, foot: float) -> list[Layer]:
         ]
     if trial.moderator:
         label = fitted(trial.moderator.label, END_BOX - 2 * PAD, 3)
-        lines = [Words("Moderator", strong=True), *label, Words("may change the links", "muted")]
+        lines = [Words("Moderator", strong=True), *label, Words("may change every link", "muted")]
         layers += box(EDGE, EDGE + END_BOX, bottom + box_height(lines), box_height(lines), "extra", 0.06, lines)
     return layers
 
@@ -89,10 +91,10 @@ def _mediator(
     layers, middle, height = list[Layer](), (at.left + at.right) / 2, box_height(heading)
     if not links[0].level:
         first, second = estimates[0]
-        step = fitted(link_step(mediator), at.room, 1, "muted") if links[0].second else ()
+        step = fitted(f"for {Component(mediator).step}", at.room, 2, "muted") if links[0].second else ()
         above = LINE * max(len(first), len(second)) + 0.03
-        height = max(height, above + LINE + 0.03)
-        level = top - max(height / 2, above)
+        height = max(height, above + (below := LINE * len(step) + 0.03))
+        level = top - min(max(height / 2, above), height - below)
         layers += written(first, before, level + 0.02 + LINE * len(first), "right")
         layers += written(second, after, level + 0.02 + LINE * len(second), "left")
         layers += written(step, after, level - 0.02, "left")
@@ -113,17 +115,19 @@ def _in_order(spans: Sequence[tuple[float, float]], at: Columns) -> list[Layer]:
         start, end = spans[source][1], spans[target][0]
         if target == source + 1:
             layers.append(arrow([(at.left + 0.12, start), (at.left + 0.12, end)], "ink"))
-        else:
-            lane, start, end = at.right + 0.13 + LANE * (len(spans) - 3 - source), start + 0.06, end - 0.06
-            layers.append(arrow([(at.right, start), (lane, start), (lane, end), (at.right, end)], "ink", 0.04))
+            continue
+        lane, start, end = at.right + 0.13 + LANE * (len(spans) - 3 - source), start + 0.06, end - 0.06
+        # The lane is drawn once, with the arrow that takes all of it, and the others branch off.
+        points = [(at.right, start), (lane, start)] if target == len(spans) - 1 else [(lane, end + 0.08)]
+        layers.append(arrow([*points, (lane, end), (at.right, end)], "ink", 0.04))
     return layers
 
 
 def _grid(between: Sequence[Between], width: float, top: float) -> list[Layer]:
     """The links between mediators, as a triangle of estimates in as many blocks as its width needs."""
-    cell = max(text_width(each.estimate, True) for each in between) + 0.12
-    sources, across = list(dict.fromkeys(each.source for each in between)), int((width - 0.6) // max(cell, 0.5))
-    cell = max(cell, 0.5)
+    cell = max(0.5, *(text_width(each.estimate, True) + 0.08 for each in between))
+    sources = list(dict.fromkeys(each.source for each in between))
+    across = ceil(len(sources) / ceil(len(sources) / ((width - 0.45) // cell)))
     heading = "Links between the mediators. Bold: the interval is clear of zero."
     layers = written([Words(heading, "muted")], width / 2, top)
     for start in range(0, len(sources), across):

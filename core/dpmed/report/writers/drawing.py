@@ -153,7 +153,7 @@ def _draw_panels(canvas: Canvas, figure: Figure) -> None:
     rows = ceil(len(figure.panels) / figure.columns)
     across, down = TEXT_WIDTH / figure.columns, figure.height / rows
     axes = [
-        (_settled(panel, "x", 9 // figure.columns + 1), _settled(panel, "y", 7 if down > 2 else 5))
+        (_settled(panel, "x", max(9 // figure.columns + 1, 4)), _settled(panel, "y", 7 if down > 2 else 5))
         for panel in figure.panels
     ]
     tick_height = max((_height(text) for x, _ in axes for _, text in x.ticks or ()), default=0)
