@@ -20,7 +20,7 @@ from dpmed.report.export import export_result
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-COMMANDS = ("analyze", "example", "rerun", "self-test", "table")
+COMMANDS = ("analyze", "example", "power", "rerun", "self-test", "table")
 # Python in a block, and a command or a call that stands alone on its line or between backticks.
 EXAMPLE = re.compile(
     r"```python\n(?P<script>(?s:.*?))```"
@@ -104,6 +104,24 @@ def flag_of(setting):
     return f"--{setting.replace('_', '-')}"
 
 
+def flags_of(commands):
+    defaults = cli.app.default_parameter
+    arguments = (
+        each for name in commands for each in cli.app[name].assemble_argument_collection(default_parameter=defaults)
+    )
+    return {name for argument in arguments for name in argument.names if name.startswith("--")}
+
+
+def flags_named_in(page):
+    return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text_of(page)))
+
+
+def test_the_planning_page_names_every_term_and_flag_and_no_other():
+    terms = in_backticks(section("planning.md", "Terms"))
+    assert terms == set(dpmed.Protocol.model_fields) - {"pilot", "scenarios"}
+    assert flags_named_in("planning.md") | set(map(flag_of, terms)) == flags_of(["power"]) | {"--plan"}
+
+
 def test_the_interfaces_page_names_every_setting_and_no_other():
     outside_brackets = re.sub(r"\([^)]*\)", "", section("interfaces.md", "Settings"))
     assert in_backticks(outside_brackets) == set(dpmed.Spec.model_fields) - {"version"}
@@ -112,12 +130,7 @@ def test_the_interfaces_page_names_every_setting_and_no_other():
 def test_the_interfaces_page_names_every_command_and_flag_and_no_other():
     assert {name for name in cli.app if not name.startswith("-")} == set(COMMANDS)
     assert set(re.findall(r"`dpmed ([\w-]+)`", text_of("interfaces.md"))) == set(COMMANDS)
-    defaults = cli.app.default_parameter
-    arguments = (
-        each for name in COMMANDS for each in cli.app[name].assemble_argument_collection(default_parameter=defaults)
-    )
-    flags = {name for argument in arguments for name in argument.names if name.startswith("--")} | {"--help"}
-    named = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text_of("interfaces.md")))
+    flags, named = flags_of(set(COMMANDS) - {"power"}) | {"--help"}, flags_named_in("interfaces.md")
     assert named | {flag_of(name) for name in dpmed.Spec.model_fields if name != "version"} == flags
 
 

@@ -25,6 +25,10 @@ def analyze(data: Data, *, threads: int | None = None, **settings: Any) -> Resul
 
     Raises `InputError`, before any sampling, if the data or the settings cannot be analysed.
     """
+    if settings.get("plan") is not None:
+        from dpmed.project.plans import under_plan  # slow to import
+
+        settings = under_plan(settings)
     spec = Spec.checked(settings)
     return Result.of(Run(make_plan(load_table(data, spec), spec), threads).finish())
 
@@ -80,3 +84,10 @@ def plan_trial(*, pilot: Result | Fit | None = None, threads: int | None = None,
 def implied_effects(*, pilot: Result | Fit | None = None, **terms: Any) -> pd.DataFrame:
     """The true total, direct and indirect effects under the terms of `power`, with no simulation."""
     return implied_table(protocol_from(terms, pilot))
+
+
+def load_plan(path: str | os.PathLike[str]) -> Planned:
+    """The plan in a project, with the same numbers and no simulation."""
+    from dpmed.project.plans import open_plan  # slow to import
+
+    return Planned(**dict(open_plan(path)))

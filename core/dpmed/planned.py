@@ -1,5 +1,7 @@
 """What `plan_trial` gives back. It stands above reports and projects, and so can hand over to them."""
 
+import os
+
 import pandas as pd
 
 from dpmed.planning.findings import Size, TrialPlan
@@ -22,6 +24,18 @@ class Planned(TrialPlan):
     def implied(self) -> pd.DataFrame:
         """The true effects that the terms imply, on each scale."""
         return implied_table(self.protocol)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a project that holds the plan. `dpmed.load_plan` opens it, and `analyze` takes it as `plan`."""
+        from dpmed.project.plans import save_plan  # slow to import
+
+        save_plan(self, path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the sample-size paragraph and the analysis plan, as .docx, .pdf or .html."""
+        from dpmed.report.planning.document import export_plan  # slow to import
+
+        export_plan(self, path)
 
     def __repr__(self) -> str:
         return repr(self.power()) if self.findings else "A plan that has not been simulated"

@@ -45,6 +45,12 @@ class Result(Fitted):
 
         return self.with_settings(**settings)._stacked(summary_effects)
 
+    def departures(self) -> pd.DataFrame:
+        """Each item of the `plan` that this analysis follows: what was planned, what was done, and a verdict."""
+        from dpmed.report.planning.departures import items  # slow to import
+
+        return pd.DataFrame(items(self)).set_index("what")
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a project that holds the data, the spec and the draws. `dpmed.load` opens it."""
         from dpmed.project import save_result  # slow to import

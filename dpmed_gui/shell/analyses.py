@@ -1,7 +1,5 @@
 """Keeping several named analyses, and copying one as a script."""
 
-from itertools import count
-
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -22,7 +20,7 @@ class Analyses(QObject):
     def add(self) -> None:
         """It starts with the data and the settings of the one on show."""
         workspace = self._workspace
-        name = next(name for number in count(2) if (name := f"Analysis {number}") not in self._taken())
+        name = workspace.unused_name(2)
         workspace.set_analyses([*workspace.analyses, Analysis(name, workspace.current.inputs)], -1)
         workspace.message.emit(f"{name} starts with the same data and settings.")
         workspace.step_wanted.emit("Data")

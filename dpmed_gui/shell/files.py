@@ -37,20 +37,27 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._workspace, self.saving = window, workspace, saving
         self._reading, self._tell = Task(self), partial(dialogs.tell_problem, window)
+        self._arrive: Callable[[Opened], None] = self._show  # for the data that were last asked for
         self._reading.crashed.connect(partial(self.activity.emit, ""))
 
     def choose_and_open(self) -> None:
         if path := dialogs.choose_to_open(self._window, "Open a data file or project", ANY_FILES):
             self.open(path)
 
-    def open(self, path: Path) -> None:
-        path = path.absolute()
+    def open_for_plan(self) -> None:
+        """The trial's data join the project of its plan."""
+        if path := dialogs.choose_to_open(self._window, "Open the trial's data", dialogs.DATA_FILES):
+            self.open(path, for_plan=True)
+
+    def open(self, path: Path, for_plan: bool = False) -> None:
+        path, is_project = path.absolute(), path.suffix.lower() == PROJECT_SUFFIX
+        self._arrive = self._join_plan if for_plan and not is_project else self._show
 
         def show(opened: Opened) -> None:
             remember_file(path)
-            self._show(opened)
+            self._arrive(opened)
 
-        if path.suffix.lower() == PROJECT_SUFFIX:
+        if is_project:
             self._read(path.name, lambda: opening.read_project(path), show)
         else:
             self._read(path.name, lambda: opening.read_data(path), show, partial(self._unreadable, path, True))
@@ -79,6 +86,7 @@ class Files(QObject):
     def _show(self, opened: Opened, orphan: Path | None = None) -> None:
         def show() -> None:
             self.saving.file = opened.file
+            self._workspace.set_trial_plan(opened.plan, opened=True)
             self._workspace.set_analyses(opened.analyses, opened.current)
             if orphan:
                 self.saving.autosave.adopt(orphan)
@@ -87,6 +95,27 @@ class Files(QObject):
             self.opened.emit()
 
         self.saving.after_asking(show)
+
+    def _join_plan(self, opened: Opened) -> None:
+        workspace, (analysis,) = self._workspace, opened.analyses
+        analysis.name = workspace.unused_name(1)
+        workspace.set_analyses([*workspace.analyses, analysis], -1)
+        self.opened.emit()
+        self.follow_plan()
+
+    def follow_plan(self) -> None:
+        """Give the analysis on show the plan's settings, undoably."""
+        from dpmed.planning.following import following
+
+        workspace, analysis, plan = self._workspace, self._workspace.current, self._workspace.trial_plan
+
+        def follow(settings: dict[str, Any]) -> None:
+            if workspace.current is analysis:
+                workspace.edit(**settings)
+                workspace.message.emit(f"{analysis.name} follows the plan. Its report will list any departure from it.")
+
+        if plan:
+            self._read("the plan", partial(following, plan), follow)
 
     def _read(
         self,
@@ -164,7 +193,7 @@ class Files(QObject):
             table, source, changes = dialog.table, Path(dialog.path), dialog.changes
             if as_new:
                 remember_file(source)
-                self._read(source.name, lambda: opening.first_analysis(table, source, changes), self._show)
+                self._read(source.name, lambda: opening.first_analysis(table, source, changes), self._arrive)
             else:
                 self._give_current(source, lambda: opening.checksummed(opening.as_example(table, source)), changes)
 

@@ -1,7 +1,7 @@
-"""The one window: the start page, or the side bar and the panel of a step."""
+"""The one window: the start page, the planning of a trial, or the side bar and the panel of a step."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent, QGuiApplication
@@ -28,6 +28,10 @@ from dpmed_gui.workspace.outcome import stated_family
 from dpmed_gui.workspace.preferences import preferences
 from dpmed_gui.workspace.settings import step_of
 
+if TYPE_CHECKING:
+    from dpmed_gui.planning.page import PlanPage
+    from dpmed_gui.planning.planner import Planner
+
 USUAL_SIZE = QSize(1400, 880)
 MESSAGE_MS = 10_000
 
@@ -40,8 +44,10 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = Workspace(self)
         self.saving = Saving(self, workspace)
         self.files = Files(self, workspace, self.saving)
+        self.plan_page: PlanPage | None = None  # built when it is first wanted
+        self.planner: Planner | None = None  # while that page is on show
         self.menus = Menus(self)
-        self.start_page = StartPage(self.files)
+        self.start_page = StartPage(self.files, self.plan_trial)
         self.side_bar = SideBar(workspace, self.menus.actions["Run"], self.menus.actions["Stop"], self.menus.analysis)
         self._panels: dict[str, Any] = {}
         self._pages, self._screens = QStackedWidget(), QStackedWidget()
@@ -52,7 +58,7 @@ class MainWindow(QMainWindow):
         self._screens.addWidget(boxed(row(self.side_bar, pages, gap=0, stretches=(0, 1))))
         self.setCentralWidget(self._screens)
         order_tab_stops(self.side_bar)
-        self._warming = workers.Task(self)
+        self._warming, self._awaiting_planner = workers.Task(self), workers.Task(self)
         self.ready = False  # whether `warm_up` has ended
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
@@ -121,15 +127,50 @@ class MainWindow(QMainWindow):
     def _show_screen(self) -> None:
         if self.workspace.analyses and self.side_bar.steps.currentRow() < 0:
             self.show_step("Data")
-        self._screens.setCurrentIndex(int(bool(self.workspace.analyses)))
+        if not self.planner:
+            self._screens.setCurrentIndex(int(bool(self.workspace.analyses)))
+
+    def plan_trial(self, from_result: bool = False) -> None:
+        def show(_: None) -> None:
+            page = self.plan_page = self.plan_page or self._new_plan_page()
+            self.planner = page.planner
+            self._screens.setCurrentWidget(page)
+            self.menus.enable()
+            if from_result:
+                page.start_from_result()
+
+        self._awaiting_planner.start(warm_up.wait_for_panels, show)
+
+    def _new_plan_page(self) -> "PlanPage":
+        from dpmed_gui.planning.page import PlanPage
+
+        self._screens.addWidget(page := PlanPage(self.workspace))
+        order_tab_stops(page)
+        page.back_wanted.connect(self._leave_planner)
+        page.data_wanted.connect(self.files.open_for_plan)
+        for signal in (page.planner.run_changed, page.planner.checked):
+            signal.connect(self.menus.enable)
+        return page
+
+    def _leave_planner(self) -> None:
+        self._awaiting_planner.cancel()
+        self.planner = None
+        self._show_screen()
+        self.menus.enable()
 
     def _show_opened(self) -> None:
+        self._leave_planner()
+        if self.workspace.trial_plan and not self.workspace.analyses:
+            self.plan_trial()
         if self.workspace.analyses:
             self.show_step("Effects" if self.workspace.result else "Data")
             self.side_bar.steps.setFocus()
             self.recovery.offer()
 
     def run(self) -> None:
+        if self.planner and self.plan_page:
+            self.plan_page.run()
+            return
         finish_typing()
         if (problem := self.workspace.problem) and self.workspace.mistyped:
             self._show_problem(problem)
@@ -188,6 +229,8 @@ class MainWindow(QMainWindow):
     def _leave(self) -> None:
         self._leaving = True
         self.workspace.runner.abandon()
+        if self.plan_page:
+            self.plan_page.planner.abandon()
         self.files.stop()
         self._close_once_written()
 

@@ -19,7 +19,9 @@ from dpmed_gui.widgets.theme import theme
 from dpmed_gui.workspace.preferences import preferences, recent_files
 
 if TYPE_CHECKING:
+    from dpmed_gui.planning.planner import Planner
     from dpmed_gui.shell.main_window import MainWindow
+    from dpmed_gui.workspace.runner import Runner
 
 Keys = QKeySequence.StandardKey
 
@@ -43,8 +45,8 @@ class Menus(QObject):
         self.add(self.help, "Show the error &log", partial(help_texts.show_log, window))
         self.add(self.help, "&About dpmed", partial(help_texts.show_about, window))
         for signal in (self._workspace.modified, self._workspace.runner.changed, self._workspace.plan_changed):
-            signal.connect(self._enable)
-        self._enable()
+            signal.connect(self.enable)
+        self.enable()
 
     def add(
         self,
@@ -62,12 +64,16 @@ class Menus(QObject):
             self._conditions[action] = when
         return action
 
-    def _enable(self) -> None:
+    def enable(self) -> None:
         for action, applies in self._conditions.items():
             action.setEnabled(bool(applies()))
 
     def _has_data(self) -> bool:
-        return bool(self._workspace.analyses)
+        """And they are on show, so that no shortcut changes an analysis behind the planner."""
+        return bool(self._workspace.analyses) and not self._window.planner
+
+    def _has_result(self) -> bool:
+        return self._has_data() and bool(self._workspace.result)
 
     def _fill_file(self) -> None:
         menu, files, saving, workspace = self.file, self._window.files, self._window.saving, self._workspace
@@ -77,19 +83,20 @@ class Menus(QObject):
         menu.aboutToShow.connect(self._list_recent)
         self.add(menu, "Open the e&xample", files.open_example)
         self.add(menu, "Open the time-to-e&vent example", partial(files.open_example, "heart_failure"))
+        self.add(menu, "Pla&n a trial", self._window.plan_trial, when=lambda: not self._window.planner)
         self.add(menu, "Recover &unsaved work", self._recover)
         menu.addSeparator()
-        self.add(menu, "&Import options…", files.import_options, when=lambda: workspace.path)
-        self.add(menu, "&Build the table…", files.build, when=lambda: workspace.path)
-        self.add(menu, "Re&load the data", files.reload, "F5", lambda: workspace.path)
+        self.add(menu, "&Import options…", files.import_options, when=lambda: self._has_data() and workspace.path)
+        self.add(menu, "&Build the table…", files.build, when=lambda: self._has_data() and workspace.path)
+        self.add(menu, "Re&load the data", files.reload, "F5", lambda: self._has_data() and workspace.path)
         self.add(menu, "Re&place the data…", files.replace_data, when=self._has_data)
         menu.addSeparator()
-        self.add(menu, "&Save", saving.save, Keys.Save, self._has_data)
-        self.add(menu, "Save &as…", saving.save_as, "Ctrl+Shift+S", self._has_data)
+        self.add(menu, "&Save", saving.save, Keys.Save, lambda: workspace.has_work)
+        self.add(menu, "Save &as…", saving.save_as, "Ctrl+Shift+S", lambda: workspace.has_work)
         self.add(menu, "Save the se&ttings as a spec…", saving.save_spec, when=self._has_data)
-        self.add(menu, "&Export a report…", self._window.export, "Ctrl+E", lambda: workspace.result)
+        self.add(menu, "&Export a report…", self._window.export, "Ctrl+E", self._has_result)
         menu.addSeparator()
-        self.add(menu, "&Close project", files.close_project, "Ctrl+W", self._has_data)
+        self.add(menu, "&Close project", files.close_project, "Ctrl+W", lambda: workspace.has_work)
         self.add(menu, "&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _list_recent(self) -> None:
@@ -104,31 +111,57 @@ class Menus(QObject):
             self._window.files.recover(orphan)
 
     def _fill_edit(self) -> None:
-        menu, workspace = self.edit, self._workspace
+        menu, workspace, window = self.edit, self._workspace, self._window
         self._analyses = Analyses(self._window, workspace)
-        self.add(menu, "&Undo", workspace.undo, Keys.Undo, lambda: workspace.can_undo)
-        self.add(menu, "&Redo", workspace.redo, Keys.Redo, lambda: workspace.current.later)
+        self.add(
+            menu,
+            "&Undo",
+            lambda: (window.planner or workspace).undo(),
+            Keys.Undo,
+            lambda: (window.planner or workspace).can_undo,
+        )
+        self.add(
+            menu,
+            "&Redo",
+            lambda: (window.planner or workspace).redo(),
+            Keys.Redo,
+            lambda: (window.planner or workspace.current).later,
+        )
         menu.addSeparator()
-        self.add(menu, "&Copy", _copy_from_focus, Keys.Copy, self._has_data)
+        self.add(menu, "&Copy", _copy_from_focus, Keys.Copy, lambda: workspace.has_work)
         self.add(menu, "Copy as &Python", partial(self._analyses.copy_script, True), "Ctrl+Shift+C", self._has_data)
         self.add(menu, "Copy as co&mmand", partial(self._analyses.copy_script, False), when=self._has_data)
 
     def _fill_analysis(self) -> None:
-        menu, workspace, analyses = self.analysis, self._workspace, self._analyses
+        menu, workspace, analyses, window = self.analysis, self._workspace, self._analyses, self._window
 
         def idle() -> bool:
             return self._has_data() and not workspace.runner.running
 
-        self.add(menu, "&Run", self._window.run, "Ctrl+R", self._has_data)
-        self.add(menu, "&Stop", workspace.runner.stop, "Ctrl+.", lambda: workspace.runner.running)
+        def runner() -> Planner | Runner:
+            return window.planner or workspace.runner
+
+        self.add(menu, "&Run", window.run, "Ctrl+R", lambda: window.planner or self._has_data())
+        self.add(menu, "&Stop", lambda: runner().stop(), "Ctrl+.", lambda: runner().running)
         self.add(
-            menu, "&Continue sampling", workspace.runner.resume, "Ctrl+Shift+R", lambda: workspace.runner.can_continue
+            menu,
+            "&Continue sampling",
+            workspace.runner.resume,
+            "Ctrl+Shift+R",
+            lambda: self._has_data() and workspace.runner.can_continue,
         )
         menu.addSeparator()
         self.add(menu, "&New analysis", analyses.add, Keys.New, idle)
         self.add(menu, "Rena&me…", analyses.rename, "F2", self._has_data)
         self.add(menu, "&Delete…", analyses.delete, when=lambda: idle() and len(workspace.analyses) > 1)
-        self.add(menu, "Com&pare analyses…", analyses.compare, when=lambda: len(workspace.analyses) > 1)
+        self.add(
+            menu, "Com&pare analyses…", analyses.compare, when=lambda: self._has_data() and len(workspace.analyses) > 1
+        )
+        menu.addSeparator()
+        self.add(menu, "Plan a &trial from this result", partial(window.plan_trial, True), when=self._has_result)
+        self.add(
+            menu, "&Follow the plan", window.files.follow_plan, when=lambda: self._has_data() and workspace.trial_plan
+        )
 
     def _fill_view(self) -> None:
         for number, step in enumerate(STEPS, 1):

@@ -18,6 +18,7 @@ from dpmed_gui.workspace.sampling import warmed
 if TYPE_CHECKING:
     from dpmed.data.table import Table
     from dpmed.example import ExampleName
+    from dpmed.planning.findings import TrialPlan
     from dpmed.project import Analysis as SavedAnalysis
     from dpmed.project.shared_file import SharedFile
 
@@ -28,6 +29,7 @@ class Opened(NamedTuple):
     analyses: list[Analysis]
     current: int = 0
     file: SharedFile | None = None  # where Save writes
+    plan: TrialPlan | None = None
 
 
 def checksummed(table: Table) -> Table:
@@ -87,7 +89,7 @@ def read_project(path: Path) -> Opened:
     from dpmed.project.shared_file import SharedFile
 
     project = (file := SharedFile(path)).open()
-    return Opened([*map(restored, project.analyses)], project.current, file)
+    return Opened([*map(restored, project.analyses)], project.current, file, project.plan)
 
 
 def read_orphan(copy: Path) -> Opened:

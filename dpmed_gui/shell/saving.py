@@ -23,6 +23,7 @@ from dpmed_gui.workspace.analysis import Analysis
 from dpmed_gui.workspace.preferences import remember_file
 
 if TYPE_CHECKING:
+    from dpmed.planning.findings import TrialPlan
     from dpmed.project import Project
     from dpmed.project.shared_file import SharedFile
 
@@ -30,6 +31,11 @@ CHANGED_ELSEWHERE = (
     "Another window or program has saved it. “Keep both” adds its new and changed analyses to yours, and saves them "
     "all. “Save as” leaves it alone."
 )
+
+
+def _place(workspace: Workspace) -> int:
+    """Of the analysis on show. A project may hold only a plan."""
+    return workspace.analyses.index(workspace.current) if workspace.analyses else 0
 
 
 def _snapshot(workspace: Workspace) -> Project:
@@ -41,7 +47,7 @@ def _snapshot(workspace: Workspace) -> Project:
         for each in workspace.analyses
         for spec, table, source in [each.inputs]
     )
-    return project.Project(saved, workspace.analyses.index(workspace.current))
+    return project.Project(saved, _place(workspace), workspace.trial_plan)
 
 
 class Saving(QObject):
@@ -55,11 +61,13 @@ class Saving(QObject):
         self._task, self._tell = Task(self, must_finish=True), partial(dialogs.tell_problem, window)
         self.autosave = Autosave(self, self._copy_writer)
         self.autosave.failed.connect(workspace.message)
+        self._projects = 0  # opened or closed so far
         workspace.modified.connect(self._modified)
+        workspace.trial_plan_opened.connect(self._count_project)
 
     @property
     def unsaved(self) -> bool:
-        return bool(self._workspace.analyses) and self._workspace.revision != self._saved_revision
+        return self._workspace.has_work and self._workspace.revision != self._saved_revision
 
     @property
     def project_path(self) -> Path | None:
@@ -76,6 +84,9 @@ class Saving(QObject):
                 note_origin(copy, file)
 
         return write
+
+    def _count_project(self) -> None:
+        self._projects += 1
 
     def _modified(self) -> None:
         if self.unsaved:
@@ -118,12 +129,12 @@ class Saving(QObject):
 
         finish_typing()
         file = self.file if self.file and self.file.path.resolve() == path.resolve() else SharedFile(path.absolute())
-        revision, analyses = self._workspace.revision, list(self._workspace.analyses)
+        revision, analyses, projects = self._workspace.revision, list(self._workspace.analyses), self._projects
 
         def saved(_: None) -> None:
             remember_file(path)
             self._workspace.message.emit(f"Saved {path.name}.")
-            if any(analysis in self._workspace.analyses for analysis in analyses):
+            if any(each in self._workspace.analyses for each in analyses) or projects == self._projects:
                 self.file = file
                 self.mark_saved(revision)
             if then and self.unsaved:  # a run has ended meanwhile
@@ -146,14 +157,16 @@ class Saving(QObject):
     def _keep_both(self, file: SharedFile, then: Callable[[], object] | None) -> None:
         workspace, own = self._workspace, _snapshot(self._workspace)
 
-        def read() -> tuple[list[Analysis], SharedFile]:
+        def read() -> tuple[list[Analysis], TrialPlan | None, SharedFile]:
             theirs, now = file.others_work(own)
-            return [*map(restored, theirs)], now
+            return [*map(restored, theirs.analyses)], theirs.plan, now
 
-        def take_in(found: tuple[list[Analysis], SharedFile]) -> None:
+        def take_in(found: tuple[list[Analysis], TrialPlan | None, SharedFile]) -> None:
             if file is self.file:
-                theirs, self.file = found
-                workspace.set_analyses([*workspace.analyses, *theirs], workspace.analyses.index(workspace.current))
+                theirs, plan, self.file = found
+                workspace.set_analyses([*workspace.analyses, *theirs], _place(workspace))
+                if plan:
+                    workspace.set_trial_plan(plan, opened=True)
                 self.save(then)
 
         def unreadable(problem: InputError) -> None:

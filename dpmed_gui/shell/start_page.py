@@ -1,5 +1,6 @@
 """What the window shows until there are data."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
@@ -22,7 +23,7 @@ PURPOSE = (
 
 
 class StartPage(QWidget):
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, plan: Callable[[], object]) -> None:
         super().__init__()
         self._files = files
         logo = QLabel()
@@ -33,6 +34,8 @@ class StartPage(QWidget):
         self.survival_button = button(
             " Try a time to an event", partial(files.open_example, "heart_failure"), "chart-timeline-variant", "tile"
         )
+        self.plan_button = button(" Plan a trial", plan, "chart-bell-curve-cumulative", "tile")
+        planning = "Its size and power, by simulating the real analysis, and the text of its analysis plan."
         formats = "CSV, Excel, SAS, SPSS, Stata, R or Parquet, with a row for each person. Or drop the file here."
         examples = [
             self._tile(self.example_button, "A weight-maintenance trial of 400 invented people, ready to run."),
@@ -43,7 +46,12 @@ class StartPage(QWidget):
         content = boxed(
             column(
                 row(logo, name, gap=PAD, stretches=(0, 1)),
-                self._tile(self.open_button, formats),
+                row(
+                    self._tile(self.open_button, formats),
+                    self._tile(self.plan_button, planning),
+                    gap=MARGIN,
+                    stretches=(1, 1),
+                ),
                 row(*examples, gap=MARGIN, stretches=(1, 1)),
                 self.notice,
                 self.recovery,

@@ -26,6 +26,7 @@ def import_panels() -> None:
         for step in STEPS.values():
             step.panel_class()
         import_module("dpmed_gui.importing")
+        import_module("dpmed_gui.planning.page")
 
 
 def wait_for_panels() -> None:

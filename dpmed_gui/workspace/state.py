@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from dpmed.analysis.fitted import Fitted
     from dpmed.analysis.plan import Plan
     from dpmed.data.table import Table
+    from dpmed.planning.findings import TrialPlan
 
 
 class Workspace(QObject):
@@ -35,6 +37,7 @@ class Workspace(QObject):
     result_changed = Signal()  # or the fit on show
     status_changed = Signal()  # the checks were made, or a report was written
     analyses_changed = Signal()
+    trial_plan_opened = Signal()  # with a project, or closed with one
     modified = Signal()
     message = Signal(str)  # for the status bar
     step_wanted = Signal(str)  # by its title
@@ -46,6 +49,7 @@ class Workspace(QObject):
         self.current = Analysis("", Inputs(Spec.model_construct(), None, None))
         self.plan: Plan | None = None
         self.result: Fitted | None = None
+        self.trial_plan: TrialPlan | None = None
         self.runner = Runner(self)
         self.revision = 0  # grows with everything that is worth saving
         self._refusal: InputError | None = None
@@ -182,6 +186,21 @@ class Workspace(QObject):
         self.analyses = list(analyses)
         self._change(lambda: setattr(self, "current", chosen))
         self.analyses_changed.emit()
+
+    def unused_name(self, first: int) -> str:
+        taken = {analysis.name for analysis in self.analyses}
+        return next(name for number in count(first) if (name := f"Analysis {number}") not in taken)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.analyses or self.trial_plan)
+
+    def set_trial_plan(self, plan: TrialPlan | None, opened: bool = False) -> None:
+        self.trial_plan = plan
+        self.revision += 1
+        self.modified.emit()
+        if opened:
+            self.trial_plan_opened.emit()
 
     def _change(self, apply: Callable[[], None]) -> None:
         before = self.current.inputs

@@ -13,7 +13,7 @@ def fitted(name, people=None, **settings):
     return dpmed.analyze(simulate(name, 0, people), **DESIGNS[name].settings | settings, seed=1, threads=1)
 
 
-@pytest.mark.parametrize("name", ["attacks", "grades", "competing", "spillover", "binary_clusters"])
+@pytest.mark.parametrize("name", ["attacks", "small_grades", "competing", "spillover"])
 def test_the_terms_imply_the_pilots_effects_and_its_draws_their_spread(name):
     result = fitted(name)
     protocol, found = protocol_from({}, result), result.effects()
@@ -52,3 +52,15 @@ def test_the_design_may_change_but_not_what_the_pilots_draws_are_of():
     assert refusal.value.field == "horizon"
     with pytest.raises(dpmed.InputError, match="has not converged"):
         dpmed.power(pilot=fitted("attacks", draws=10))
+
+
+def test_a_pilot_with_several_mediators_together_is_refused_and_one_of_separate_fits_is_taken():
+    data = simulate("attacks", 0, 200)
+    roles = {"treatment": "z", "mediator": ["m", "other"], "outcome": "y", "outcome_type": "numeric", "seed": 1}
+    data["other"] = np.random.default_rng(0).normal(0, 7, 200)
+    with pytest.raises(dpmed.InputError, match="several mediators together"):
+        dpmed.power(pilot=dpmed.analyze(data, **roles, threads=1))
+    separate = dpmed.analyze(data, **roles, paths="separate", threads=1)
+    with pytest.raises(dpmed.InputError, match="Name one"):
+        dpmed.power(pilot=separate)
+    assert protocol_from({}, separate.fit(mediator="other")).mediator_sd == pytest.approx(data["other"].std(), rel=0.01)

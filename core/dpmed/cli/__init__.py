@@ -27,6 +27,7 @@ app = App(
 )
 app.command("dpmed.cli.analyze:analyze", name="analyze", help="Analyse a trial.")
 app.command("dpmed.cli.analyze:example", name="example", help="Analyse the simulated example.")
+app.command("dpmed.cli.power:power", name="power", help="Plan a trial: its power, its size and its analysis plan.")
 app.command("dpmed.cli.rerun:rerun", name="rerun", help="Repeat a saved project or spec, and list what changed.")
 app.command("dpmed.cli.selftest:self_test", name="self-test", help="Check this installation, and save a record.")
 app.command("dpmed.cli.table:table", name="table", help="Read or build a table, and show what came of it.")

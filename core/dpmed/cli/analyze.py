@@ -28,6 +28,14 @@ spec_flags = with_flags(
 )
 
 
+def _planned(settings: dict[str, Any]) -> dict[str, Any]:
+    if "plan" not in settings:
+        return settings
+    from dpmed.project.plans import under_plan
+
+    return under_plan(settings)
+
+
 @spec_flags
 def analyze(
     file: Annotated[Path, Parameter(help="The trial's data.")], /, *, output: Output | None = None, **settings: Any
@@ -37,7 +45,7 @@ def analyze(
 
     recipe = settings.get("build", "{")
     session = Session(output or Output(), file, None if recipe.startswith("{") else Path(recipe))
-    return session.analyse(Spec.checked(settings))
+    return session.analyse(Spec.checked(_planned(settings)))
 
 
 @spec_flags
@@ -63,5 +71,5 @@ def example(
             raise InputError(f"{copy_to.name} already holds other data.", field="copy_to", fix="Choose another name.")
         with atomic_write(copy_to) as stream:
             stream.write(contents)
-    spec = EXAMPLES[name].spec.replace(**settings)
+    spec = EXAMPLES[name].spec.replace(**_planned(settings))
     return Session(output or Output(), example_path(name)).analyse(spec, example_table(name))

@@ -14,28 +14,30 @@ from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
 from dpmed.report import sentences, tables
 from dpmed.report.document import Table
+from dpmed.report.planning.departures import departures
 
 PIPED_WIDTH = 120
 
 
-def _text(*lines: str, style: str = "") -> Text:
+def styled(*lines: str, style: str = "") -> Text:
     """As `Text`, so that users' brackets are never read as markup."""
     return Text("\n".join(map(shown, lines)), style=style)
 
 
-def _drawn(table: Table) -> RenderableType:
+def drawn(table: Table) -> RenderableType:
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in table.columns:
-        grid.add_column(_text(column.title), justify="right" if column.numeric else "left", overflow="fold")
+        grid.add_column(styled(column.title), justify="right" if column.numeric else "left", overflow="fold")
     for row in table.rows:
-        grid.add_row(*(_text(cell.text) for cell in row.cells), style="" if row.kind == "plain" else "bold")
-    above = [Text(), _text(table.title, style="bold"), *([_text(table.arms)] if table.arms else [])]
-    return Group(*above, grid, *(_text(note, style="dim") for note in table.footnotes))
+        grid.add_row(*(styled(cell.text) for cell in row.cells), style="" if row.kind == "plain" else "bold")
+    above = [Text(), styled(table.title, style="bold"), *([styled(table.arms)] if table.arms else [])]
+    return Group(*above, grid, *(styled(note, style="dim") for note in table.footnotes))
 
 
 def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Table]:
     yield tables.column_types(result)
     yield tables.flow(result)
+    yield from filter(None, [departures(result)])
     yield from filter(None, [tables.clusters(result)])
     yield tables.effects(result, diagnostics=True)
     if result.family.has_curves:
@@ -68,14 +70,14 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
 def result_text(result: Fitted, output: Output, changes: Sequence[str], progress: Progress) -> Group:
     """The answer and any warning come last, where the eye rests."""
     plan = result.plan
-    found = [_drawn(table) for table in _tables(result, output, progress)]
+    found = [drawn(table) for table in _tables(result, output, progress)]
     answers = [sentences.answer_with_caution(fit) for fit in result.whole_fits]
     closing = (answers, "bold"), (result.warnings, "red"), (changes, "")
     return Group(
-        _text(f"{plan.table.name}, seed {result.spec.seed}", style="bold"),
-        _text(*steps_to_report(plan.table, plan.spec.build), plan.why, *plan.notes),
+        styled(f"{plan.table.name}, seed {result.spec.seed}", style="bold"),
+        styled(*steps_to_report(plan.table, plan.spec.build), plan.why, *plan.notes),
         *found,
-        *(_text("", *lines, style=style) for lines, style in closing if lines),
+        *(styled("", *lines, style=style) for lines, style in closing if lines),
     )
 
 

@@ -27,6 +27,18 @@ from dpmed.result import Result
 from dpmed.spec import Spec
 
 
+def progress_bar() -> Progress:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def remove_drafts(targets: list[Path]) -> None:
+    for target in targets:
+        for draft in drafts_of(target):
+            draft.unlink()
+
+
 class Session:
     def __init__(self, output: Output, data: Path | None, *protected: Path | None) -> None:
         """Nothing is written over the data or the `protected` files."""
@@ -34,9 +46,7 @@ class Session:
         self._inputs = [path for path in (data, *protected) if path]
         self._targets = [path for path in (output.save, *output.export) if path]
         self._interruption = Interruption(self._tidy)
-        console = Console(stderr=True)
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-        self._bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self._bar = progress_bar()
         self._task = self._bar.add_task("Starting", total=1)
 
     def _check_output(self, plan: Plan) -> None:
@@ -121,9 +131,7 @@ class Session:
 
     def _tidy(self) -> None:
         self._bar.stop()
-        for target in self._targets:
-            for draft in drafts_of(target):
-                draft.unlink()
+        remove_drafts(self._targets)
 
     def analyse(
         self, spec: Spec, table: Table | None = None, changes_in: Callable[[Fitted], list[str]] = lambda _: []

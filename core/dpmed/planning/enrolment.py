@@ -38,6 +38,9 @@ class Enrolment:
             return 0, round(self._split(size)[1] / self.cluster_size)
         return (whole, whole) if self.arrangement == "sites" else self._split(whole) if self.arrangement else (0, 0)
 
+    def cluster_count(self, size: int) -> int:
+        return (max if self.arrangement == "sites" else sum)(self.clusters(size))
+
     def arms(self, size: int) -> tuple[int, int]:
         if self.arrangement != "randomised":
             return self._split(size)

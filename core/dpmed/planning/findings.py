@@ -1,9 +1,9 @@
 """What the simulated trials showed, in the form in which a project keeps it."""
 
 from math import nan, sqrt
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
 
 from dpmed.spec.planning import Protocol
 
@@ -117,3 +117,13 @@ class TrialPlan(Record):
     complete: bool = False
     made: str = ""
     version: str = ""
+
+    @model_validator(mode="after")
+    def _belong_together(self) -> Self:
+        if self.findings and (set(self.findings) != set(self.protocol.scenario_names) or self.protocol.seed is None):
+            raise ValueError("The findings are not those of the protocol.")
+        return self
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.power or each.search for each in self.findings.values())

@@ -65,6 +65,10 @@ class Outcome(ABC):
         """Of its predictor."""
         return 1.0
 
+    def defaults(self, control: Predictor) -> dict[str, Any]:
+        """The values of its terms, where those are left out."""
+        return {}
+
     @abstractmethod
     def level(self, control: Predictor) -> Array: ...
 
@@ -88,6 +92,9 @@ class Numeric(Outcome):
 
     def unit(self, control: Predictor) -> float:
         return self.scenario.outcome_sd or sqrt(1 + control.variance(control.mediated))
+
+    def defaults(self, control: Predictor) -> dict[str, Any]:
+        return {"outcome_sd": self.unit(control)}
 
     def level(self, control: Predictor) -> Array:
         return np.array([self.unit(control) ** 2 - control.variance(control.mediated + control.rest)])
@@ -202,6 +209,9 @@ class Count(Outcome):
         factors = np.exp(control.mediated + control.rest)
         return control.variance(factors) / control.mean(factors) ** 2
 
+    def defaults(self, control: Predictor) -> dict[str, Any]:
+        return {"dispersion": self._explained(control)}
+
     def level(self, control: Predictor) -> Array:
         given = self.scenario.dispersion
         left = 0.0 if given is None else (1 + given) / (1 + self._explained(control)) - 1
@@ -274,6 +284,9 @@ class TimeToEvent(Outcome):
     @property
     def family(self) -> Family:
         return RestrictedMean() if self.scenario.summary == "rmst" else super().family
+
+    def defaults(self, control: Predictor) -> dict[str, Any]:
+        return {"horizon": self.horizon, "summary": "risk"}
 
     def _hazards(self, level: Array, mediated: Array, rest: Array) -> tuple[Array, Array]:
         return np.exp(level[0] + rest), np.exp(level[1] + rest + mediated)

@@ -45,15 +45,22 @@ def _within(value: float, low: float, high: float) -> float:
     return _short(np.clip(np.nan_to_num(value), low, high))
 
 
-def _fit_of(pilot: Fitted | Fit) -> Fit:
+def _fit_of(pilot: Fitted | Fit, active: str | None, mediator: str | None) -> Fit:
     if not isinstance(pilot, Fitted | Fit):
         raise InputError(f"A pilot must be a fitted result, not {type(pilot).__name__}.", field="pilot")
     if isinstance(pilot, Fitted) and pilot.out_of_date:
         raise InputError(OUT_OF_DATE, field="pilot", fix="Run it again before planning from it.")
-    if isinstance(pilot, Fitted) and len(pilot.whole_fits) > 1:
+    if isinstance(pilot, Fitted) and len(pilot.whole_fits) > 1 and not (active or mediator):
         text = "This result has several active arms or mediators, and a plan is for one of each."
-        raise InputError(text, field="pilot", fix="Name one, as with result.fit(active=…, mediator=…).")
-    fit = pilot.whole_fits[0] if isinstance(pilot, Fitted) else pilot
+        fix = "Name one: with result.fit(active=…, mediator=…), with --of-active or --of-mediator, or by showing it."
+        raise InputError(text, field="pilot", fix=fix)
+    fit = pilot.fit(active, mediator) if isinstance(pilot, Fitted) else pilot
+    if not fit.trial.has_one_scale:
+        has = "several mediators together" if fit.trial.several else "a mediator whose levels have no order"
+        fix = "Analyse the one that matters most alone, or as two levels, and plan from that."
+        raise InputError(
+            f"The pilot has {has}, and a plan is for one that is numeric or binary.", field="pilot", fix=fix
+        )
     if not fit.fit_to_report:
         raise InputError("The pilot's sampling was stopped, or has not converged.", field="pilot", fix="Run it on.")
     if "nie" in fit.overlap.withheld:
@@ -235,9 +242,9 @@ def _with_effects(terms: Terms, centre: np.ndarray) -> Terms:
     return terms
 
 
-def pilot_terms(pilot: Fitted | Fit, name: str = "") -> Terms:
+def pilot_terms(pilot: Fitted | Fit, active: str | None = None, mediator_name: str | None = None) -> Terms:
     """Fields of `Protocol`. The effects are those with no hidden confounding, whatever the result's settings."""
-    fit = _fit_of(pilot)
+    fit = _fit_of(pilot, active, mediator_name)
     trial, everyone = fit.trial, fit.comparison.randomised
     mediator, unit, terms = _mediator(trial)
     draws, centre = _draws(fit, unit)
@@ -255,7 +262,7 @@ def pilot_terms(pilot: Fitted | Fit, name: str = "") -> Terms:
     naming |= {"cluster_name": trial.clusters.label} if trial.clusters else {}
     fixed = Scenario.checked({term: terms.get(term) for term in FIXED_TERMS}).model_dump(mode="json")
     record = Pilot(
-        name=name or (pilot.plan.table.name if isinstance(pilot, Fitted) else "the pilot"),
+        name=pilot.plan.table.name if isinstance(pilot, Fitted) else "a fitted result",
         people=len(everyone),
         covariates=tuple(each.label for each in trial.covariates),
         fixed={term: fixed[term] for term in FIXED_TERMS},
@@ -266,7 +273,7 @@ def pilot_terms(pilot: Fitted | Fit, name: str = "") -> Terms:
     return terms | {field: text[:LONGEST_NAME] for field, text in naming.items()} | {"pilot": record}
 
 
-def protocol_from(settings: Mapping[str, Any], pilot: Fitted | Fit | None = None, name: str = "") -> Protocol:
+def protocol_from(settings: Mapping[str, Any], pilot: Fitted | Fit | None = None) -> Protocol:
     """Any pilot's terms, and then those settings that are not None."""
     given = {field: value for field, value in settings.items() if value is not None}
-    return Protocol.checked(({} if pilot is None else pilot_terms(pilot, name)) | given)
+    return Protocol.checked(({} if pilot is None else pilot_terms(pilot)) | given)

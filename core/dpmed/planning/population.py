@@ -50,8 +50,9 @@ class Population:
         self.baseline_sd = self.cluster_sd = 0.0
         self.unit = self.outcome.unit(self._predictor(self.effects))
         self._calibrate()
-        self.level = self.outcome.level(control := self._predictor(self.effects))
-        self.outcome.check(self.level, control)
+        self.control = self._predictor(self.effects)
+        self.level = self.outcome.level(self.control)
+        self.outcome.check(self.level, self.control)
 
     def _coefficient(self, term: str, per_sd: float | None) -> float:
         value, ratio = getattr(self.scenario, term), self.outcome.ratio
@@ -65,7 +66,8 @@ class Population:
             raise InputError(
                 f"The {ratio} of {brief(value)}{per} is too strong to plan for.",
                 field=term,
-                fix=f"The limit is {STRONGEST_RATIO} or 1/{STRONGEST_RATIO}{' for one SD' * bool(per_sd)}.",
+                fix=f"The limit is {STRONGEST_RATIO} or 1/{STRONGEST_RATIO}{' for one SD' * bool(per_sd)}."
+                + " If your ratio is for one SD, give the mediator in SDs." * (per_sd not in (None, 1)),
             )
         return log(value)
 
@@ -144,6 +146,8 @@ class Population:
 
     def implied(self, scale: Scale = "difference") -> dict[str, float]:
         """The total, direct and indirect effects, and any parts of the last."""
+        if scale == "standardised":
+            return {name: value / self.unit for name, value in self.implied().items()}
         means, found = self.means(), {}
         if self.is_split:
             between = np.array(self.mean((1, 0, 1)))

@@ -17,6 +17,7 @@ MOST_TRIALS = 8000  # for a precision of 5%, and more for a finer one
 # The rise in the probit of power for a unit of log size: a z test's is 1.4 at 80%. This prior only steadies the start.
 USUAL_SLOPE, SLOPE_SD, LEAST_SLOPE = 1.5, 0.7, 0.3
 VAGUE_SD = 5.0
+FEWEST_FOR_A_LINE = 5
 
 Round = dict[int, int]  # further trials, by size
 
@@ -59,6 +60,15 @@ class Probit(NamedTuple):
     def power(self) -> Estimate:
         value, lower, upper = (float(ndtr(self.value + side * Z_95 * self.error)) for side in (0, -1, 1))
         return Estimate(value, (upper - lower) / (2 * Z_95), lower, upper)
+
+
+def power_near(tallies: Mapping[int, Tally], effect: str, size: int) -> Estimate:
+    """Where nearly all the trials went one way there is no line to fit, and their plain share is the better guide."""
+    used = nearby(tallies, size).values()
+    found, trials = sum(each.detected(effect) for each in used), sum(each.trials for each in used)
+    if min(found, trials - found) < FEWEST_FOR_A_LINE:
+        return Estimate.share(found, trials)
+    return Probit.near(tallies, effect, size).power
 
 
 def width_near(tallies: Mapping[int, Tally], effect: str, size: int) -> Estimate:

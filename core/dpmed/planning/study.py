@@ -20,6 +20,7 @@ from dpmed.version import __version__
 
 FIRST_LOOK = 20  # trials at each size of the curve before the search goes on
 CURVE_POINTS, CURVE_REACH = 5, (0.3, 1.7)  # as multiples of the sizes first guessed
+TOO_NEAR = 0.15
 NEGLIGIBLE = 1e-9  # of an implied effect, in units of the predictor
 
 
@@ -47,7 +48,12 @@ class Study:
         self.simulators = simulators = simulators_of(protocol)
         check_target(protocol, simulators)
         seed = secrets.randbelow(10**9) if protocol.seed is None else protocol.seed
-        self.protocol, self._workers = protocol.replace(seed=seed), Workers(simulators, seed, threads)
+        scenarios = {
+            name: simulators[name].scenario.model_dump(mode="json", include=set(own))
+            for name, own in protocol.scenarios.items()
+        }
+        self.protocol = protocol.replace(seed=seed, scenarios=scenarios)
+        self._workers = Workers(simulators, seed, threads)
         self._implied = {name: each.population.implied() for name, each in simulators.items()}
         target, effect = protocol.wanted_power, protocol.powered_for
         self._searches = {
@@ -107,6 +113,11 @@ class Study:
         nearest = self.simulators[name].enrolment.nearest
         return sorted({nearest(round(size / step) * step) for size, step in zip(sizes, steps, strict=True)})
 
+    def _is_crowded(self, name: str, size: int) -> bool:
+        """Whether a size that nobody asked for is so near the one found that it would only put a kink in the curve."""
+        found = self._searches[name].size if name in self._searches else None
+        return bool(found and not self.protocol.sizes and abs(size / found.people - 1) < TOO_NEAR)
+
     def steps(self) -> Generator[None, None, None]:
         """Yields after every trial. Close it to stop, and to end the child processes."""
         replicates, searches = self.protocol.replicates, self._searches
@@ -120,6 +131,9 @@ class Study:
             ]
             yield from self._simulate([(*point, min(FIRST_LOOK, replicates)) for point in curve])
             yield from self._search({name: search.refine() for name, search in searches.items()})
+            for name, purpose, size in [point for point in curve if self._is_crowded(point[0], point[2])]:
+                curve.remove((name, purpose, size))
+                del self._tallies[name, purpose][size]
             if self.protocol.pilot:
                 curve += [(name, "assurance", each.size.people) for name, each in searches.items() if each.size]
             yield from self._simulate([(*point, replicates) for point in curve])

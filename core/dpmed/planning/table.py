@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dpmed.planning.findings import Estimate, Findings, Tally, TrialPlan
-from dpmed.planning.search import Probit, nearby, width_near
+from dpmed.planning.search import nearby, power_near, width_near
 from dpmed.planning.simulator import Simulator
 from dpmed.spec.planning import MAIN, Effect, Protocol
 
@@ -46,7 +46,7 @@ def points_of(findings: Findings) -> list[Point]:
         power, width = {each: tally.power(each) for each in effects}, {each: tally.width(each) for each in effects}
         points[people] = Point(people, tally.trials, power, width, assurance(people), _failed(tally))
     if size:
-        power = {each: Probit.near(search, each, size.people).power for each in effects}
+        power = {each: power_near(search, each, size.people) for each in effects}
         width = {each: width_near(search, each, size.people) for each in effects}
         near = list(nearby(search, size.people).values())
         trials = sum(each.trials for each in near)

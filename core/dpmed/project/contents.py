@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from dpmed.analysis.fitted import Fitted
 from dpmed.data.table import Table
+from dpmed.planning.findings import TrialPlan
 from dpmed.spec import Spec
 
 FORMAT = "dpmed project"
@@ -31,6 +32,7 @@ class Analysis:
 class Project:
     analyses: tuple[Analysis, ...]
     current: int = 0
+    plan: TrialPlan | None = None  # with one, there need be no analysis
 
 
 class TableRecord(BaseModel):
@@ -105,6 +107,7 @@ class Manifest(BaseModel):
     current: int
     tables: list[TableRecord]
     analyses: list[AnalysisRecord]
+    plan: TrialPlan | None = None
     sha256: dict[str, str]  # of every other member of the archive
     seal: str = ""  # of the manifest itself
 

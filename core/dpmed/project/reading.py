@@ -5,6 +5,7 @@ import json
 import os
 import zlib
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -27,6 +28,7 @@ from dpmed.data.trial import Variable
 from dpmed.errors import InputError
 from dpmed.models.posterior import Adjustment, Posterior, arm_means
 from dpmed.outcomes import FAMILIES
+from dpmed.planning.findings import TrialPlan
 from dpmed.project.contents import (
     FORMAT,
     FORMAT_VERSION,
@@ -192,9 +194,16 @@ def _read(archive: ZipFile, manifest: Manifest) -> Project:
         )
         for record in manifest.analyses
     )
-    if not 0 <= manifest.current < len(analyses):
+    if not 0 <= manifest.current < max(len(analyses), bool(manifest.plan)):
         raise _Damaged("its list of analyses is incomplete")
-    return Project(analyses, manifest.current)
+    return Project(analyses, manifest.current, manifest.plan)
+
+
+def plan_in(path: str | os.PathLike[str]) -> TrialPlan | None:
+    """Without reading the draws. None too if there is no such project, or it cannot be read."""
+    with suppress(OSError, _Damaged, *_DAMAGE), ZipFile(path) as archive:
+        return _manifest(archive, Path(path)).plan
+    return None
 
 
 def open_project(path: str | os.PathLike[str]) -> Project:

@@ -23,6 +23,10 @@ def _mark_of(analysis: Analysis) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+def _plan_mark(project: Project) -> str:
+    return hashlib.sha256((project.plan.model_dump_json() if project.plan else "").encode()).hexdigest()
+
+
 @dataclass
 class SharedFile:
     """`digest` and `marks` are of what it held when last opened or saved here. Without them, saving replaces it."""
@@ -32,7 +36,7 @@ class SharedFile:
     marks: tuple[str, ...] = ()
 
     def _know(self, digest: str | None, project: Project) -> None:
-        self.digest, self.marks = digest, tuple(map(_mark_of, project.analyses))
+        self.digest, self.marks = digest, (*map(_mark_of, project.analyses), _plan_mark(project))
 
     def open(self) -> Project:
         digest = digest_of(self.path)  # first, so that a save during the reading counts as a change
@@ -45,15 +49,18 @@ class SharedFile:
         save_project(project, self.path)
         self._know(digest_of(self.path), project)
 
-    def others_work(self, own: Project) -> tuple[list[Analysis], "SharedFile"]:
-        """The analyses that were added or changed elsewhere, and the file to save to once they have been taken in."""
+    def others_work(self, own: Project) -> tuple[Project, "SharedFile"]:
+        """What was added or changed elsewhere, and the file to save to once that has been taken in."""
         now, familiar = SharedFile(self.path), {*self.marks, *map(_mark_of, own.analyses)}
         taken, found = {analysis.name for analysis in own.analyses}, []
-        for analysis in now.open().analyses:
+        for analysis in (theirs := now.open()).analyses:
             if _mark_of(analysis) not in familiar:
                 taken.add(name := next(each for each in _names_for(analysis.name) if each not in taken))
                 found.append(replace(analysis, name=name))
-        return found, now
+        plan = None if _plan_mark(theirs) in (*self.marks, _plan_mark(own)) else theirs.plan
+        if plan and own.plan and _plan_mark(own) not in self.marks:
+            raise InputError("The trial's plan has been changed both here and elsewhere, and a project holds one.")
+        return Project(tuple(found), plan=plan), now
 
 
 def _names_for(name: str) -> Iterator[str]:

@@ -157,6 +157,7 @@ def save_project(project: Project, path: str | os.PathLike[str]) -> None:
             current=project.current,
             tables=list(writer.tables.values()),
             analyses=analyses,
+            plan=project.plan,
             sha256=writer.sha256,
         )
         manifest.seal = seal_of(json.loads(manifest.model_dump_json()))

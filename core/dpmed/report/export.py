@@ -81,7 +81,7 @@ def _pictures(document: Document, kind: str, progress: Progress) -> dict[Figure,
     return drawn
 
 
-def _report(document: Document, kind: str, progress: Progress) -> bytes:
+def document_file(document: Document, kind: str, progress: Progress) -> bytes:
     if kind == "xlsx":
         from dpmed.report.writers.excel import workbook
 
@@ -162,7 +162,7 @@ def export_result(
         contents = bundle(result, progress, grid)
     else:
         document = build_document(result, sections, part_of(progress, 0, BUILDING), grid)
-        contents = _report(document, kind, progress)
+        contents = document_file(document, kind, progress)
     # The last chance to cancel: after this, the file is written.
     progress(1.0, f"Writing {Path(path).name}")
     _write(contents, path)

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from dpmed.spec.base import Settings, label_of
 from dpmed.spec.dp_priors import DpPriors
+from dpmed.spec.planning import Following
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed.spec.roles import Roles
 from dpmed.spec.sampling import Sampling
@@ -16,7 +17,7 @@ from dpmed.spec.source import Source
 __all__ = ["Sensitivity", "Settings", "Spec", "label_of"]
 
 
-class Spec(Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
+class Spec(Following, Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
     """Flat on purpose: a field's name is also its argument in `analyze`, its flag, and its `InputError.field`."""
 
     model: Literal["auto", "dp", "regression"] = "auto"

@@ -1,5 +1,6 @@
 """A trial that is yet to be run, in a protocol's terms. What cannot hold together is refused in `planning/`."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -201,7 +202,10 @@ class Protocol(Naming, Simulation, Scenario):
 
     def same_numbers(self, other: "Protocol") -> bool:
         """Whether the two differ only in their names."""
-        return all(getattr(self, name) == getattr(other, name) for name in {*dict(self)} - {*Naming.model_fields})
+        own, others = ([(name, each.scenario(name)) for name in (MAIN, *each.scenarios)] for each in (self, other))
+        return own == others and all(
+            getattr(self, name) == getattr(other, name) for name in (*Simulation.model_fields, "pilot")
+        )
 
     def covariate_names(self, scenario: Scenario) -> tuple[str, ...]:
         """All for which the analysis adjusts. A pilot's stand for both baseline values."""
@@ -209,3 +213,39 @@ class Protocol(Naming, Simulation, Scenario):
         score = f"{self.outcome_name} at baseline" if scenario.kind == "numeric" else "Risk score at baseline"
         baselines += [score] * bool(scenario.outcome_baseline_correlation)
         return *((self.pilot and self.pilot.covariates) or baselines), *scenario.covariates
+
+
+class Prespecified(Settings):
+    """What an analysis keeps of the plan that it follows, so that its report can say where it departs from it."""
+
+    title: Name = ""
+    made: Name
+    people: int | None = None
+    allocation: Positive
+    clustering: Clustering | None = None
+    clusters: int | None = None
+    outcome_type: OutcomeType
+    outcome_name: Name
+    mediator_name: Name
+    covariates: Columns = ()
+    model: Literal["dp", "regression"]
+    level: Chance
+    time_unit: Name | None = None
+    mediator_time: Time | None = None
+    horizon: Positive | None = None
+    summary: Literal["risk", "rmst"] | None = None
+    competing: bool = False
+    scores: tuple[float, ...] = ()
+    threshold: int | None = None  # the grade's place, from 0
+
+
+def _from_json(value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        raise InputError("The plan is neither a project nor valid JSON.") from None
+
+
+class Following(Settings):
+    plan: Annotated[Prespecified | None, BeforeValidator(_from_json)] = None
+    """A project that holds the trial's plan. It sets what it can, and the report lists any departure from it."""

@@ -18,6 +18,7 @@ from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.figures.model import Figure
 from dpmed.report.names import STATUSES
+from dpmed.report.planning.departures import departures_sentence
 from dpmed.sensitivity.departures import assumes_tilt
 
 Blocks = Iterator[Block]
@@ -44,6 +45,7 @@ def summary(result: Fitted) -> Blocks:
     yield Paragraph(sentences.question(result), lead="Question.")
     designs = dict.fromkeys(design_sentences.design(fit.trial) for fit in fits)
     yield from (Paragraph(design, lead="Design.") for design in designs if design)
+    yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
         yield Paragraph(sentences.answer_with_caution(fit), "answer")
         yield Paragraph(sentences.links(fit), lead="The two links.")

@@ -17,6 +17,7 @@ from dpmed.report.contents.references import cited
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.imputation_sentences import pooling
 from dpmed.report.names import arms_line
+from dpmed.report.planning.departures import departures
 from dpmed.sensitivity.departures import CONFOUNDING, tilt_of
 from dpmed.wording import counted, listed, quoted
 
@@ -100,17 +101,21 @@ def _model(result: Fitted) -> Iterator[str]:
     yield from result.plan.model.describe(max((fit.trial for fit in result.whole_fits), key=gaps), result.spec)
 
 
+def convergence_rule(result: Fitted) -> str:
+    return (
+        f"The criterion was a rank-normalised R-hat of at most {HIGHEST_RHAT}, and bulk and tail effective sample "
+        f"sizes of at least {LOWEST_ESS:,}, for every difference and mean with no hidden confounding "
+        "(Vehtari et al., 2021)"
+        f"{'' if result.spec.draws else '; more draws were made as needed to meet it'}."
+    )
+
+
 def _sampling(result: Fitted) -> Iterator[str]:
     spec, fits = result.spec, result.fits
     lengths = sorted({fit.posterior.draws_per_chain for fit in fits})
     kept = f"{lengths[0]:,}" if len(lengths) == 1 else f"between {lengths[0]:,} and {lengths[-1]:,}"
     sampler = result.plan.model.describe_sampler(fits[0].trial)
-    rule = (
-        f"The criterion was a rank-normalised R-hat of at most {HIGHEST_RHAT}, and bulk and tail effective sample "
-        f"sizes of at least {LOWEST_ESS:,}, for every difference and mean with no hidden confounding "
-        "(Vehtari et al., 2021)"
-        f"{'' if spec.draws else '; more draws were made as needed to meet it'}."
-    )
+    rule = convergence_rule(result)
     rhat, ess = (
         np.max([fit.convergence.worst_rhat for fit in fits]),
         np.min([fit.convergence.least_ess for fit in fits]),
@@ -205,5 +210,7 @@ def methods(result: Fitted) -> Iterator[Block]:
         yield Paragraph(title, "heading")
         written += (texts := list(part(result)))
         yield from map(Paragraph, texts)
+    if table := departures(result):
+        yield from (Paragraph("Departures from the plan", "heading"), table)
     yield Paragraph("References", "heading")
     yield from cited(" ".join(written))

@@ -1,0 +1,1 @@
+"""A planned trial as tables, a figure and a document, and how an analysis departs from its plan."""
