@@ -55,8 +55,10 @@ class DataPanel(Page):
 
     def _mark_roles(self) -> None:
         spec = self.workspace.spec
-        marks = {column_of(name, spec) or "": role.mark for name, role in COLUMN_ROLES.items()}
-        marks.update(dict.fromkeys(spec.covariates, "covariate") | dict.fromkeys(spec.mediator, "mediator"))
+        marks = dict.fromkeys(spec.covariates, "covariate") | dict.fromkeys(spec.auxiliary, "auxiliary")
+        marks |= {column_of(name, spec) or "": role.mark for name, role in COLUMN_ROLES.items()}
+        numbered = spec.paths == "ordered" and len(spec.mediator) > 1
+        marks |= {name: "mediator" + f" {place}" * numbered for place, name in enumerate(spec.mediator, 1)}
         self.view.mark_columns({name: f"({mark})" for name, mark in marks.items() if name})
 
     def _show_notes(self) -> None:

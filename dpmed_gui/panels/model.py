@@ -36,7 +36,8 @@ MISSING_HELP = "If everyone is kept, Sensitivity shows how far the missing outco
 
 def _picture(plan: Plan) -> Figure:
     """A row for each active arm and mediator."""
-    trials = [each.trial for each in plan.comparisons if each.subgroup is None]
+    whole = (each.trial for each in plan.comparisons if each.subgroup is None)
+    trials = [trial.along(mediator) for trial in whole for mediator in trial.listed_mediators]
     if plan.model.fits_mediator:
         figure = prior_figure(plan.spec, trials)
     else:

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.data.write import refuse_overwriting
-from dpmed.models import MODELS
 from dpmed.report import export
 from dpmed.report.choices import REPORT_FORMATS, SECTIONED_FORMATS, SECTIONS, format_of
 from dpmed.report.contents import sections_for
@@ -116,9 +115,7 @@ class ReportPanel(ResultPage):
         plan = self.workspace.result.plan if self.workspace.result else None
 
         def once_compiled() -> object:
-            # A report sets each model beside the others.
-            for model in MODELS:
-                wait_for_kernels(model, plan=plan)
+            wait_for_kernels("all", plan=plan)
             return work()
 
         self._show_progress(0, "Preparing")

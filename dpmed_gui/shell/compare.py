@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from dpmed.analysis.fitted import Fitted
+from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text
 from dpmed.report import sensitivity_sentences as sentences
@@ -25,6 +26,11 @@ from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 
 
+def _mediators(trial: Trial) -> str:
+    labels = [each.label for each in trial.listed_mediators]
+    return listed(labels, len(labels)) + f" together, {'in order' if trial.ordered else 'in parallel'}" * trial.several
+
+
 def comparison_table(results: dict[str, Fitted | None]) -> Table:
     """Each analysis keeps its own scale, level and sensitivity settings, which its rows and footnote state."""
     rows, notes, warnings = [], [], []
@@ -35,11 +41,12 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
         spec, trial = result.spec, result.fits[0].trial
         for fit in result.whole_fits:
             about = (
-                f"{outcome_measure(trial)}, through {fit.trial.mediator.label}. {scale_name(trial, spec.scale)}, "
+                f"{outcome_measure(trial)}, through {_mediators(fit.trial)}. {scale_name(trial, spec.scale)}, "
                 f"{level_text(spec.level)} CrI; {arms_line([fit])}"
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))
-        adjusted = f", adjusted for {listed(spec.covariates)}" if spec.covariates else ""
+        covariates = dict.fromkeys(filter(None, [*spec.covariates, spec.moderator]))
+        adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
         said = sentences.assumed(result.fits[0], spec), allowed_for(trial), pooled(result.plan)
         notes.append(f"{name}: {result.plan.model.noun}{adjusted}. {' '.join(filter(None, said))}")
         warnings += [f"{name}: {warning}" for warning in result.warnings]

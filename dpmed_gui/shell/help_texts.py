@@ -12,11 +12,13 @@ from dpmed_gui.widgets import dialogs
 
 GUIDE = """\
 1. Data: open a file with a row for each person, and check the arm, mediator and outcome. Tick the baseline \
-covariates that may affect both the mediator and the outcome.
+covariates that may affect both the mediator and the outcome. Add, beside Mediator, takes further mediators, \
+several visits, a confounder that the treatment affects, and auxiliary variables for dropout.
 
 2. Run ({Run}). The model is chosen for you, and sampling goes on until it has converged.
 
-3. Effects: the indirect effect runs through the mediator, and the direct effect is the rest.
+3. Effects: the indirect effect runs through the mediator, and the direct effect is the rest. Further tabs give the \
+effects along a moderator, and the controlled direct effect.
 
 4. Sensitivity: randomisation does not protect the link from mediator to outcome. Drag the sliders to see how much \
 hidden confounding would change your conclusion.

@@ -14,6 +14,8 @@ from dpmed_gui.workspace import Workspace
 
 WIDTH_IN_LINES = 14
 ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups", "Design")
+SEVERAL = {"parallel": "Mediators, in parallel", "ordered": "Mediators, in order", "separate": "Mediators, one at a time"}
+BY = {"subgroup": "subgroups", "moderator": "moderator"}
 DESIGN = {"cluster": "clusters", "weights": "weights", "imputation": "imputations"}  # on one line, for a small screen
 
 
@@ -82,13 +84,16 @@ class SideBar(QFrame):
             outcome = f"Time to {outcome}"
         elif outcome and spec.exposure:
             outcome = f"{outcome} per {spec.exposure}"
-        texts = active, control, listed(spec.mediator), outcome, ", ".join(spec.covariates) or "nothing", spec.subgroup
-        design = {title: name for role, title in DESIGN.items() if (name := getattr(spec, role))}
-        for line, text in zip(self.roles.values(), (*texts, ", ".join(design.values())), strict=True):
+        mediators = (" → " if spec.paths == "ordered" else ", ").join(spec.mediator)
+        texts = active, control, mediators, outcome, ", ".join(spec.covariates) or "nothing"
+        for line, text in zip(self.roles.values(), texts, strict=False):
             line.say(text or "not chosen")
-        self._boxes["Subgroups"].setVisible(bool(spec.subgroup))
-        self.titles["Design"].setText(", ".join(design).capitalize())
-        self._boxes["Design"].setVisible(bool(design))
+        self.titles["Mediator"].setText(SEVERAL[spec.paths] if spec.mediator[1:] else "Mediator")
+        for shared, roles in (("Subgroups", BY), ("Design", DESIGN)):
+            chosen = {title: name for role, title in roles.items() if (name := getattr(spec, role))}
+            self.roles[shared].say(", ".join(chosen.values()))
+            self.titles[shared].setText(", ".join(chosen).capitalize())
+            self._boxes[shared].setVisible(bool(chosen))
 
     def _show_run(self) -> None:
         workspace, snapshot = self.workspace, self.workspace.runner.snapshot

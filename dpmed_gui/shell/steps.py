@@ -56,7 +56,10 @@ def statuses(workspace: Workspace) -> dict[str, Status]:
     found["Model"] = "done" if workspace.plan else "waiting"
     # Until there is a result, a family with several means may yet be given one to which it applies.
     planned = workspace.plan.family if workspace.plan and not workspace.plan.family.has_curves else None
-    if (family := result.family if result else planned) and family.assumption5_obstacle:
+    family, plan = (result.family, result.plan) if result else (planned, workspace.plan)
+    if (family and family.assumption5_obstacle) or (
+        plan and not any(each.trial.has_one_scale for each in plan.comparisons)
+    ):
         found["Assumption 5"] = "does not apply"
     if problem:
         found[step_of(problem)] = "problem"

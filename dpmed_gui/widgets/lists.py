@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
@@ -95,7 +96,7 @@ class _TickList(QListWidget):
 
 
 class Order(QWidget):
-    """Names from first to last, moved by dragging or with the buttons."""
+    """Names from first to last, moved by dragging, with the buttons, or with Alt and an arrow key."""
 
     edited = Signal()
 
@@ -106,11 +107,18 @@ class Order(QWidget):
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.list.setFixedHeight(110)
         self.list.model().rowsMoved.connect(self.edited, Qt.ConnectionType.QueuedConnection)
-        up = tool_button("Move up", "arrow-up", lambda: self._move(-1))
-        down = tool_button("Move down", "arrow-down", lambda: self._move(1))
+        self._buttons = column(None, gap=0)
+        self._command("Move up", "arrow-up", "Alt+Up", lambda: self._move(-1))
+        self._command("Move down", "arrow-down", "Alt+Down", lambda: self._move(1))
         self.accept = button("Use this order", self.edited.emit)
-        self.setLayout(column(row(self.list, column(up, down, None, gap=0), gap=2), row(self.accept, None), gap=SMALL))
+        self.setLayout(column(row(self.list, self._buttons, gap=2), row(self.accept, None), gap=SMALL))
         self.setFocusProxy(self.list)
+
+    def _command(self, name: str, icon: str, keys: str, act: Callable[[], None]) -> None:
+        made, sequence = tool_button(name, icon, act), QKeySequence(keys)
+        made.setToolTip(f"{name} ({sequence.toString(QKeySequence.SequenceFormat.NativeText)})")
+        self._buttons.insertWidget(self._buttons.count() - 1, made)
+        QShortcut(sequence, self.list, act, context=Qt.ShortcutContext.WidgetShortcut)
 
     def _move(self, by: int) -> None:
         place = self.list.currentRow()
@@ -132,3 +140,22 @@ class Order(QWidget):
 
     def set_value(self, value: tuple[str, ...]) -> None:
         self.set_options(self.value(), value)
+
+
+class Shortlist(Order):
+    """Just the names of its value, of which all but one can be removed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._command("Remove", "close", "Del", self._remove)
+
+    def _remove(self) -> None:
+        if (place := self.list.currentRow()) >= 0 and len(names := self.value()) > 1:
+            self.set_value(names[:place] + names[place + 1 :])
+            self.edited.emit()
+
+    def set_value(self, value: tuple[str, ...]) -> None:
+        self.set_options((), value)
+        rows = len(value) * max(self.list.sizeHintForRow(0), 22) + 8
+        self.list.setFixedHeight(max(rows, self._buttons.sizeHint().height()))

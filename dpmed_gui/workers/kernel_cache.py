@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from dpmed.spec import Spec
 
 # How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
-STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "all": inf}
+STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "controlled": 6, "all": inf}
+FAMILY_STEPS_NEEDED = {"controlled": inf, "all": inf}  # anything else needs only the sampler, which comes first
 FAMILIES_WITH_KERNELS = ("count", "ordinal", "time_to_event")
-DESIGNED_KERNELS = {"binary": "ordinal", "numeric": "numeric"}  # those that clusters or sampling weights call for
+SCORED_KERNELS = {"binary": "ordinal", "numeric": "numeric"}  # those for all but the plainest trials
 USUAL = "usual"
 CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
-FAMILY_CHILD = "from dpmed.analysis.compile import compile_family; compile_family({!r}); print(flush=True)"
+FAMILY_CHILD = "from dpmed.analysis.compile import compile_family; compile_family({!r}, lambda: print(flush=True))"
 
 
 class _Filler:
@@ -53,15 +54,27 @@ def start_filling() -> None:
     _fillers[USUAL] = _Filler(CHILD)
 
 
-def _kernel_of(family: str | None, spec: Spec) -> str:
-    if (spec.cluster or spec.weights) and family in DESIGNED_KERNELS:
-        return DESIGNED_KERNELS[family]
+def _kernel_of(family: str | None, is_latent: bool) -> str:
+    if not is_latent and family in SCORED_KERNELS:
+        return SCORED_KERNELS[family]
     return family if family in FAMILIES_WITH_KERNELS else USUAL
+
+
+def _kernels_of(plan: Plan) -> set[str]:
+    """Mediators that are taken one at a time may need two."""
+    return {_kernel_of(plan.family.name, plan.family.is_latent_in(each.trial)) for each in plan.comparisons}
+
+
+def _looks_plain(spec: Spec) -> bool:
+    """A guess from the roles alone, so that compiling can begin before they make a plan."""
+    together = len(spec.mediator) > 1 and spec.paths != "separate"
+    unordered = set(spec.mediator) & set(spec.categorical)
+    return not (spec.cluster or spec.weights or spec.auxiliary or spec.moderator or together or unordered)
 
 
 def expect_family(family: str | None, spec: Spec) -> None:
     """Start on its kernel. That of a family which was only passed on the way would slow it, and is given up."""
-    kernel = _kernel_of(family, spec)
+    kernel = _kernel_of(family, _looks_plain(spec))
     with _lock:
         for name in set(_fillers) - {USUAL, kernel, *_awaited}:
             if not _fillers[name].steps_done:
@@ -88,12 +101,12 @@ def filling() -> bool:
 def wait_for_kernels(purpose: str, stop: Event | None = None, plan: Plan | None = None) -> bool:
     """Called by work, which gives the `plan` if it is to sample. False if `stop` was set first."""
     stop = stop or Event()
-    name = _kernel_of(plan.family.name, plan.spec) if plan else USUAL
-    needed = STEPS_NEEDED[purpose] if name == USUAL else 1
-    with _lock:
-        _awaited.add(name)
-        _start(name)
-        filler = _fillers.get(name)
-    while filler and filler.steps_done < needed and not stop.wait(0.03):
-        checkpoint()
+    for name in _kernels_of(plan) if plan else [USUAL]:
+        needed = STEPS_NEEDED[purpose] if name == USUAL else FAMILY_STEPS_NEEDED.get(purpose, 1)
+        with _lock:
+            _awaited.add(name)
+            _start(name)
+            filler = _fillers.get(name)
+        while filler and filler.steps_done < needed and not stop.wait(0.03):
+            checkpoint()
     return not stop.is_set()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dpmed.analysis.plan import Plan
     from dpmed.outcomes import Family
 
-SPOKEN = {"chi": "χ", "delta": "δ", "confounding": "c", "missing_shift": "the shift of missing outcomes"}
+SPOKEN = {"chi": "χ", "delta": "δ", "confounding": "c", "missing_shift": "the shift of missing outcomes", "confounded": "the choice of the confounded mediator", "fixed_at": "the fixed values"}
 
 
 def stated_family(spec: Spec) -> Family | None:
@@ -65,13 +65,15 @@ def horizon_problem(horizon: float | None, plan: Plan | None) -> InputError | No
     return None
 
 
-def neutral_settings(result: Fitted, settings: Sensitivity) -> dict[str, Any]:
+def neutral_settings(result: Fitted, settings: Spec) -> dict[str, Any]:
     """The defaults of those of the settings that this result cannot take."""
     from dpmed.sensitivity.departures import inapplicable_settings
 
     names = inapplicable_settings(settings, [each.trial for each in result.plan.comparisons])
     if settings.confounding and not result.fits[0].sampled.has_parameters:
         names.append("confounding")
+    if settings.fixed_at and settings.mediator != result.spec.mediator:  # each would go to another mediator
+        names.append("fixed_at")
     return defaults_of(*names)
 
 

@@ -1,5 +1,6 @@
 """What the window knows of the spec's fields: their defaults, what each depends on, and the step that holds it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dpmed.errors import InputError
@@ -10,11 +11,12 @@ from dpmed.spec.sampling import Sampling
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 
 KIND_SETTINGS = ("outcome_type", "time", "exposure", "mediator_time")  # the Data step keeps them for another outcome
+TYPES = ("numeric", "categorical")
 DESIGN_ROLES = ("cluster", "weights", "imputation")
 # The settings that speak of a role's levels or units, and so go when its column does.
 DEPENDENT = {
     "treatment": ("control", "active"),
-    "mediator": ("mediator_order", "bounds", "epsilon", "mediator_time"),
+    "mediator": ("mediator_order", "bounds", "epsilon", "mediator_time", "fixed_at"),
     "outcome": ("event", "competing", "outcome_order", "delta", "missing_shift", *KIND_SETTINGS, *SUMMARY_SETTINGS),
     "time": ("mediator_time", "horizon", "delta"),
     "exposure": ("delta",),
@@ -25,11 +27,19 @@ def defaults_of(*names: str) -> dict[str, Any]:
     return {name: Spec.model_fields[name].get_default(call_default_factory=True) for name in names}
 
 
+def cleared_by_mediators(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Fixed values go by their place in the list, and bounds and ε are in one mediator's units."""
+    mediators = Spec.checked({"mediator": changes.get("mediator", spec.mediator)}).mediator
+    if mediators == spec.mediator:
+        return {}
+    return defaults_of("fixed_at", *("bounds", "epsilon") * (set(mediators) != set(spec.mediator)))
+
+
 def step_of(problem: InputError) -> str:
     """Where the field at fault is."""
     if problem.field in ("model", "missing", *DpPriors.model_fields, *RegressionPriors.model_fields):
         return "Model"
-    if problem.field in SUMMARY_SETTINGS:
+    if problem.field in (*SUMMARY_SETTINGS, "fixed_at"):
         return "Effects"
     if problem.field in Sensitivity.model_fields:
         return "Assumption 5" if problem.field in ("theta", "group_size") else "Sensitivity"

@@ -256,7 +256,7 @@ def test_a_familys_kernel_is_compiled_aside_only_once_it_is_chosen(trial, user, 
         settle()
         assert list(kernel_cache._fillers)[1:] == expected
     assert stopped == [kernel_cache.FAMILY_CHILD.format("count")]
-    kernels = {name: name for name in kernel_cache.FAMILIES_WITH_KERNELS} | kernel_cache.DESIGNED_KERNELS
+    kernels = {name: name for name in kernel_cache.FAMILIES_WITH_KERNELS} | kernel_cache.SCORED_KERNELS
     assert set(kernels.values()) == set(FAMILY_EXAMPLES)
     assert {name: OUTCOMES[kernel] for name, kernel in kernels.items()} == OUTCOMES
     for kind, role, expected in (("binary", "cluster", ["ordinal"]), ("numeric", "weights", ["numeric"])):

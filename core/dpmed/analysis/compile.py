@@ -1,8 +1,10 @@
 """Compiling every kernel ahead of need."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+from dpmed.analysis.controlled import controlled
 from dpmed.analysis.plan import make_plan
 from dpmed.analysis.run import FEWEST_DRAWS, Run
 from dpmed.example import EXAMPLE_SPEC, EXAMPLES, ExampleName, example_table
@@ -10,7 +12,7 @@ from dpmed.sensitivity.copula import joint_shares
 
 BRIEFLY: dict[str, Any] = {"chains": 1, "warmup": 1, "draws": FEWEST_DRAWS, "seed": 0}
 # For each family that has a kernel of its own, an example that can be read as that kind of outcome.
-# A numeric one has it only with clusters or sampling weights, with which a binary one takes that of the grades.
+# A numeric one has it only where it is not `is_latent_in` its trial, and a binary one then takes that of the grades.
 FAMILY_EXAMPLES: dict[str, tuple[ExampleName, dict[str, Any]]] = {
     "count": ("weight", {"outcome": "age", "event": None}),
     "numeric": (
@@ -29,11 +31,13 @@ def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
     """
     table, spec = example_table(), EXAMPLE_SPEC.replace(**BRIEFLY)
     fit = Run(make_plan(table, spec)).finish().fit()
+    adjusted = cache(lambda: Run(make_plan(table, spec.replace(covariates=("age", "sex")))).finish().fit())
     steps: list[Callable[[], object]] = [
         lambda: (fit.effects(confounding=0.1), fit.effects(chi=2)),
         fit.assumption5,
         lambda: joint_shares(fit.posterior.shares[0], 0.5),
-        lambda: Run(make_plan(table, spec.replace(covariates=("age", "sex")))).finish(),
+        adjusted,
+        lambda: controlled(adjusted(), diagnostics=False),
         lambda: fit.effects(missing_shift=(1, 1)),
     ]
     for step in steps:
@@ -41,7 +45,10 @@ def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
         step()
 
 
-def compile_family(family: str) -> None:
+def compile_family(family: str, between_steps: Callable[[], object] = lambda: None) -> None:
     """Each is slow to compile and few analyses need it, so it waits until its kind of outcome is chosen."""
     name, roles = FAMILY_EXAMPLES[family]
-    Run(make_plan(example_table(name), EXAMPLES[name].spec.replace(outcome_type=family, **roles, **BRIEFLY))).finish()
+    spec = EXAMPLES[name].spec.replace(outcome_type=family, **roles, **BRIEFLY)
+    fit = Run(make_plan(example_table(name), spec)).finish().fit()
+    between_steps()
+    controlled(fit, diagnostics=False)

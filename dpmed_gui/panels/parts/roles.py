@@ -6,23 +6,24 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from dpmed.outcomes import FAMILIES
-from dpmed_gui.panels.parts.covariate_types import CovariateTypes
+from dpmed_gui.panels.parts.column_types import CovariateTypes, MediatorTypes
 from dpmed_gui.panels.parts.fields import Field
+from dpmed_gui.panels.parts.mediators import Additions, PathsField
 from dpmed_gui.panels.parts.role_changes import (
+    AUXILIARY, AUXILIARY_HELP, BESIDE_COVARIATES, NOTHING_FOUND, free_columns, with_mediators,
     COLUMN_ROLES,
-    ORDERS,
     SUGGESTIONS,
     column_of,
     look_up,
     with_column,
-    with_covariates,
+    with_list,
 )
 from dpmed_gui.panels.parts.suggested import SuggestedRoles
 from dpmed_gui.widgets.basics import show_if
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.focus import reveal
 from dpmed_gui.widgets.layouts import add, boxed, column, row
-from dpmed_gui.widgets.lists import Order, Ticks
+from dpmed_gui.widgets.lists import Order, Shortlist, Ticks
 from dpmed_gui.widgets.numbers import Numbers
 from dpmed_gui.widgets.surfaces import Card, Fold, Notice
 from dpmed_gui.widgets.theme import GAP, SMALL
@@ -48,12 +49,18 @@ class Roles(QWidget):
         self.workspace, self.fields = workspace, dict[str, Field]()
         self._looking_up, self._to_suggest = Task(self), set[str]()
         self._looked_up: tuple[object, ...] = ()
-        self._found: dict[str, Any] = dict.fromkeys((*SUGGESTIONS, *ORDERS), ())
+        self._found: dict[str, Any] = NOTHING_FOUND
         self.other_problem = Notice()
-        self.types = CovariateTypes(workspace)
+        self.types, self.mediator_types = CovariateTypes(workspace), MediatorTypes(workspace)
+        self.additions = Additions(workspace)
+        self.additions.closed.connect(lambda: self.go_to("mediator"))
         self._make_fields()
         self.suggested = SuggestedRoles(workspace, self.fields)
-        self.more = Fold("Subgroups, arms and more", *self._named("subgroup", "active", "further", "bounds"))
+        self.add_buttons = {name: self.additions.menu_button() for name in ("mediator", "mediators")}
+        for name, made in self.add_buttons.items():
+            self.fields[name].heading.addWidget(made)
+        more = self._named("subgroup", "moderator", "active", "auxiliary", "bounds")
+        self.more = Fold("Subgroups, moderator and more", *more)
         self.design = Fold("Clusters, weights and imputations", *self._named(*DESIGN_ROLES))
         self._times = boxed(row(*self._named("time", "mediator_time"), stretches=(3, 2)))
         card = Card("", self.suggested, self.other_problem)
@@ -61,7 +68,11 @@ class Roles(QWidget):
         add(
             card.body,
             row(*self._named("treatment", "control"), stretches=(1, 1)),
-            *self._named("mediator", "mediator_order", "outcome_type"),
+            *self._named("mediator", "mediators"),
+            self.additions,
+            self.fields["paths"],
+            self.mediator_types,
+            *self._named("mediator_order", "outcome_type"),
             row(*self._named("outcome", "event"), stretches=(3, 2)),
             self._times,
             *self._named("competing", "exposure", "outcome_order", "covariates"),
@@ -80,7 +91,11 @@ class Roles(QWidget):
             how = {"read": partial(column_of, name), "write": partial(self._write_column, name)}
             field(name, role.title, Combo(role.title), role.help, **how)
         field("control", "Control", Combo("Control"), "The arm to compare against.", write=self._write_control)
-        field("mediator_order", "Its levels, lowest first", Order("Order of the mediator"), ORDER_HELP)
+        self.fields["mediators"] = Field(
+            workspace, "mediator", "Mediators", Shortlist("Mediators"), ORDER_HELP, write=self._write_mediators
+        )
+        self.fields["paths"] = PathsField(workspace)
+        field("mediator_order", "", Order("Order of the mediator"), ORDER_HELP)
         field(
             "outcome_type", KIND, Combo(KIND), "",
             read=lambda spec: getattr(stated_family(spec), "name", None), write=self._write_kind,
@@ -89,18 +104,15 @@ class Roles(QWidget):
         field("mediator_time", MEASURED, Numbers(MEASURED), "When measured, in Time's units.")
         field("competing", "Competing events", Ticks("Competing events", 4), "Those left clear are censored.")
         field("outcome_order", "Its grades, lowest first", Order("Order of the grades"), ORDER_HELP)
-        field("covariates", "Covariates", Ticks("Covariates", 5), write=lambda to: with_covariates(workspace.spec, to))
+        field("covariates", "Covariates", Ticks("Covariates", 5), write=partial(self._write_list, "covariates"))
+        field("auxiliary", AUXILIARY, Ticks(AUXILIARY, 4), AUXILIARY_HELP, write=partial(self._write_list, "auxiliary"))
         field("as_is", "Taken as they are", Ticks("Columns taken as they are", 3), "Reports say so.")
         field("active", "Only these active arms", Ticks("Active arms", 4))
-        field(
-            "further", "Further mediators", Ticks("Further mediators", 4),
-            "Each is analysed alone, so their indirect effects do not add up.",
-            read=lambda spec: spec.mediator[1:], write=lambda to: {"mediator": workspace.spec.mediator[:1] + to},
-        )  # fmt: skip
         field("bounds", "Mediator's bounds", Numbers("Bounds", ("from", "to"), "as seen"))
 
     def go_to(self, setting: str) -> None:
         self._show_what_applies(setting)
+        setting = "mediators" if setting == "mediator" and self.workspace.spec.mediator[1:] else setting
         reveal(self.fields[setting])
         self.fields[setting].editor.setFocus()
 
@@ -117,6 +129,13 @@ class Roles(QWidget):
                 changes |= defaults_of("time", *DEPENDENT["time"])
         return changes
 
+    def _write_list(self, role: str, chosen: tuple[str, ...]) -> dict[str, Any]:
+        return with_list(self.workspace.spec, role, chosen)
+
+    def _write_mediators(self, chosen: tuple[str, ...]) -> dict[str, Any]:
+        order_goes = self._found.get("to_order") not in (None, *chosen)
+        return with_mediators(self.workspace.spec, chosen) | defaults_of(*["mediator_order"] * order_goes)
+
     def _write_kind(self, chosen: str | None) -> dict[str, Any]:
         self._to_suggest.add("event")
         return {"outcome_type": chosen}
@@ -131,15 +150,16 @@ class Roles(QWidget):
         spec, table = self.workspace.spec, self.workspace.table
         if table is None:
             return
-        if (key := (table, spec.treatment, spec.outcome, spec.mediator[:1], spec.outcome_type)) != self._looked_up:
+        unordered = set(spec.mediator) & set(spec.categorical)
+        key = table, spec.treatment, spec.outcome, spec.outcome_type, spec.mediator, unordered, {*spec.mediator_order}
+        if key != self._looked_up:
             self._looked_up = key
             self._looking_up.start(lambda: look_up(table, spec), self._take_levels)
         columns = {name: table.name_and_label(name) for name in table.frame.columns}
-        taken = {column_of(name, spec) for name in COLUMN_ROLES if name != "subgroup"}
-        free = [name for name in columns if name not in taken]
+        free = dict.fromkeys(free_columns(table, spec))
         for name, role in COLUMN_ROLES.items():
             own = column_of(name, spec)
-            spare = {None: "None", **{each: columns[each] for each in columns if each == own or each not in taken}}
+            spare = {None: "None", **{each: columns[each] for each in columns if each == own or each in free}}
             self.fields[name].editor.set_options(spare if role.optional else columns, own)
         options = {name: {level: level for level in self._found[name]} for name in SUGGESTIONS}
         others = {
@@ -149,9 +169,14 @@ class Roles(QWidget):
         }
         for name, offered in (options | others).items():
             self.fields[name].editor.set_options(offered, getattr(spec, name))
-        for name, ticked in (("covariates", spec.covariates), ("further", spec.mediator[1:])):
-            self.fields[name].editor.set_options(free, ticked, table.name_and_label)
-        if spec.subgroup or spec.active or spec.mediator[1:]:
+        for name in ("covariates", "auxiliary"):
+            ticked = getattr(spec, name)
+            offered = [each for each in columns if each in free or each in ticked]
+            self.fields[name].editor.set_options(offered, ticked, table.name_and_label)
+        self.mediator_types.offer(self._found["with_levels"], to_order := self._found.get("to_order"))
+        whose = f"The levels of {to_order}" if to_order and spec.mediator[1:] else "Its levels"
+        self.fields["mediator_order"].title.setText(f"{whose}, lowest first")
+        if spec.subgroup or spec.moderator or spec.active or spec.auxiliary:
             self.more.toggle.setChecked(True)
         if any(getattr(spec, role) for role in DESIGN_ROLES):
             self.design.toggle.setChecked(True)
@@ -179,7 +204,12 @@ class Roles(QWidget):
             "event": has_event(stated) if stated else len(found["event"]) == 2,
             "mediator_order": len(found["mediator_order"]) > 1,
             "active": len(found["control"]) > 2,
+            "auxiliary": found["has_blanks"] or applies["time"],
+            "bounds": not (several := len(spec.mediator) > 1),
         }
+        for name, wanted in (("mediator", not several), ("mediators", several), ("paths", several)):
+            self.fields[name].setVisible(wanted)
+        self.fields["mediator_time"].help.say(f"When {'the last was ' * several}measured, in Time's units.")
         for name, wanted in applies.items():
             needed = getattr(spec, name) not in (None, ()) or workspace.problem_with(name) or name == asked_for
             self.fields[name].setVisible(bool(wanted or needed))
