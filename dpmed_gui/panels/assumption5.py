@@ -5,6 +5,7 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, sentences, tables
 from dpmed.report.figures.model import Figure
 from dpmed_gui.panels.parts.fields import Field
+from dpmed_gui.panels.parts.one_at_a_time import one_at_a_time_button, why_not
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import SliderField, with_marker_at
@@ -48,9 +49,19 @@ class Assumption5Panel(ResultPage):
         )
         add(self.body, Card("", row(self.theta, self.sentence, gap=2 * MARGIN, stretches=(1, 2))))
         add(self.body, self.tabs, stretch=1)
+        self.separately = one_at_a_time_button(workspace)
+        add(self.ways_on, self.separately)
 
     def obstacle(self, result: Fitted) -> str:
-        return result.family.assumption5_obstacle
+        fit = self.workspace.fit
+        return result.family.assumption5_obstacle or (why_not("Assumption 5", [fit.trial]) if fit else "")
+
+    def refresh(self) -> None:
+        super().refresh()
+        result, fit = self.workspace.result, self.workspace.fit
+        suits = result is not None and not result.family.assumption5_obstacle
+        self.separately.setVisible(suits and fit is not None and fit.trial.several)
+        self.fit_chooser.refresh(wanted=suits and not (fit and fit.trial.several))  # another mediator may have an order
 
     def _moved_plot(self, result: Fitted, fit: Fit) -> Figure:
         """θ is the plot's axis, so only its marker moves."""

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from PySide6.QtWidgets import QBoxLayout
+
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import subgroup_name
@@ -14,32 +16,32 @@ from dpmed.report.figures.model import Figure
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts import pooling
-from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
+from dpmed.report.path_sentences import paths_sentence
+from dpmed_gui.panels.parts.controlled import ControlledView
+from dpmed_gui.panels.parts.moderation import ModerationView
+from dpmed_gui.panels.parts.paths import PathsView
+from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
 from dpmed_gui.widgets.combos import Combo
-from dpmed_gui.widgets.layouts import add, boxed, row
+from dpmed_gui.widgets.layouts import add, boxed, column, row
 from dpmed_gui.widgets.surfaces import Card, Notice
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workspace import Workspace
 
 DECOMPOSITIONS = {USUAL_EFFECTS: "NDE + NIE", OTHER_EFFECTS: "Total direct + pure indirect"}
 CURVES_INCHES = 3.7  # at half the page's width, the legend takes more lines
+NATURAL_TAB, MODERATOR_TAB, CONTROLLED_TAB = "Direct and indirect", "Along the moderator", "Controlled direct effect"
 LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
 
 
-def _among(result: Fitted, fit: Fit) -> str:
-    """A subgroup's answer must not be read as the trial's."""
-    return "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result.plan, fit.comparison)}. "
-
-
 def _answer(result: Fitted, fit: Fit) -> str:
-    return _among(result, fit) + sentences.answer_with_caution(fit)
+    return about_whom(result, fit) + sentences.answer_with_caution(fit)
 
 
 def _rough_answer(result: Fitted, fit: Fit) -> str:
     """The caution is about Monte Carlo error, which on few draws is not that of the result."""
-    return _among(result, fit) + sentences.answer(fit)
+    return about_whom(result, fit) + sentences.answer(fit)
 
 
 def _design(result: Fitted, fit: Fit) -> str | None:
@@ -49,6 +51,10 @@ def _design(result: Fitted, fit: Fit) -> str | None:
 
 def _links(result: Fitted, fit: Fit) -> Table | None:
     return tables.links(result, fit) if result.has_parameters else None
+
+
+def _mediator_links(result: Fitted, fit: Fit) -> Table | None:
+    return tables.mediator_links_table(result, fit) if fit.trial.several and fit.trial.ordered else None
 
 
 def _cluster_means(result: Fitted, fit: Fit) -> Figure | None:
@@ -69,7 +75,7 @@ class EffectsPanel(ResultPage):
         self.scale = Combo("Scale", fit_options=True)
         self.decomposition = Combo("Decomposition", DECOMPOSITIONS, fit_options=True)
         self.level = Combo("Interval level", fit_options=True)
-        self.scale.setToolTip("Show the effects as differences or as ratios")
+        self.scale.setToolTip("Show the effects as differences, in standard deviations or as ratios")
         self.decomposition.setToolTip("The two ways of splitting the total into a direct and an indirect effect")
         self.level.setToolTip("The probability that each credible interval holds")
         self.scale.edited.connect(lambda: workspace.edit(scale=self.scale.value()))
@@ -81,11 +87,13 @@ class EffectsPanel(ResultPage):
         add(self.top, self.summary, self.assumed)
 
         self.answer = Sentence(_answer, "lead", live=_rough_answer)
+        self.each = Sentence(lambda result, fit: paths_sentence(fit) or None, "lead", live=True)
         self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
         self.design = Sentence(_design, "muted", live=True)
         self.parts = Sentence(self._parts, live=True)
         self._split = Card("Own mediator and spillover", self.parts)
         self.design.hide()
+        self.each.hide()
         self.curves, self.through_time = (
             FigureCard(workspace, build, live=True, canvas=self.summary.canvas())
             for build in (_event_curves, self._through_time)
@@ -95,12 +103,15 @@ class EffectsPanel(ResultPage):
         self._by_grade = boxed(row(self.grades))
         self.table = TableCard(workspace, self._table, live=True)
         self.diagram = FigureCard(workspace, self._diagram, live=True, notes=False)
+        self._summary = row(self.diagram, self.table, gap=PAD)
+        self.paths = PathsView(workspace)
         self.forest = FigureCard(workspace, self._forest, live=True, notes=False)
         self.forest.shows_one_fit = False
         self.clusters, self.cluster_means = TableCard(workspace, tables.clusters), FigureCard(workspace, _cluster_means)
         self._designed = boxed(row(self.clusters, self.cluster_means, gap=PAD, stretches=(5, 4)))
         self.densities = FigureCard(workspace, lambda result, fit: figures.densities(fit, self._effects))
         curve = FigureCard(workspace, lambda result, fit: figures.outcome_curve(fit))
+        self._shapes = row(self.densities, curve, gap=PAD, stretches=(1, 1))
         self.subgroups = [
             TableCard(workspace, lambda result, fit: tables.subgroups(result) if result.spec.subgroup else None),
             TableCard(
@@ -109,20 +120,28 @@ class EffectsPanel(ResultPage):
         ]
         means = TableCard(workspace, lambda result, fit: tables.means(result, fit))
         histogram = FigureCard(workspace, lambda result, fit: figures.histogram(fit))
-        add(
-            self.body,
-            Card("", self.answer, self.links, self.design),
+        natural = column(
+            Card("", self.answer, self.each, self.links, self.design),
             self._in_time,
             self._by_grade,
-            row(self.table, self.diagram, gap=PAD, stretches=(5, 4)),
+            self._summary,
             self._split,
+            self.paths,
             self.forest,
             *self.subgroups,
             self._designed,
+            self._shapes,
+            TableCard(workspace, _links),
+            TableCard(workspace, _mediator_links),
+            means,
+            histogram,
+            gap=PAD,
         )
-        add(self.body, row(self.densities, curve, gap=PAD, stretches=(1, 1)), stretch=2)
-        add(self.body, TableCard(workspace, _links), means)
-        add(self.body, histogram, stretch=1)
+        self.moderation, self.controlled = ModerationView(workspace), ControlledView(self)
+        self.tabs = self.tabbed(
+            {NATURAL_TAB: [natural], MODERATOR_TAB: [self.moderation, None], CONTROLLED_TAB: [self.controlled, None]}
+        )
+        add(self.body, self.tabs, stretch=1)
         workspace.result_changed.connect(self._show_controls)
         self._show_controls()
         self.summary.refresh()
@@ -137,6 +156,18 @@ class EffectsPanel(ResultPage):
         self._designed.setVisible(fit.trial.is_designed)
         self.table.said_elsewhere = self._parts(result, fit)
         self._split.setVisible(bool(self.table.said_elsewhere))
+        self.paths.setVisible(fit.trial.several)
+        self._arrange(wide=not fit.trial.has_one_scale)
+        self.tabs.offer(MODERATOR_TAB, bool(result.spec.moderator))
+
+    def _arrange(self, wide: bool) -> None:
+        """Figures of several mediators or levels need the page's width."""
+        direction = QBoxLayout.Direction
+        self._summary.setDirection(direction.TopToBottom if wide else direction.RightToLeft)
+        self._shapes.setDirection(direction.TopToBottom if wide else direction.LeftToRight)
+        for layout, stretches in ((self._summary, (4, 5)), (self._shapes, (1, 1))):
+            for place, stretch in enumerate(stretches):
+                layout.setStretch(place, 0 if wide else stretch)
 
     def _parts(self, result: Fitted, fit: Fit) -> str:
         return design_sentences.parts_of_indirect(fit.trial) if self._effects == USUAL_EFFECTS else ""

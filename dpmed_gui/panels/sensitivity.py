@@ -23,6 +23,7 @@ from dpmed.report.names import EFFECTS
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING, assumes_tilt, tilt_of
 from dpmed.spec import Spec
 from dpmed_gui.panels.parts.fields import Field
+from dpmed_gui.panels.parts.one_at_a_time import one_at_a_time_button, why_not
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import SliderField, shown_default, spans_for
@@ -44,6 +45,7 @@ SLIDERS = {
 RATIOS = {"risk": "A risk ratio", "odds": "An odds ratio"}
 AGAINST = {"rho": "against ρ", "epsilon": "against ε"}
 HIDDEN_TAB, ARTICLE_TAB, MISSING_TAB = "Hidden cause", "Article’s curve", "Missing outcomes"
+ARTICLE_TABS = (ARTICLE_TAB, "Map", "Joint distribution", "Grid")
 
 
 def _claim(result: Fitted, fit: Fit) -> str:
@@ -54,9 +56,14 @@ def _claim(result: Fitted, fit: Fit) -> str:
     return " ".join(filter(None, said))
 
 
+def _effects(result: Fitted, fit: Fit) -> model.Figure:
+    return figures.paths_figure(fit) if fit.trial.several else figures.forest(fit)
+
+
 def _over_ranges(result: Fitted, fit: Fit) -> model.Figure:
     """Over the ranges chosen or, for a setting that has none, over its usual one."""
-    spans, names = spans_for(fit), (tilt_of(fit.trial).name, "epsilon", "rho")
+    spans = spans_for(fit)
+    names = (tilt_of(fit.trial).name, "epsilon", "rho") if fit.trial.has_one_scale else (CONFOUNDING.name,)
     chosen = any(isinstance(getattr(fit.spec, name), tuple) for name in SLIDERS)
     ranges: dict[str, Any] = {} if chosen else NO_CONFOUNDING | {name: spans[name].usual_range for name in names}
     hint = "" if chosen else " These are the usual ranges: tick Range beside a slider to set your own."
@@ -95,14 +102,17 @@ class SensitivityPanel(ResultPage):
         ]
         self.reset_button = button("Reset", self._reset, kind="link")
         leading, *others = self.sliders.values()
-        confounding, article = Card("Assumptions", leading), Card("The article’s account", *others, self._tilt_fold)
+        self.confounded = Field(workspace, "confounded", "It acts on", Combo("The confounded mediator"), "")
+        self.no_tilt, self.separately = Label(), one_at_a_time_button(workspace)
+        confounding = Card("Assumptions", leading, self.confounded)
+        article = Card("The article’s account", *others, self._tilt_fold, self.no_tilt, self.separately)
         confounding.header.addWidget(self.reset_button)
         self._shift_help = Label(kind="hint")
         missing = Card("", row(*self.shifts, gap=MARGIN, stretches=(1, 1)), self._shift_help)
         article.body.setSpacing(GAP + SMALL)
         self.claim = Sentence(_claim, live=True)
         self.add_side_column(22, confounding, Card("What this claims", self.claim), article)
-        self.forest = FigureCard(workspace, lambda result, fit: figures.forest(fit), live=True, notes=False)
+        self.forest = FigureCard(workspace, _effects, live=True, notes=False)
         self.caveat = Label(kind="muted")
         self.curve = FigureCard(workspace, self._curve, live=self._rough_curve)
         self.tipping = Sentence(lambda result, fit: sentences.tipping(fit, self._tipping_points(fit)))
@@ -144,16 +154,24 @@ class SensitivityPanel(ResultPage):
     def prepare(self, result: Fitted, fit: Fit) -> None:
         trial, spans = fit.trial, spans_for(fit)
         self.caveat.say(sensitivity_caveat(trial))
+        self.no_tilt.say(no_tilt := why_not(tilt_of(trial).symbol, [each.trial for each in result.plan.comparisons]))
+        self.separately.setVisible(trial.several)
+        labels = {each.name: each.label for each in trial.listed_mediators}
+        self.confounded.editor.set_options({None: "Each mediator at once", **labels}, result.spec.confounded)
+        self.confounded.help.say(sentences.correlation_note(trial))
+        self.confounded.setVisible(trial.several)
         for name, field in self.sliders.items():
-            field.setVisible(name in spans)
+            field.setVisible(name == CONFOUNDING.name if no_tilt else name in spans)
             if name in spans:
                 field.set_span(spans[name])
         self.sliders[CONFOUNDING.name].setEnabled(result.has_parameters)
-        self._tilt_fold.setVisible(tilt_of(trial).logarithmic)
+        self._tilt_fold.setVisible(tilt_of(trial).logarithmic and not no_tilt)
         for arm, field in enumerate(self.shifts):
             field.set_span(spans["missing_shift"])
             field.title.setText(f"Shift in {arm_name(trial, arm)}")
         self._shift_help.setText(f"How far the missing outcomes lie from those seen, in {trial.family.shift_unit}.")
+        for title in ARTICLE_TABS:
+            self.tabs.offer(title, not no_tilt)
         self.tabs.offer(MISSING_TAB, result.has_missing_outcomes or any(result.spec.missing_shift))
 
     def _read(self, name: str, spec: Spec) -> Any:
@@ -195,7 +213,7 @@ class SensitivityPanel(ResultPage):
         return {"missing_shift": tuple(shifts)}
 
     def _reset(self) -> None:
-        self.workspace.reset(*SLIDERS, "tilt", "missing_shift")
+        self.workspace.reset(*SLIDERS, "confounded", "tilt", "missing_shift")
 
     def _choose_map(self) -> None:
         self._map_of = {"effect": self._map_effect.value(), "against": self._map_against.value()}
@@ -226,7 +244,7 @@ class SensitivityPanel(ResultPage):
 
 def _tipping_key(fit: Fit) -> tuple[object, ...]:
     """Tipping points do not depend on c, χ or δ, so they are kept while those move."""
-    return fit.trial.family, fit.comparison, fit.spec.replace(**NO_CONFOUNDING)
+    return fit.trial.family, fit.comparison, fit.spec.replace(**NO_CONFOUNDING, **defaults_of("confounded", "fixed_at"))
 
 
 def _shift(arm: int, spec: Spec) -> float:

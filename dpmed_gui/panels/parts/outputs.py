@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.names import subgroup_name
 from dpmed.errors import InputError
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
@@ -17,13 +18,18 @@ from dpmed_gui.panels.parts.sharing import Sharing
 from dpmed_gui.plots.canvas import Canvas
 from dpmed_gui.widgets.basics import Label, show_if, tool_button
 from dpmed_gui.widgets.layouts import add, column
-from dpmed_gui.widgets.surfaces import Card
+from dpmed_gui.widgets.surfaces import Card, Notice
 from dpmed_gui.widgets.table_view import TableView
 from dpmed_gui.widgets.veil import Veil
 from dpmed_gui.workspace import Workspace
 
 Builder = Callable[[Fitted, Fit], Any]
 _made = count()
+
+
+def about_whom(result: Fitted, fit: Fit) -> str:
+    """Begins a sentence, since a subgroup's answer must not be read as the trial's."""
+    return "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result.plan, fit.comparison)}. "
 
 
 class Output(QWidget):
@@ -89,6 +95,21 @@ class Sentence(Output):
 
     def _show(self, value: Any) -> None:
         self.label.setText(str(value))
+
+
+class Caution(Output):
+    def __init__(self, build: Builder, *, live: Builder | bool = False) -> None:
+        super().__init__(build, live=live)
+        self.notice = Notice()
+        self.setLayout(column(self.notice))
+
+    def wait(self, blank: bool) -> None:
+        super().wait(blank)
+        if blank:
+            self.notice.say("")
+
+    def _show(self, value: Any) -> None:
+        self.notice.say(str(value), "warning")
 
 
 class _SharedCard(Output):

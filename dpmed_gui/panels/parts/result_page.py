@@ -51,11 +51,17 @@ class ResultPage(Page):
         self._absent = Label(kind="lead")
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._run_button = button("Run", lambda: workspace.command_wanted.emit("Run"), "play", "primary")
-        self._empty = boxed(column(None, self._absent, row(None, self._run_button, None), None, gap=PAD, margin=60))
+        self.ways_on = row(self._run_button)  # from a page that has nothing to show
+        self._empty = boxed(column(None, self._absent, row(None, self.ways_on, None), None, gap=PAD, margin=60))
         self.frame.addWidget(self._empty, 1)
         self._exact, self._rough = Task(self), Task(self)
         self._subject: object = None
         workspace.result_changed.connect(self.refresh)
+        workspace.runner.changed.connect(self._follow_run)
+
+    def _follow_run(self) -> None:
+        if self.workspace.result is None:
+            self.refresh()
 
     def tabbed(self, pages: dict[str, list[Part]]) -> Tabs:
         tabs = Tabs(pages)
@@ -83,9 +89,10 @@ class ResultPage(Page):
         if not self.isVisible():
             return
         result, fit = self.workspace.result, self.workspace.fit
-        obstacle = self.obstacle(result) if result else "There is no result yet."
+        running = self.workspace.runner.running
+        obstacle = self.obstacle(result) if result else "Sampling…" if running else "There is no result yet."
         self._absent.setText(obstacle)
-        self._run_button.setVisible(result is None)
+        self._run_button.setVisible(result is None and not running)
         self._empty.setVisible(bool(obstacle))
         self.content.setVisible(not obstacle)
         self.fit_chooser.refresh(wanted=not obstacle)

@@ -47,7 +47,7 @@ class SliderField(Field):
 
 def shown_default(name: str, spec: Spec, fit: Fit | None) -> Any:
     """ε or ρ. Its default depends on the fit, and is rounded only on its way to the box."""
-    if (given := getattr(spec, name)) is not None or fit is None:
+    if (given := getattr(spec, name)) is not None or fit is None or not fit.trial.has_one_scale:
         return given or 0.0
     value = getattr(fit.worlds, name)(spec)
     return round(value, significant_decimals(value, 3))
@@ -55,14 +55,16 @@ def shown_default(name: str, spec: Spec, fit: Fit | None) -> Any:
 
 def spans_for(fit: Fit) -> dict[str, Span]:
     trial, tilt, worlds = fit.trial, tilt_of(fit.trial), fit.worlds
-    mediator, reach, shift = worlds.residual_sd or 1.0, tilt.reach(trial)[0], trial.family.shift_reach(trial)[0]
+    reach, shift = tilt.reach(trial)[0], trial.family.shift_reach(trial)[0]
     decimals, rho = significant_decimals(trial.family.unit(trial), 3), worlds.rho_given_covariates
-    return {
-        "confounding": Span(-0.9, 0.9, usual_range=(-0.3, 0.3)),
+    spans = {"confounding": Span(-0.9, 0.9, usual_range=(-0.3, 0.3)), "missing_shift": Span(-shift, shift, decimals)}
+    if not trial.has_one_scale:
+        return spans
+    mediator = worlds.residual_sd or 1.0
+    return spans | {
         tilt.name: Span(tilt.at(-reach), tilt.at(reach), decimals, tilt.logarithmic, tilt.usual_range(trial)),
         "epsilon": Span(0, 2 * mediator, significant_decimals(mediator, 3), usual_range=(mediator / 4, mediator)),
         "rho": Span(rho(-0.95), rho(0.95), 3 if worlds.explained else 2, usual_range=(rho(0), rho(0.7))),
-        "missing_shift": Span(-shift, shift, decimals),
     }
 
 
