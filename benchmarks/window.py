@@ -1,6 +1,6 @@
 """How the window feels: start-up, stalls of the UI thread, Stop, sliders, the horizon, and memory over many analyses.
 
-python -m benchmarks.window [first-launch] [use] [horizon] [many-analyses]
+python -m benchmarks.window [first-launch] [use] [horizon] [mediators] [many-analyses]
 
 Each session is a process that starts as `dpmed-gui` does. It needs a display (try xvfb-run) and Linux, for the
 empty cache folder and the counts of memory and threads. A stall is the longest gap between beats of a 1 ms timer.
@@ -248,6 +248,32 @@ def horizon(session: Session) -> None:
     session.drag_horizon("the restricted mean")
 
 
+def mediators(session: Session) -> None:
+    """The sliders of the four-way split and of c, on 1,000 people."""
+    import numpy as np
+
+    from benchmarks.designs.several import DESIGNS
+
+    window = session.window
+    session.until(lambda: window.ready)
+    for name in ("fixed_mediator", "parallel", "six_inert", "several_times"):
+        design, path = DESIGNS[name], session.folder / f"{name}.csv"
+        design.trial(np.random.default_rng(0), 1000).to_csv(path, index=False)
+        with session.watching(f"opening and running {name}"):
+            session.open(path)
+            session.workspace.edit(**design.settings, seed=1)
+            session.run()
+        effects, sensitivity = window.panel("Effects"), window.panel("Sensitivity")
+        with session.watching("showing the four-way split"):
+            effects.tabs.choose("Controlled direct effect")
+        session.drag("Effects", effects.controlled.values.sliders[0], effects.controlled.split)
+        effects.tabs.bar.setCurrentIndex(0)
+        with session.watching("showing Sensitivity"):
+            window.show_step("Sensitivity")
+            session.workspace.edit(confounded=session.workspace.spec.mediator[0] if name != "fixed_mediator" else None)
+        session.drag("Sensitivity", sensitivity.sliders["confounding"], sensitivity.forest)
+
+
 def many_analyses(session: Session) -> None:
     session.run_example()
     steps = ("Effects", "Sensitivity", "Assumption 5", "Model")
@@ -267,6 +293,7 @@ SESSIONS = {
     "first-launch": first_launch,
     "use": use,
     "horizon": horizon,
+    "mediators": mediators,
     "many-analyses": many_analyses,
 }
 
@@ -282,7 +309,8 @@ def main(names: list[str]) -> None:
     from dpmed.example import simulate_trial
 
     compile_kernels()
-    compile_family("time_to_event")
+    for family in ("numeric", "time_to_event"):
+        compile_family(family)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         seconds = median(float(in_new_process("start-up", folder)) for _ in range(LAUNCHES))

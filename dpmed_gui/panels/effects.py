@@ -157,6 +157,7 @@ class EffectsPanel(ResultPage):
         self.table.said_elsewhere = self._parts(result, fit)
         self._split.setVisible(bool(self.table.said_elsewhere))
         self.paths.setVisible(fit.trial.several)
+        self.controlled.prepare(fit)
         self._arrange(wide=not fit.trial.has_one_scale)
         self.tabs.offer(MODERATOR_TAB, bool(result.spec.moderator))
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QListWidget, QSlider, QTabBar
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QListWidget, QMenu, QSlider, QTabBar
 
 import dpmed
 from dpmed.example import simulate_trial
@@ -43,8 +43,14 @@ DESIGNS = {
     "weighted": {"cluster": "ward", "weights": "stands_for"},
     "imputed": {"imputation": "_Imputation_"},
 }
-CASES = [(kind, "simple") for kind in ("binary", *KINDS, "time_to_event")]
-CASES += [("binary", "weighted"), ("time_to_event", "clustered"), ("binary", "imputed")]
+ROLES = {
+    "one": {},
+    "parallel": {"mediator": ("days_monitored", "travel"), "categorical": ("travel",), "moderator": "baseline_bmi"},
+    "ordered": {"mediator": ("meetings", "days_monitored"), "paths": "ordered", "auxiliary": ("visits",)},
+}
+CASES = [(kind, "simple", "one") for kind in ("binary", *KINDS, "time_to_event")]
+CASES += [("binary", "weighted", "one"), ("time_to_event", "clustered", "one"), ("binary", "imputed", "one")]
+CASES += [("binary", "simple", "parallel"), ("ordinal", "clustered", "ordered")]
 
 
 def _with_design(frame, design, rng):
@@ -69,6 +75,7 @@ def trial_file(tmp_path, design):
     frame["region"] = np.resize(["North", "South"], len(frame))
     frame["grade"] = rng.choice(KINDS["ordinal"]["outcome_order"], len(frame))
     frame["band"] = pd.cut(frame["days_monitored"], 3, labels=["low", "mid", "high"])
+    frame["travel"], frame["meetings"] = np.resize(["Bus", "Car", "Walk"], len(frame)), np.arange(len(frame)) % 17
     _with_design(frame, design, rng).to_csv(tmp_path / "t.csv", index=False)
     return tmp_path / "t.csv"
 
@@ -98,15 +105,15 @@ def _use(control, rng, user):
         control.click()
 
 
-@pytest.mark.parametrize(("seed", "kind", "design"), [(seed, *case) for seed, case in enumerate(CASES)])
-def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind, design):
+@pytest.mark.parametrize(("seed", "kind", "design", "roles"), [(seed, *case) for seed, case in enumerate(CASES)])
+def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind, design, roles):
     rng, workspace = random.Random(seed), window.workspace
     monkeypatch.setattr(dialogs, "choose_to_save", lambda _, title, name, kinds: tmp_path / f"out.{next(iter(kinds))}")
     window.files.open(trial_file)
     settle()
     sound = dict(workspace.spec) | {"control": "Newsletter", "event": "Yes", "draws": 30, "warmup": 10, "chains": 2}
     sound |= {"outcome_type": kind, "outcome": "kept_weight_off", "mediator": "days_monitored", "time": None}
-    sound |= KINDS[kind] | DESIGNS[design]
+    sound |= KINDS[kind] | DESIGNS[design] | ROLES[roles]
     for turn in range(ACTIONS):
         if turn % 50 == 0:  # random settings are mostly refused, so begin again from some that run
             while workspace.problem and workspace.can_undo:
@@ -126,6 +133,9 @@ def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tm
             if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
                 _use(rng.choice(usable), rng, user)
         qtbot.wait(rng.choice([1, 1, 25]))
+        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+            menu.close()
+            rng.choice(menu.actions()).trigger()
         if dialog := QApplication.activeModalWidget():
             dialog.reject()
     workspace.runner.stop()

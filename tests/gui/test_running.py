@@ -90,7 +90,7 @@ def test_opening_other_data_in_mid_run_drops_the_run(in_mid_run, answers, settle
 
 
 def test_each_comparison_has_its_picture_and_its_traces(example, user, settle):
-    example.workspace.edit(mediator=("days_monitored", "age"), bounds=None, draws=50)
+    example.workspace.edit(mediator=("days_monitored", "age"), paths="separate", bounds=None, draws=50)
     settle()
     picture = user.go(example, "Model").picture
     settle()

@@ -13,6 +13,7 @@ from dpmed_gui.panels.parts.outputs import Builder, Caution, FigureCard, Sentenc
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import with_marker_at
 from dpmed_gui.widgets.basics import button
+from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import column, row
 from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.widgets.theme import PAD
@@ -40,23 +41,33 @@ def _in_words(result: Fitted, fit: Fit) -> str:
 class ControlledView(QWidget):
     def __init__(self, page: ResultPage) -> None:
         super().__init__()
-        workspace = page.workspace
+        self._page, self._place, workspace = page, 0, page.workspace
         self.values, self.flag = FixedValues(page), Caution(_flag, live=True)
         self.sentence = Sentence(_compiled(_in_words), "lead", live=True)
         self.table = TableCard(workspace, _compiled(tables.controlled_table), live=True)
         self.split = FigureCard(workspace, _compiled(lambda result, fit: figures.controlled_figure(fit)), live=True)
-        self.curve = FigureCard(workspace, _compiled(self._curve), live=self._moved_curve)
+        self.curve = FigureCard(workspace, _compiled(self._curve), live=True)
+        self.along = Combo("The mediator along which it is drawn", fit_options=True)
+        self.along.setMaximumWidth(160)
+        self.along.edited.connect(lambda: self._draw_along(self.along.value()))
+        self.values.touched.connect(self._draw_along)
+        self.curve.card.header.insertWidget(1, self.along)
         self.reset_button = button("Reset", lambda: workspace.reset("fixed_at"), kind="link")
         controls = Card("Fix everyone at", self.values, None)
         controls.header.addWidget(self.reset_button)
         top = row(controls, Card("", self.sentence, self.flag, None), gap=PAD, stretches=(2, 3))
         self.setLayout(column(top, row(self.split, self.curve, gap=PAD, stretches=(1, 1)), self.table, gap=PAD))
 
-    def _curve(self, result: Fitted, fit: Fit) -> Figure | None:
-        return figures.controlled_curve_figure(fit)
+    def prepare(self, fit: Fit) -> None:
+        labels = {each.place: each.label for each in fit.trial.listed_mediators}
+        self.along.set_options(labels, self._place if self._place in labels else next(iter(labels)))
+        self.along.setVisible(fit.trial.several)
 
-    def _moved_curve(self, result: Fitted, fit: Fit) -> Figure | None:
-        """The fixed value is the curve's axis, so only its marker moves."""
-        if not isinstance(shown := self.curve.value, Figure):
-            return None
-        return with_marker_at(shown, float(*fixed_labels(fit).values()))
+    def _draw_along(self, place: int) -> None:
+        if place != self._place:
+            self._place = place
+            self._page.rebuild(self.curve)
+
+    def _curve(self, result: Fitted, fit: Fit) -> Figure:
+        name = next((each.name for each in fit.trial.mediators if each.place == self._place), None)
+        return figures.controlled_curve_figure(fit, name)

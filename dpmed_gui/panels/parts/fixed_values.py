@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple
 
+from PySide6.QtCore import Signal
+
 from dpmed.analysis.controlled import fixed_labels
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
@@ -30,7 +32,7 @@ class Choices(NamedTuple):
 
 
 def _values_of(mediator: Mediator) -> Span | list[str]:
-    if mediator.levels or len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS and mediator.lattice.exact.all():
+    if mediator.levels or len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS and mediator.lattice.single.all():
         return [label_at(mediator, value) for value in mediator.lattice.values]
     seen = mediator.values[mediator.seen]
     decimals = 0 if (seen == seen.round()).all() else significant_decimals(mediator.sd, 3)
@@ -46,6 +48,8 @@ def _choices(result: Fitted, fit: Fit) -> Choices:
 
 class FixedValues(Output):
     """It never fades, since it is what is being dragged."""
+
+    touched = Signal(int)  # with the mediator's place
 
     def __init__(self, page: ResultPage) -> None:
         super().__init__(_choices)
@@ -90,6 +94,9 @@ class FixedValues(Output):
         self.lists[place] = Field(
             self._workspace, "fixed_at", "", Combo(""), "", read=partial(self._read, place, False), write=write
         )
+        slider = self.sliders[place].slider
+        for signal in (slider.tracks[0].sliderPressed, slider.edited, self.lists[place].editor.edited):
+            signal.connect(lambda: self.touched.emit(place))
         self._fields.addWidget(self.sliders[place])
         self._fields.addWidget(self.lists[place])
         order_tab_stops(self._page)
