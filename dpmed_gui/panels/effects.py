@@ -6,21 +6,20 @@ from PySide6.QtWidgets import QBoxLayout
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import subgroup_name
 from dpmed.estimands.natural import OTHER_EFFECTS, PROPORTION, USUAL_EFFECTS
 from dpmed.numbers import level_text
 from dpmed.outcomes import Ordinal
 from dpmed.report import design_sentences, figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
+from dpmed.report.path_sentences import paths_sentence
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts import pooling
-from dpmed.report.path_sentences import paths_sentence
 from dpmed_gui.panels.parts.controlled import ControlledView
 from dpmed_gui.panels.parts.moderation import ModerationView
-from dpmed_gui.panels.parts.paths import PathsView
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom
+from dpmed_gui.panels.parts.paths import PathsView
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
 from dpmed_gui.widgets.combos import Combo

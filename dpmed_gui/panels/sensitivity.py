@@ -156,8 +156,9 @@ class SensitivityPanel(ResultPage):
         self.caveat.say(sensitivity_caveat(trial))
         self.no_tilt.say(no_tilt := why_not(tilt_of(trial).symbol, [each.trial for each in result.plan.comparisons]))
         self.separately.setVisible(trial.several)
-        labels = {each.name: each.label for each in trial.listed_mediators}
-        self.confounded.editor.set_options({None: "Each mediator at once", **labels}, result.spec.confounded)
+        labels: dict[str | None, str] = {None: "Each mediator at once"}
+        labels |= {each.name: each.label for each in trial.listed_mediators}
+        self.confounded.editor.set_options(labels, result.spec.confounded)
         self.confounded.help.say(sentences.correlation_note(trial))
         self.confounded.setVisible(trial.several)
         for name, field in self.sliders.items():

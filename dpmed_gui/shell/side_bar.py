@@ -14,7 +14,11 @@ from dpmed_gui.workspace import Workspace
 
 WIDTH_IN_LINES = 14
 ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups", "Design")
-SEVERAL = {"parallel": "Mediators, in parallel", "ordered": "Mediators, in order", "separate": "Mediators, one at a time"}
+SEVERAL = {
+    "parallel": "Mediators, in parallel",
+    "ordered": "Mediators, in order",
+    "separate": "Mediators, one at a time",
+}
 BY = {"subgroup": "subgroups", "moderator": "moderator"}
 DESIGN = {"cluster": "clusters", "weights": "weights", "imputation": "imputations"}  # on one line, for a small screen
 

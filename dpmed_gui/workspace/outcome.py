@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dpmed.errors import InputError
-from dpmed.spec import Sensitivity, Spec
+from dpmed.spec import Spec
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed.wording import listed
 from dpmed_gui.workspace.settings import defaults_of
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from dpmed.analysis.plan import Plan
     from dpmed.outcomes import Family
 
-SPOKEN = {"chi": "χ", "delta": "δ", "confounding": "c", "missing_shift": "the shift of missing outcomes", "confounded": "the choice of the confounded mediator", "fixed_at": "the fixed values"}
+SPOKEN = {
+    "chi": "χ",
+    "delta": "δ",
+    "confounding": "c",
+    "missing_shift": "the shift of missing outcomes",
+    "confounded": "the choice of the confounded mediator",
+    "fixed_at": "the fixed values",
+}
 
 
 def stated_family(spec: Spec) -> Family | None:

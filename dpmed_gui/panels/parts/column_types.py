@@ -120,4 +120,6 @@ class MediatorTypes(_Types):
         return {each.name: "unordered" if each.unordered else "ordered" for each in mediators}
 
     def _changes(self, name: str, chosen: str | None) -> dict[str, Any]:
-        return super()._changes(name, chosen) | defaults_of(*["mediator_order"] * bool(chosen and name == self._in_order))
+        return super()._changes(name, chosen) | defaults_of(
+            *["mediator_order"] * bool(chosen and name == self._in_order)
+        )

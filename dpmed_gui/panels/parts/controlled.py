@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dpmed.analysis.controlled import extrapolation_warnings, fixed_labels
+from dpmed.analysis.controlled import extrapolation_warnings
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, tables
@@ -11,7 +11,6 @@ from dpmed.report.path_sentences import controlled_sentence
 from dpmed_gui.panels.parts.fixed_values import FixedValues
 from dpmed_gui.panels.parts.outputs import Builder, Caution, FigureCard, Sentence, TableCard, about_whom
 from dpmed_gui.panels.parts.result_page import ResultPage
-from dpmed_gui.panels.parts.sliders import with_marker_at
 from dpmed_gui.widgets.basics import button
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import column, row

@@ -32,7 +32,7 @@ class Choices(NamedTuple):
 
 
 def _values_of(mediator: Mediator) -> Span | list[str]:
-    if mediator.levels or len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS and mediator.lattice.single.all():
+    if mediator.levels or (len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS and mediator.lattice.single.all()):
         return [label_at(mediator, value) for value in mediator.lattice.values]
     seen = mediator.values[mediator.seen]
     decimals = 0 if (seen == seen.round()).all() else significant_decimals(mediator.sd, 3)

@@ -2,13 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from dpmed.analysis.fit import Fit
-from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, tables
-from dpmed.report.path_sentences import moderation_sentence
-from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom
+from dpmed_gui.panels.parts.outputs import FigureCard, TableCard
 from dpmed_gui.widgets.layouts import column
-from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workspace import Workspace
 
@@ -20,5 +16,3 @@ class PathsView(QWidget):
         self.figure = FigureCard(workspace, lambda result, fit: figures.paths_figure(fit), live=True, notes=False)
         self.differences = TableCard(workspace, tables.path_differences_table, live=True)
         self.setLayout(column(self.table, self.figure, self.differences, gap=PAD))
-
-

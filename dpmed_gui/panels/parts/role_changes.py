@@ -34,7 +34,9 @@ COLUMN_ROLES = {
     "time": ColumnRole("Time", "time", "From randomisation to the end of follow-up."),
     "exposure": ColumnRole("Exposure", "exposure", "How long each person was observed, if that differs.", True),
     "subgroup": ColumnRole("Subgroups", "subgroup", optional=True),
-    "moderator": ColumnRole("Numeric moderator", "moderator", "A baseline amount, such as age, along which the effects may change.", True),
+    "moderator": ColumnRole(
+        "Numeric moderator", "moderator", "A baseline amount, such as age, along which the effects may change.", True
+    ),
     "cluster": ColumnRole("Cluster", "cluster", "The clinic, class or group; in a crossover, the person.", True),
     "weights": ColumnRole("Sampling weight", "weight", "To stand for a population. Not a count of people.", True),
     "imputation": ColumnRole("Imputation", "imputation", "Numbers the stacked, imputed sets. Set 0 is left out.", True),

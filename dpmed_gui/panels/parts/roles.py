@@ -10,13 +10,17 @@ from dpmed_gui.panels.parts.column_types import CovariateTypes, MediatorTypes
 from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.panels.parts.mediators import Additions, PathsField
 from dpmed_gui.panels.parts.role_changes import (
-    AUXILIARY, AUXILIARY_HELP, BESIDE_COVARIATES, NOTHING_FOUND, free_columns, with_mediators,
+    AUXILIARY,
+    AUXILIARY_HELP,
     COLUMN_ROLES,
+    NOTHING_FOUND,
     SUGGESTIONS,
     column_of,
+    free_columns,
     look_up,
     with_column,
     with_list,
+    with_mediators,
 )
 from dpmed_gui.panels.parts.suggested import SuggestedRoles
 from dpmed_gui.widgets.basics import show_if
