@@ -176,13 +176,13 @@ def test_a_fixed_value_is_followed_flagged_and_never_given_to_another_mediator(r
     settle()
     view, field = effects.controlled, effects.controlled.values.sliders[0]
     usual, track = view.sentence.label.text(), field.slider.tracks[0]
-    assert not view.flag.isVisible()
+    assert not view.flag.notice.isVisible()
     track.setSliderDown(True)
     track.setValue(track.maximum())
     settle()
     assert (workspace.spec.fixed_at, view.split.copy_button.isEnabled()) == ((), False)
     assert view.sentence.label.text() != usual
-    assert view.flag.isVisible()
+    assert view.flag.notice.isVisible()
     track.setSliderDown(False)
     settle()
     assert float(workspace.spec.fixed_at[0]) == workspace.table.frame["w2"].max()

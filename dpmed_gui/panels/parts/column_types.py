@@ -103,7 +103,7 @@ class MediatorTypes(_Types):
     _in_order: str | None = None
 
     def __init__(self, workspace: Workspace) -> None:
-        help_text = "The means of travel is nominal: its levels have no order."
+        help_text = "Nominal levels, such as ways to travel, have no order."
         super().__init__(workspace, "Ordered or unordered (nominal)", help_text, {"categorical": "Unordered"})
 
     def offer(self, with_levels: Sequence[str], in_order: str | None) -> None:

@@ -28,13 +28,13 @@ def _compiled(build: Builder) -> Builder:
     return once_compiled
 
 
-def _flag(result: Fitted, fit: Fit) -> str | None:
-    return " ".join(extrapolation_warnings(fit)) or None
+def _flag(result: Fitted, fit: Fit) -> str:
+    return " ".join(extrapolation_warnings(fit))
 
 
 def _in_words(result: Fitted, fit: Fit) -> str:
     """The flag has a place of its own."""
-    return about_whom(result, fit) + controlled_sentence(fit).removesuffix(_flag(result, fit) or "").rstrip()
+    return about_whom(result, fit) + controlled_sentence(fit).removesuffix(_flag(result, fit)).rstrip()
 
 
 class ControlledView(QWidget):

@@ -58,7 +58,9 @@ class Addition(NamedTuple):
 ADDITIONS = {
     "Further mediators": Addition("Each gets its own indirect effect, beside the joint one.", _beside),
     "The mediator at several visits": Addition(
-        "Tick its other visits. They become mediators in order, so check that the earliest is first.", _as_visits
+        "Tick its other visits after randomisation; the baseline is a covariate. They become mediators in order, so "
+        "check that the earliest is first.",
+        _as_visits,
     ),
     "A confounder that the treatment affects": Addition(
         "It cannot be a covariate, since adjusting for it would hide part of the effect. It becomes an earlier "

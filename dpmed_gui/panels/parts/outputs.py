@@ -98,10 +98,13 @@ class Sentence(Output):
 
 
 class Caution(Output):
+    """Its text may be empty. It then keeps a sliver of room, since only what can be seen follows a drag."""
+
     def __init__(self, build: Builder, *, live: Builder | bool = False) -> None:
         super().__init__(build, live=live)
         self.notice = Notice()
-        self.setLayout(column(self.notice))
+        self.setLayout(layout := column(self.notice))
+        layout.setContentsMargins(0, 1, 0, 0)
 
     def wait(self, blank: bool) -> None:
         super().wait(blank)

@@ -84,7 +84,7 @@ def look_up(table: Table, spec: Spec) -> dict[str, Any]:
         found[field] = _levels(table, getattr(spec, role))
         found["suggested"][field] = suggest(table, getattr(spec, role)) if found[field] else None
     found["with_levels"] = [name for name in spec.mediator if 2 < len(_levels(table, name)) <= MOST_UNORDERED_LEVELS]
-    found["has_blanks"] = bool(table.frame.filter([*spec.mediator, spec.outcome]).isna().any(axis=None))
+    found["has_blanks"] = bool(table.frame.filter(items=[*spec.mediator, spec.outcome]).isna().any(axis=None))
     return found
 
 
