@@ -156,7 +156,7 @@ class SensitivityPanel(ResultPage):
         self.caveat.say(sensitivity_caveat(trial))
         self.no_tilt.say(no_tilt := why_not(tilt_of(trial).symbol, [each.trial for each in result.plan.comparisons]))
         self.separately.setVisible(trial.several)
-        labels: dict[str | None, str] = {None: "Each mediator at once"}
+        labels: dict[str | None, str] = {None: "Every mediator at once"}
         labels |= {each.name: each.label for each in trial.listed_mediators}
         self.confounded.editor.set_options(labels, result.spec.confounded)
         self.confounded.help.say(sentences.correlation_note(trial))

@@ -121,9 +121,10 @@ def test_tab_goes_through_the_roles_in_order(example, qtbot, settle):
     settle()
     example.panel("Data").roles.fields["treatment"].editor.setFocus()
     visited = []
-    for _ in range(6):
+    for _ in range(7):
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         visited.append(QApplication.focusWidget().accessibleName())
+    assert visited.pop(1).startswith("Add mediators")
     assert visited == ["Control", "Mediator", "Kind of outcome", "Outcome", "Event", "Covariates"]
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Space)

@@ -48,8 +48,8 @@ def test_the_builder_opens_from_a_stop(opened, user, settle):
 
 
 def test_an_order_is_asked_for_in_its_own_field(opened, window, user, settle):
-    panel = opened(TRIAL.assign(travel=[("Bus", "Car", "Walk")[row % 3] for row in ROW]))
-    user.choose(panel.roles.fields["mediator"].editor, "travel")
+    panel = opened(TRIAL.assign(pain=[("Mild", "Moderate", "Severe")[row % 3] for row in ROW]))
+    user.choose(panel.roles.fields["mediator"].editor, "pain")
     settle()
     user.click(panel.stop.buttons[0])
     assert window.focusWidget() is panel.roles.fields["mediator_order"].editor.list

@@ -44,7 +44,9 @@ class ControlledView(QWidget):
         self.values, self.flag = FixedValues(page), Caution(_flag, live=True)
         self.sentence = Sentence(_compiled(_in_words), "lead", live=True)
         self.table = TableCard(workspace, _compiled(tables.controlled_table), live=True)
-        self.split = FigureCard(workspace, _compiled(lambda result, fit: figures.controlled_figure(fit)), live=True)
+        self.split = FigureCard(
+            workspace, _compiled(lambda result, fit: figures.controlled_figure(fit)), live=True, notes=False
+        )
         self.curve = FigureCard(workspace, _compiled(self._curve), live=True)
         self.along = Combo("The mediator along which it is drawn", fit_options=True)
         self.along.setMaximumWidth(160)
@@ -52,10 +54,11 @@ class ControlledView(QWidget):
         self.values.touched.connect(self._draw_along)
         self.curve.card.header.insertWidget(1, self.along)
         self.reset_button = button("Reset", lambda: workspace.reset("fixed_at"), kind="link")
-        controls = Card("Fix everyone at", self.values, None)
+        controls = Card("Fix everyone at", self.values)
         controls.header.addWidget(self.reset_button)
-        top = row(controls, Card("", self.sentence, self.flag, None), gap=PAD, stretches=(2, 3))
-        self.setLayout(column(top, row(self.split, self.curve, gap=PAD, stretches=(1, 1)), self.table, gap=PAD))
+        left = column(controls, self.flag, None, gap=PAD)
+        right = column(Card("", self.sentence), self.split, self.curve, gap=PAD)
+        self.setLayout(column(row(left, right, gap=PAD, stretches=(3, 7)), self.table, gap=PAD))
 
     def prepare(self, fit: Fit) -> None:
         labels = {each.place: each.label for each in fit.trial.listed_mediators}
