@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QSizePolicy
 from dpmed.report.figures import model
 from dpmed_gui.plots.axes import limits_of, ticks_of
 from dpmed_gui.plots.layers import LayerPainter, swatch
-from dpmed_gui.plots.sketches import fitted_sketch
+from dpmed_gui.plots.sketches import fitted_sketch, sketch_height
 from dpmed_gui.widgets.theme import GAP, theme
 
 LINES_PER_INCH = 5.6
+LINES_PER_ROW = 12  # of a long grid, which a page squeezes but a window can scroll
 TICK, SWATCH = 4, 24
 TALLEST_PANEL = 1.4  # times its width
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -172,14 +173,19 @@ class Canvas(pg.GraphicsView):
         self.figure = figure
         self.setAccessibleName(figure.title)
         self.setAccessibleDescription(figure.note)
+        self.setMinimumHeight(round(self._least_height(figure)))
+        self._arrange()
+
+    def _least_height(self, figure: model.Figure) -> float:
+        if len(figure.panels) == 1 and figure.panels[0].bare:
+            return sketch_height(figure.panels[0], self.font())
         listed = max(
             (panel.y.limits[1] - panel.y.limits[0] for panel in figure.panels if panel.right and panel.y.limits),
             default=0,
         )
-        self.setMinimumHeight(
-            round(self.fontMetrics().height() * max(figure.height * LINES_PER_INCH, 1.3 * listed + 3))
-        )
-        self._arrange()
+        rows = ceil(len(figure.panels) / figure.columns)
+        lines = max(figure.height * LINES_PER_INCH, 1.3 * listed + 3, LINES_PER_ROW * rows * (rows > 2))
+        return self.fontMetrics().height() * lines
 
     def plot_area(self) -> QRectF:
         """Within the first panel's axes, in pixels."""

@@ -11,6 +11,12 @@ LARGEST_TEXT = 1.15  # times that of other figures
 MEASURED_AT = 100  # pixels, at which hinting no longer matters
 
 
+def sketch_height(panel: model.Panel, font: QFont) -> float:
+    """In pixels, at which its text is as large as that font's, given the width."""
+    low, high = limits_of(panel, "y")
+    return (high - low) * QFontInfo(font).pixelSize() / EM
+
+
 def fitted_sketch(panel: model.Panel, cell: QRectF, font: QFont) -> tuple[QRectF, QFont]:
     """The middle of the cell that it takes, and its font."""
     width, height = (high - low for low, high in (limits_of(panel, "x"), limits_of(panel, "y")))

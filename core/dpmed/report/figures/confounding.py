@@ -149,7 +149,7 @@ def confounding_curve(fit: Fit, found: pd.DataFrame | None = None, **changes: An
             table, title = table.loc[mediator.name], f"{title}, of {mediator.label} alone"
         effects = [OWN_PATH] * trial.several + list(SENSITIVE_EFFECTS)
         axis = strength_axis(CONFOUNDING, trial, settings, CURVE_POINTS, _marked(table, effects))
-        panels = _panels(fit, settings, table, effects, axis, (MOST_COVARIATES_NAMED, 14 if trial.several else 24))
+        panels = _panels(fit, settings, table, effects, axis, (MOST_COVARIATES_NAMED, 16 if trial.several else 24))
         columns = len(panels)
     said = [
         f"{CONFOUNDING.definition(settings)} Bands are {level_text(settings.level)} credible intervals.",

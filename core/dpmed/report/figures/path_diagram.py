@@ -19,7 +19,7 @@ from dpmed.report.mediator_names import Component
 from dpmed.report.names import EFFECTS, scale_name
 from dpmed.spec import Sensitivity
 
-NARROW, WIDE = 5.6, 6.66  # inches, as are the other lengths
+NARROW, WIDE = 5.0, 6.66  # inches, as are the other lengths
 END_BOX = 1.45  # the treatment's and the outcome's
 EDGE, GAP, LANE = 0.02, 0.08, 0.045
 MOST_IN_FULL = 4  # mediators in order, beyond which the links between them go in a grid
@@ -44,10 +44,12 @@ class Columns(NamedTuple):
 
 def _columns(trial: Trial) -> Columns:
     count = len(trial.mediators)
-    width, half, margin = (WIDE, 1.12, GAP) if trial.several else (NARROW if trial.has_one_scale else WIDE, 0.85, 0.0)
+    width, half, margin = (
+        (WIDE, 1.12, GAP) if trial.several else (NARROW, 0.7, 0.0) if trial.has_one_scale else (WIDE, 0.95, 0.0)
+    )
     lanes = 0.1 + LANE * (count - 3) if trial.ordered and count > 2 else 0.0
-    step = min(0.16, 0.55 / count)
-    trunks = [0.5 + step * (at - (count - 1) / 2) for at in range(count)]
+    step = min(0.14, 0.55 / count)
+    trunks = [min(0.22 + 0.07 * count, 0.5) + step * (at - (count - 1) / 2) for at in range(count)]
     frame = width / 2 - half - margin - lanes / 4, width / 2 + half + margin + lanes / 4
     return Columns(width, frame[0] + margin, frame[1] - margin - lanes, frame, trunks)
 
@@ -66,7 +68,7 @@ def _baseline(trial: Trial, at: Columns, foot: float) -> list[Layer]:
     """Above the mediators, whose top is at 0. `foot` is the top of the outcome."""
     layers, bottom = list[Layer](), 0.24
     if trial.covariates:
-        left, right = at.frame[0] - 0.3, at.frame[1] + 0.3
+        left, right = EDGE + END_BOX + 0.15, at.width - EDGE - END_BOX - 0.15
         lines = _named("Baseline covariates", trial.covariates, right - left - 2 * GAP)
         height, outer = box_height(lines), at.width - 0.12
         middle = bottom + height / 2
