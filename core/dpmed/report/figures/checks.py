@@ -90,7 +90,7 @@ def _outcome_fit(fit: Fit) -> Figure:
         layers: list[Layer]
         if trial.mediator.unordered:
             at = np.arange(len(check.values), dtype=float)
-            x = Axis(along.label, (-0.5, len(at) - 0.5), parts.level_ticks(_pooled_levels(trial, check.arm)))
+            x = parts.levels_axis(trial.mediator.label, _pooled_levels(trial, check.arm), (-0.5, len(at) - 0.5))
             across = np.add.outer(at, [-0.3, 0.3, np.nan]).ravel()
             layers = [
                 Bars(at - 0.3, at + 0.3, check.lower, check.upper, "active", REPLICATES, pale=True),

@@ -13,6 +13,7 @@ from dpmed.data.trial import Mediator, Trial
 from dpmed.errors import InputError
 from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.models.posterior import RUN_AGAIN
+from dpmed.numbers import brief
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import ForestLine, effects_note, forest_height, forest_panel
 from dpmed.report.figures.memo import remembered
@@ -32,9 +33,9 @@ def _can_be_found(fit: Fit) -> bool:
 
 
 def _held(trial: Trial, labels: dict[str, str], but: Mediator | None = None) -> str:
-    return listed(
-        (f"{each.label} at {labels[each.name]}" for each in trial.listed_mediators if each is not but), most=10
-    )
+    """A median is rounded, since in full it is one person's value."""
+    shown = ((each, labels[each.name]) for each in trial.listed_mediators if each is not but)
+    return listed((f"{each.label} at {at if each.levels else brief(float(at))}" for each, at in shown), most=10)
 
 
 def controlled_figure(fit: Fit, at: Any = None, **changes: Any) -> Figure:

@@ -33,6 +33,10 @@ class Between(NamedTuple):
     clear: bool  # of zero
 
 
+def uncapitalised(name: str) -> str:
+    return name[0].lower() + name[1:]
+
+
 def _letter(place: int) -> str:
     return ascii_lowercase[place % 26] * (1 + place // 26)
 
@@ -82,8 +86,9 @@ def links_note(fit: Fit) -> str:
     said = [
         f"An arrow from the treatment to a mediator bears {' or '.join(dict.fromkeys(kinds))}"
         f"{', with earlier mediators held' * (trial.several and trial.ordered)}.",
-        f"One from a mediator to the outcome bears the {measure[0].lower()}{measure[1:]} {step} in the active arm"
+        f"One from a mediator to the outcome bears the {uncapitalised(measure)} {step} in the active arm"
         f"{', with the other mediators held' * trial.several}.",
+        "A level's is against the reference level." * any(each.unordered for each in trial.mediators),
         "One between mediators bears the later one's slope in the earlier." * (trial.several and trial.ordered),
         "The cluster's mean mediator moves with each person's own." * is_split(trial),
         "Links are in the columns' own units, and no sensitivity setting moves them. They are averages, and multiply "

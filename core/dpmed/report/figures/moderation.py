@@ -48,8 +48,11 @@ def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, tit
     counts = np.histogram(within.values, edges, weights=trial.sampling_weights[inside])[0]
     floor = low - STRIP * (high - low)
     tops = floor + (low - floor) * counts / counts.max()
-    people = Bars(edges[:-1], edges[1:], np.full(len(tops), floor), tops, "muted", "People", pale=True, shade=0.35)
-    x = Axis(wrapped(moderator.label, width, 1 + (width > 20)), parts.padded([*edges, *at], 0.01))
+    # A bar of one value among few would reach far beyond the curve.
+    inset = max(edges[1] - edges[0] - np.ptp(at) / 6, 0) / 2
+    left, right = edges[:-1] + inset, edges[1:] - inset
+    people = Bars(left, right, np.full(len(tops), floor), tops, "muted", "People", pale=True, shade=0.35)
+    x = Axis(wrapped(moderator.label, width, 1 + (width > 20)), parts.padded([*left, *right, *at], 0.01))
     return Panel((*layers, people), x, replace(y, limits=(floor, high)), title)
 
 

@@ -20,6 +20,7 @@ WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too littl
 TALLEST = 8.0  # inches, which leaves a page room for the caption
 BLANK = Panel((), Axis(limits=(0, 1), ticks=()), Axis(limits=(0, 1), ticks=()), bare=True)  # an empty place in a grid
 MOST_TICKS = 8
+LEVEL_CHARACTERS = 40  # across a panel of half the page's width
 MOST_DECADES = 12
 # Mantissas of the ticks of a log axis, from the finest to the coarsest.
 LOG_TICKS = (
@@ -128,21 +129,29 @@ def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "", upr
     return Axis(label, limits) if is_additive(scale) else log_axis(label, limits)
 
 
-def level_ticks(names: Sequence[str]) -> Ticks:
-    """Every one, since with no order none can be guessed from its neighbours."""
-    return tuple((float(at), wrapped(name, max(38 // len(names), 3), 3)) for at, name in enumerate(names))
+def levels_axis(label: str, names: Sequence[str], limits: tuple[float, float] | None) -> Axis:
+    """Each is shown, since with no order none can be guessed. Names that do not fit are numbered, with a key."""
+    width = LEVEL_CHARACTERS // len(names)
+    if all(len(word) <= width for name in names for word in name.split()):
+        ticks = tuple((float(at), wrapped(name, width, 3)) for at, name in enumerate(names))
+        return Axis(wrapped(label, 44, 2), limits, ticks)
+    each = max(4 * LEVEL_CHARACTERS // len(names), 8)
+    entries = (f"{at} {wrapped(name, each, 1)}".replace(" ", "\N{NO-BREAK SPACE}") for at, name in enumerate(names, 1))
+    key = "\n".join(wrap(f"{wrapped(label, 30, 1)}: {'; '.join(entries)}", 46))
+    return Axis(key, limits, tuple((float(at), str(at + 1)) for at in range(len(names))))
 
 
 def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label: str | None = None) -> Axis:
     levels, values = trial.mediator.levels, trial.lattice.values
+    label = trial.mediator.label if label is None else label
+    if levels and trial.mediator.unordered:
+        return levels_axis(label, levels, limits)
     is_exact = np.isin(values, trial.mediator.values).all()
     ticks = tuple((float(value), brief(value, 6)) for value in values) if len(values) <= 7 and is_exact else None
-    if levels and trial.mediator.unordered:
-        ticks = level_ticks(levels)
-    elif levels:
+    if levels:
         every = ceil(len(levels) / MOST_TICKS)
         ticks = tuple((float(at), wrapped(levels[at], 12, 2)) for at in range(0, len(levels), every))
-    return Axis(wrapped(trial.mediator.label if label is None else label, 44, 2), limits, ticks)
+    return Axis(wrapped(label, 44, 2), limits, ticks)
 
 
 def equal_edges(variable: Variable, most: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Mediator, Trial, Variable
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.report.accounts import account_of
-from dpmed.report.figures.diagram_words import Between, Links, link_words, links_note
+from dpmed.report.figures.diagram_words import Between, Links, link_words, links_note, uncapitalised
 from dpmed.report.figures.estimates import effect_text, effects_note
 from dpmed.report.figures.model import Axis, Figure, Layer, Panel, Role
 from dpmed.report.figures.parts import TALLEST, figure_of
@@ -93,7 +93,8 @@ def _mediator(
     layers, middle, height = list[Layer](), (at.left + at.right) / 2, box_height(heading)
     if not links[0].level:
         first, second = estimates[0]
-        step = fitted(f"for {Component(mediator).step}", at.room, 2, "muted") if links[0].second else ()
+        pieces = f"for {Component(mediator).step}".replace("” against “", "”\nagainst “").split("\n")
+        step = [fitted(piece, at.room, 1, "muted")[0] for piece in pieces if links[0].second]
         above = LINE * max(len(first), len(second)) + 0.03
         height = max(height, above + (below := LINE * len(step) + 0.03))
         level = top - min(max(height / 2, above), height - below)
@@ -221,6 +222,9 @@ def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) ->
         ]
         for name, role in zip(effects, roles, strict=True)
     )
+    if settings.scale != "difference":
+        total += fitted(f"Effects: {uncapitalised(scale_name(trial, settings.scale))}s", at.width - 2 * END_BOX - 0.2, 2, "muted")
+        total.append(Words("Links: plain differences", "muted"))
     # The mediators' own effects are parts of the usual indirect effect only.
     has_parts = trial.several and effects[2] == "nie"
     own = _path_words(fit, settings, at, changes) if has_parts else [()] * count
