@@ -55,7 +55,7 @@ def _figure(
     """By default, of the effects."""
     found = quantities(fit)
     panels = [
-        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 26, 1))
+        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 24, 2))
         for name in names or _effects(fit)
         if name in found
     ]

@@ -22,7 +22,7 @@ from dpmed.report.figures.estimates import ForestLine, forest_height, forest_pan
 from dpmed.report.figures.mediator import SMALLEST_GROUP
 from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Points
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
-from dpmed.report.names import EFFECTS, outcome_measure
+from dpmed.report.names import EFFECTS
 
 REPLICATES = f"{level_text(BAND[1] - BAND[0])} of simulated trials"
 P_VALUE = "p is the share of simulated trials that lie at least as far from the fit as the data."
@@ -104,7 +104,7 @@ def _outcome_fit(fit: Fit) -> Figure:
             ]
         if check.people >= SMALLEST_GROUP * len(at):
             layers.append(Points(at, check.observed, "ink", "Observed"))
-        return Panel(tuple(layers), x, Axis(wrapped(outcome_measure(trial), 24, 2), limits), _title(fit, check))
+        return Panel(tuple(layers), x, Axis(parts.outcome_label(fit, 24), limits), _title(fit, check))
 
     mediator = trial.mediator.label if parts.among_several(fit) else "the mediator"
     title = f"Predictive fit of {account_of(trial).name} along {mediator}"

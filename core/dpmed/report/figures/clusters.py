@@ -12,9 +12,8 @@ from dpmed.data.trial import Trial
 from dpmed.report.accounts import account_of
 from dpmed.report.figures.mediator import SMALLEST_GROUP, observed_means
 from dpmed.report.figures.model import ARM_ROLES, Axis, Figure, Layer, Panel, Points
-from dpmed.report.figures.parts import figure_of, side_by_side, wrapped
+from dpmed.report.figures.parts import figure_of, outcome_label, side_by_side, wrapped
 from dpmed.report.mediator_names import Component, components
-from dpmed.report.names import outcome_measure
 
 MOST_POINTS = 500  # in each arm
 CROWDED = 60  # the points in an arm beyond which they are drawn smaller
@@ -69,6 +68,6 @@ def _along(fit: Fit, trial: Trial, label: str) -> Figure:
         "Means are weighted." * bool(trial.weights),
         account_of(trial).among,
     ]
-    x_axis, y_axis = Axis(wrapped(label, 44, 2)), Axis(wrapped(outcome_measure(trial), 32, 2))
+    x_axis, y_axis = Axis(wrapped(label, 44, 2)), Axis(outcome_label(fit, 32))
     panel = Panel(tuple(layers), x_axis, y_axis)
     return figure_of([fit], "cluster_means", TITLE, [panel], note=" ".join(filter(None, said)))

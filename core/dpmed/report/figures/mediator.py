@@ -16,7 +16,6 @@ from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import ARM_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
-from dpmed.report.names import outcome_measure
 
 HISTOGRAM_BINS = 30
 MOST_GROUPS = 12
@@ -83,7 +82,7 @@ def _outcome_curve(fit: Fit, level: float) -> Figure:
             layers += [Band(x, lower, upper, role), Line(x, centre, role, name)]
         layers.append(Points(at, mean, role, name * unordered, sizes, hollow=not arm))
     limits = trial.family.limits
-    y = Axis(wrapped(outcome_measure(trial), 32, 2), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
+    y = Axis(parts.outcome_label(fit, 32), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
     said = [
         f"Lines are posterior means, with {level_text(level)} credible intervals. Points are the "
         f"{'weighted' if trial.weights else 'observed'} means of groups of {SMALLEST_GROUP} or more people with "

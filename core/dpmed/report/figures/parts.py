@@ -12,7 +12,7 @@ from dpmed.data.trial import Trial, Variable
 from dpmed.errors import InputError
 from dpmed.numbers import brief
 from dpmed.report.figures.model import Axis, Figure, Line, Panel, Role, Ticks
-from dpmed.report.names import arms_line, effect_title
+from dpmed.report.names import arms_line, effect_title, outcome_measure
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 from dpmed.spec.sensitivity import Scale, is_additive
 
@@ -57,6 +57,12 @@ def of_each_mediator(fit: Fit, build: Callable[[Fit], Figure], title: str) -> Fi
 def among_several(fit: Fit) -> bool:
     """Whether it has several mediators, or is one of `along_each` of a fit that has."""
     return len(fit.spec.mediator) > 1 and fit.spec.paths != "separate"
+
+
+def outcome_label(fit: Fit, width: int) -> str:
+    """For an upright axis, which is short where each mediator has its own panel."""
+    measure = outcome_measure(fit.trial)
+    return wrapped(measure, 20, 3) if among_several(fit) else wrapped(measure, width, 2)
 
 
 def without_one_scale(trial: Trial, what: str) -> str:

@@ -223,7 +223,9 @@ def diagram(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS, **changes: Any) ->
         for name, role in zip(effects, roles, strict=True)
     )
     if settings.scale != "difference":
-        total += fitted(f"Effects: {uncapitalised(scale_name(trial, settings.scale))}s", at.width - 2 * END_BOX - 0.2, 2, "muted")
+        total += fitted(
+            f"Effects: {uncapitalised(scale_name(trial, settings.scale))}s", at.width - 2 * END_BOX - 0.2, 2, "muted"
+        )
         total.append(Words("Links: plain differences", "muted"))
     # The mediators' own effects are parts of the usual indirect effect only.
     has_parts = trial.several and effects[2] == "nie"
