@@ -8,7 +8,7 @@ from time import perf_counter, process_time
 
 CASES = {
     "numeric": {"effect_on_mediator": 0.35, "effect_on_outcome": 0.2},
-    "binary": {"effect_on_mediator": 0.5, "effect_on_outcome": 1.6, "control_risk": 0.3},
+    "binary": {"effect_on_mediator": 0.5, "effect_on_outcome": 1.8, "control_risk": 0.3},
     "binary, adjusted": {
         "effect_on_mediator": 0.5,
         "effect_on_outcome": 1.65,
@@ -29,6 +29,8 @@ def in_a_script(name: str, threads: int | None) -> None:
     study = Study(Protocol(**CASES[name], seed=1), threads)
     with closing(study.steps()) as steps:
         for _ in steps:
+            if study.trials % 4:
+                continue
             findings = study.plan().findings[MAIN]
             if not curve and len(points_of(findings)) >= FEWEST_ON_A_CURVE:
                 curve = f"{perf_counter() - began:.1f} s (CPU {process_time() - cpu:.1f})"

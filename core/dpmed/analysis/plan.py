@@ -156,10 +156,11 @@ def check_all_apply(spec: Spec, comparisons: Sequence[Comparison]) -> None:
                 raise InputError(where + error.text, field=error.field, fix=error.fix) from None
 
 
-def make_plan(table: Table, spec: Spec) -> Plan:
+def make_plan(table: Table, spec: Spec, simulated: bool = False) -> Plan:
+    """`simulated` data skip the stops, since they are known to be what they seem."""
     if spec.seed is None:
         spec = spec.replace(seed=secrets.randbelow(10**9))
-    plan = plan_of(table, spec, *code_table(table, spec))
+    plan = plan_of(table, spec, *code_table(table, spec, simulated))
     check_all_apply(spec, plan.comparisons)
     if len(plan.comparisons) > MOST_FITS:
         raise InputError(

@@ -33,7 +33,7 @@ def _vet(table: Table, comparison: Comparison, roles: Spec) -> None:
     refuse_unlike_levels(comparison)
 
 
-def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], list[str]]:
+def code_table(given: Table, spec: Spec, simulated: bool = False) -> tuple[CodedTable, list[Comparison], list[str]]:
     """With its comparisons, and a sentence for each row left out, cell recoded or column taken as it is."""
     roles = spelled_as_in(given, spec)
     stack = stack_of(given, roles)
@@ -46,7 +46,7 @@ def code_table(given: Table, spec: Spec) -> tuple[CodedTable, list[Comparison], 
     unweighted, in_study = int((in_first & in_study & (weights == 0)).sum()), weights > 0
     study = table.take(in_study)
     first = table.take(in_study & in_first) if stack.sets else study
-    accepted = check_data(table.take(in_first), first, roles, arms.names[control])
+    accepted = [] if simulated else check_data(table.take(in_first), first, roles, arms.names[control])
     family, outcome = code_outcome(study, str(roles.outcome), roles)
     mediators = tuple(code_mediator(study, column, roles) for column in roles.mediator)
     if roles.mediator_order and all(each.levels != roles.mediator_order for each in mediators):

@@ -64,16 +64,16 @@ class Simulator:
         return pd.DataFrame({"arm": arm, "mediator": mediator, **columns})
 
     def settings(self, trial: pd.DataFrame) -> dict[str, Any]:
-        """For `dpmed.analyze`. No column is questioned, since any oddity is known to be chance."""
+        """For `dpmed.analyze`."""
         scenario, outcome = self.scenario, self.population.outcome
         roles = {"treatment": "arm", "mediator": "mediator", "outcome": "outcome", "covariates": self.covariates}
         roles |= {"cluster": "cluster"} if scenario.arrangement else {}
         competing = {"competing": COMPETING} if outcome.censors and (trial["outcome"] == COMPETING).any() else {}
         chosen = {"outcome_type": scenario.kind, "model": scenario.model, "level": scenario.level}
-        return roles | chosen | outcome.roles | competing | {"as_is": list(trial)}
+        return roles | chosen | outcome.roles | competing
 
     def plan(self, trial: pd.DataFrame, **settings: Any) -> Plan:
-        return make_plan(Table(trial), Spec.checked(self.settings(trial) | settings))
+        return make_plan(Table(trial), Spec.checked(self.settings(trial) | settings), simulated=True)
 
     def specimen(self) -> tuple[pd.DataFrame, Plan]:
         """A trial that can be analysed, to show what the analysis is. Refuses a scenario that has none."""

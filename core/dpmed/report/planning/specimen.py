@@ -40,7 +40,7 @@ class Specimen:
             trial["outcome"], labels["outcome"] = np.take(statuses, trial["outcome"].astype(int)), "Status"
             settings |= {"event": statuses[1], "competing": statuses[2]}
         settings |= {"control": arms[0], "covariates": simulator.covariates[: len(covariates)], "seed": 0}
-        plan = make_plan(Table(trial, labels=labels), Spec.checked(settings))
+        plan = make_plan(Table(trial, labels=labels), Spec.checked(settings), simulated=True)
         self.result: Fitted = Run(plan, threads=1, give_up_at=DRAWS).finish()
         self.trial = self.result.fits[0].trial
 
