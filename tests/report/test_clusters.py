@@ -103,7 +103,7 @@ def test_no_point_is_one_person(crossover):
 def test_ten_thousand_clusters_make_few_points(classes):
     fit = classes.fit()
     trial = fit.trial.take(np.repeat(np.arange(800), 45))
-    trial = replace(trial, clusters=clusters_of("c", "c", np.arange(len(trial)) // 3, trial.arm, trial.mediator.values))
+    trial = replace(trial, clusters=clusters_of("c", "c", np.arange(len(trial)) // 3, trial.arm))
     large = Fit(replace(fit.comparison, trial=trial), fit.spec, fit.sampled)
     large.overlap = fit.overlap
     figure = figures.cluster_means(large)
