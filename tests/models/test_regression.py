@@ -132,19 +132,21 @@ def test_drawn_values_keep_the_columns_and_predictors_true(outcome, sites):
     products = design.multiplicands[:, 0] >= 0
     assert np.allclose(people.columns[products], people.columns[design.multiplicands[products]].prod(axis=1), atol=1e-5)
     assert 0.5 * frame.m.isna().sum() < (people.cells != before).sum() <= frame.m.isna().sum()
-    raw = frame.m.mean() + frame.m.std(ddof=0) * people.columns[design.first_feature]
+    (own,) = design.components
+    raw = frame.m.mean() + frame.m.std(ddof=0) * people.columns[own["first"]]
     assert abs(np.unique(frame.m.dropna())[people.cells] - raw.clip(frame.m.min(), frame.m.max())).max() < 0.6
-    assert np.allclose(
-        people.columns[design.deviation], design.deviation_weights @ people.columns[: design.deviation], atol=1e-4
-    )
+    assert np.allclose(people.columns[own["deviation"]], design.deviation_weights @ people.columns, atol=1e-4)
     assert len(design.random_terms) == 0 or sites == 30
     for index, model in enumerate(design.models):
         expected = state.slopes[index] @ people.columns
         for term in design.random_terms[model["first_random_term"] : model["end_random_term"]]:
-            multiplier = (1, np.array([[-0.5], [0.5]]), people.columns[design.deviation])[term["multiplier"]]
+            multiplier = (1, np.array([[-0.5], [0.5]]), people.columns[term["column"]])[term["multiplier"]]
             expected += multiplier * state.random_effects[term["first_effect"] + people.levels[term["factor"]]]
         assert np.allclose(state.predictors[index], expected, atol=1e-4)
-    assert np.allclose(draws.arrays["slopes"][-1], state.slopes[[design.mediator_model, -1]], atol=1e-6)
+    fixed = np.arange(len(people.columns)) != own["deviation"]  # which also keeps the mean of any random slope
+    assert np.allclose(
+        draws.arrays["slopes"][-1, 0][..., fixed], state.slopes[[own["model"], -1]][..., fixed], atol=1e-6
+    )
 
 
 AWKWARD = {

@@ -18,7 +18,8 @@ from tests.trials import plan
 
 PEOPLE = 100
 REPLICATES = 200
-KEPT, THIN, WARMUP = 15, 12, 100
+KEPT, WARMUP_IN_THINNINGS = 15, 8
+THIN = {"binary": 36, "numeric": 12}  # ranks need nearly independent draws, and a probit's mix slowly
 TOLERANCE = 4  # Monte Carlo errors
 OUTCOMES = {"binary": lambda rng: rng.integers(2, size=PEOPLE), "numeric": lambda rng: rng.normal(size=PEOPLE)}
 
@@ -117,10 +118,10 @@ def worst_error(family, replicates, spoil=lambda design: design, as_run=False):
         if not as_run:
             design.models["shaped"], design.models["strata"] = False, 1
         chain = RegressionChain(spoil(design), people, sampler.tables[0], sampler.layout.starting_points(rng), rng)
-        chain.warm_up(WARMUP)
+        chain.warm_up(WARMUP_IN_THINNINGS * THIN[family])
         state, draws = chain.state, []
         for _ in range(KEPT):
-            chain.warm_up(THIN)
+            chain.warm_up(THIN[family])
             drawn = [(state.slopes[index], state.predictors[index]) for index in (design.components[0]["model"], -1)]
             draws.append(features(sampler, chain.people, drawn, not as_run))
         ranks.append((np.array(draws) < features(sampler, people, truth, not as_run)).sum(axis=0))
