@@ -165,6 +165,10 @@ def _column(
         heading = [*fitted(label, inside, 2 if trial.several else 3, strong=True), *own[place]]
         drawn, level, bottom = _mediator(each, heading, links[place], at, y)
         layers += drawn
+        if in_order and place and links[place][0].first:
+            # The window shows no note, and this is not the treatment's whole effect on the mediator.
+            top = level + 0.02 + LINE if each.unordered else level - 0.02
+            layers += written([Words("earlier ones held", "muted")], at.frame[0] - GAP - 0.02, top, "right")
         levels.append(level)
         spans.append((y, y := bottom))
     return layers + (_in_order(spans, at) if in_order else []), levels, y
