@@ -24,7 +24,7 @@ def several():
     """Two active arms, two mediators, a subgroup and dropouts, on too few draws."""
     frame = scored_trial(360, arms=3)
     frame.loc[::7, "y"] = np.nan
-    return analyze(frame, control=0, mediator=["m", "other"], subgroup="sex", draws=40)
+    return analyze(frame, control=0, mediator=["m", "other"], paths="separate", subgroup="sex", draws=40)
 
 
 @pytest.fixture(scope="session")

@@ -9,18 +9,21 @@ from dpmed.report import tables
 from dpmed.report.choices import TABLES
 from tests.trials import analyze, trial_t
 
+# The tests of their own kinds of analysis have these.
+NEEDING_MORE = "summaries", "clusters", "paths", "path_differences", "mediator_links", "moderation", "moderation_change"
+
 
 def numbers_by_label(table):
     return {row.cells[0].text: [n for cell in row.cells[1:] for n in cell.numbers] for row in table.rows}
 
 
 def test_the_command_line_knows_every_table():
-    assert set(TABLES) == set(tables.__all__)
+    assert set(TABLES) == set(tables.BUILDERS)
 
 
-@pytest.mark.parametrize("name", [name for name in TABLES if name not in ("summaries", "clusters")])
+@pytest.mark.parametrize("name", [name for name in TABLES if name not in NEEDING_MORE])
 def test_every_table_names_the_arms_and_carries_the_warnings(several, name):
-    table = getattr(tables, name)(replace(several, out_of_date=True), several.whole_fits[0])
+    table = tables.BUILDERS[name](replace(several, out_of_date=True), several.whole_fits[0])
     assert table.arms == "arm = 1 (N = 120) against arm = 0 (N = 120)"
     assert "Out of date" in table.warnings[0]
     assert any("Unfit to report" in warning for warning in table.warnings)

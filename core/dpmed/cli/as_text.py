@@ -12,7 +12,8 @@ from dpmed.cli.output import Output
 from dpmed.cli.terminal import shown
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
-from dpmed.report import sentences, tables
+from dpmed.report import path_sentences, sentences, tables
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.report.document import Table
 from dpmed.report.planning.departures import departures
 
@@ -42,18 +43,30 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
     yield tables.effects(result, diagnostics=True)
     if result.family.has_curves:
         yield tables.summaries(result)
+    trial = result.fits[0].trial
+    if trial.several:
+        yield tables.paths_table(result)
+        yield tables.path_differences_table(result)
     yield tables.links(result)
+    if trial.several and trial.ordered:
+        yield tables.mediator_links_table(result)
+    yield tables.controlled_table(result)
+    if trial.moderator:
+        yield tables.moderation_table(result)
+        yield tables.moderation_change_table(result)
     if result.has_subgroups:
         yield tables.subgroups(result)
         yield tables.subgroup_differences(result)
-    if not result.family.assumption5_obstacle:
+        if trial.several:
+            yield tables.paths_table(result, subgroups=True)
+    if has_assumption5(result):
         yield tables.assumption5(result)
         yield tables.assumption5_in_practice(result)
     if output.shows("robustness"):
         yield tables.robustness(result)
-    if output.shows("sensitivity"):
+    if output.shows("sensitivity") and one_scale_fits(result):
         yield tables.sensitivity(result, **output.grid)  # type: ignore[arg-type]
-    if output.shows("tipping_points"):
+    if output.shows("tipping_points") and one_scale_fits(result):
         yield tables.tipping_points(result)
     if output.shows("missing_tipping_points") and result.has_missing_outcomes:
         yield tables.missing_tipping_points(result)
@@ -71,7 +84,8 @@ def result_text(result: Fitted, output: Output, changes: Sequence[str], progress
     """The answer and any warning come last, where the eye rests."""
     plan = result.plan
     found = [drawn(table) for table in _tables(result, output, progress)]
-    answers = [sentences.answer_with_caution(fit) for fit in result.whole_fits]
+    tellers = sentences.answer_with_caution, path_sentences.paths_sentence, path_sentences.moderation_sentence
+    answers = [said for fit in result.whole_fits for tell in tellers if (said := tell(fit))]
     closing = (answers, "bold"), (result.warnings, "red"), (changes, "")
     return Group(
         styled(f"{plan.table.name}, seed {result.spec.seed}", style="bold"),

@@ -51,5 +51,10 @@ class Output:
         chosen = {"sections": self.sections, "table": self.table, "figure": self.figure}
         return {name: choice for name, choice in chosen.items() if choice}
 
+    @property
+    def asks_for_tilt(self) -> bool:
+        """By name. `all` is only of what applies."""
+        return "sensitivity" in self.show or "tipping_points" in self.show
+
     def shows(self, extra: Extra) -> bool:
         return extra in self.show or "all" in self.show or (extra == "sensitivity" and bool(self.grid))

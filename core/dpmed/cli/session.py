@@ -22,7 +22,7 @@ from dpmed.data.table import Table
 from dpmed.data.write import refuse_overwriting
 from dpmed.errors import InputError
 from dpmed.report.choices import check_export
-from dpmed.report.narrowing import checked_fit, checked_grid
+from dpmed.report.narrowing import checked_fit, checked_grid, one_scale_trial
 from dpmed.result import Result
 from dpmed.spec import Spec
 
@@ -58,6 +58,8 @@ class Session:
                 raise InputError(f"{target.name} cannot be written, since there is no folder {target.parent}.")
         for target in output.export:
             check_export(target, **output.part)
+        if output.asks_for_tilt or output.table in ("sensitivity", "tipping_points"):
+            one_scale_trial(plan, "The table of χ or δ")
         checked_grid(plan, output.grid)
         checked_fit(plan, output.table, output.figure, output.of_active, output.of_mediator, prefix="of_")
         if output.part and not output.export:

@@ -24,7 +24,7 @@ TABLES = (
     "effects", "scales", "means", "subgroups", "subgroup_differences", "sensitivity", "tipping_points",
     "missing_tipping_points", "assumption5", "assumption5_in_practice", "flow", "baseline", "column_types", "checks",
     "convergence", "overlap", "prior_sensitivity", "other_models", "links", "robustness", "influence", "summaries",
-    "clusters",
+    "clusters", "paths", "path_differences", "mediator_links", "controlled", "moderation", "moderation_change",
 )  # fmt: skip
 FIGURES = (
     "forest", "diagram", "densities", "outcome_curve", "histogram", "sensitivity_curve", "contour", "joint",
@@ -32,6 +32,8 @@ FIGURES = (
     "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
     "paths_figure", "moderation_figure", "moderated_links_figure", "controlled_figure", "controlled_curve_figure",
 )  # fmt: skip
+# Those that are about one mediator, even where several are analysed together.
+FIGURES_ALONG_ONE = ("outcome_curve", "histogram", "overlap", "outcome_fit", "cluster_means")
 REPORT_FORMATS = {
     "docx": "Word document",
     "pdf": "PDF document",

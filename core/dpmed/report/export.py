@@ -14,6 +14,7 @@ from dpmed.progress import Progress, no_progress, part_of
 from dpmed.report import figures, tables
 from dpmed.report.choices import (
     FIGURE_FORMATS,
+    FIGURES_ALONG_ONE,
     TABLE_FORMATS,
     check_export,
     format_of,
@@ -110,7 +111,7 @@ def report_pages(
 def _named_table(
     result: Fitted, name: str, chosen: dict[str, Any], progress: Progress, grid: Mapping[str, Any]
 ) -> Table:
-    build = getattr(tables, name)
+    build = tables.BUILDERS[name]
     options: dict[str, Any] = {"progress": progress} if "progress" in signature(build).parameters else {}
     options |= grid if name == "sensitivity" else {}
     if (table := build(result, result.fit(**chosen) if chosen else None, **options)) is None:
@@ -123,7 +124,13 @@ def _named_figure(result: Fitted, name: str, chosen: dict[str, Any], progress: P
         return figures.forest(result)
     if name == "other_models":
         return figures.other_models(result, result.fit(**chosen), progress)
-    return getattr(figures, name)(result.fit(**chosen))
+    if not result.fits[0].trial.several:
+        return getattr(figures, name)(result.fit(**chosen))
+    fit = result.fit(chosen["active"])
+    along = {each.trial.mediator.name: each for each in fit.along_each}
+    if name == "controlled_curve_figure" and chosen["mediator"] in along:
+        return figures.controlled_curve_figure(fit, chosen["mediator"])
+    return getattr(figures, name)(along[chosen["mediator"]] if name in FIGURES_ALONG_ONE else fit)
 
 
 def export_result(

@@ -7,24 +7,34 @@ import numpy as np
 
 from dpmed.analysis.plan import Plan
 from dpmed.errors import InputError
-from dpmed.report.choices import GRID_AXES
-from dpmed.sensitivity.counterfactuals import check_applies
+from dpmed.report.choices import FIGURES_ALONG_ONE, GRID_AXES
+from dpmed.sensitivity.counterfactuals import check_applies, refuse_without_one_scale
+from dpmed.data.trial import Trial
 from dpmed.spec import Sensitivity, label_of
 from dpmed.wording import listed, quoted
 
 MOST_GRID_POINTS = 2000
 
 
+def one_scale_trial(plan: Plan, what: str) -> Trial:
+    """The first that has one mediator with an order, which `what` needs. Refused if there is none."""
+    trial = max((each.trial for each in plan.comparisons), key=lambda each: each.has_one_scale)
+    refuse_without_one_scale(trial, what)
+    return trial
+
+
 def checked_grid(plan: Plan, grid: Mapping[str, Any]) -> dict[str, list[float]]:
     """The values of each axis that is given, as a list."""
     axes: dict[str, list[float]] = {}
+    if grid:
+        trial = one_scale_trial(plan, "The sensitivity grid")
     for name, values in grid.items():
         if name not in GRID_AXES:
             raise InputError(f"The grid has no “{name}”.", field="grid", fix=f"It has {listed(GRID_AXES)}.")
         try:
             points = [Sensitivity.checked({name: value}) for value in np.ravel(np.array(values, dtype=object))]
             for point in points:
-                check_applies(point, plan.comparisons[0].trial)
+                check_applies(point, trial)
         except InputError as problem:
             raise InputError(problem.text, field=f"grid_{name}", fix=problem.fix) from None
         if points:
@@ -37,16 +47,21 @@ def checked_grid(plan: Plan, grid: Mapping[str, Any]) -> dict[str, list[float]]:
 def checked_fit(
     plan: Plan, table: str | None, figure: str | None, active: Any, mediator: str | None, prefix: str = ""
 ) -> dict[str, str]:
-    """The arguments of `Result.fit`, or none for an export of every fit. Errors name their field with `prefix`."""
+    """The active arm and the mediator, or neither for an export of every fit. Errors name their field with `prefix`."""
     if not (table or figure):
         if active is None and mediator is None:
             return {}
         raise InputError("A report holds every arm and mediator. Only a table or a figure can be narrowed to one.")
     if active is None and mediator is None and figure in (None, "forest"):
         return {}
-    chosen = {}
+    chosen, trial = {}, plan.comparisons[0].trial
+    is_along_one = figure in FIGURES_ALONG_ONE or (figure == "controlled_curve_figure" and mediator is not None)
+    if trial.several and mediator is not None and not is_along_one:
+        raise InputError("These mediators are analysed together, and this export is of them all.", field=f"{prefix}mediator")
     for at, (name, given) in enumerate((("active", active), ("mediator", mediator))):
         known = list(dict.fromkeys(str(each.key[at]) for each in plan.comparisons))
+        if name == "mediator" and trial.several and is_along_one:
+            known = [each.name for each in trial.listed_mediators]
         chosen[name] = known[0] if given is None else given if given in known else label_of(given)
         if chosen[name] not in known or (given is None and len(known) > 1):
             what = f"{'A table' if table else 'A figure'} of one fit needs one {'active arm' if at == 0 else name}"

@@ -35,7 +35,7 @@ def _flags(name: str, value: Any) -> list[str]:
         return [flag if value else f"--no-{flag[2:]}"]
     if isinstance(value, dict):
         value = json.dumps(value, separators=(",", ":"))
-    elif isinstance(value, list) and name in Sensitivity.model_fields and name != "missing_shift":
+    elif isinstance(value, list) and name in Sensitivity.model_fields and name not in ("missing_shift", "fixed_at"):
         value = ":".join(map(str, value))
     if isinstance(value, list) and not any(isinstance(each, str) and each.startswith("-") for each in value):
         return [flag, *map(str, value)]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.sensitivity import OWN_PATH
 from dpmed.report.accounts import account_of
 from dpmed.report.writers.delimited import csv_bytes
 
@@ -18,16 +19,17 @@ def frame_csv(frame: pd.DataFrame) -> bytes:
 def _about(result: Fitted, fit: Fit) -> dict[str, Any]:
     trial, settings = fit.trial, fit.settings()
     assumed: dict[str, Any] = dict(settings) | account_of(trial).choice
-    assumed |= {
-        "epsilon": fit.worlds.epsilon(settings),
-        "rho": fit.worlds.rho(settings),
-    }
+    assumed["fixed_at"] = "; ".join(settings.fixed_at)
+    if trial.has_one_scale:
+        assumed |= {"epsilon": fit.worlds.epsilon(settings), "rho": fit.worlds.rho(settings)}
     shifts = dict(zip(("missing_shift_control", "missing_shift_active"), assumed.pop("missing_shift"), strict=True))
     return {
         "comparison": result.fits.index(fit) + 1,
         **dict(zip(("control", "active"), trial.arm_names, strict=True)),
         **dict(zip(("n_control", "n_active"), trial.arm_sizes, strict=True)),
-        "mediator": trial.mediator.name,
+        "mediator": fit.comparison.key[1],
+        **({"paths": result.spec.paths} if len(result.spec.mediator) > 1 else {}),
+        **({"moderator": trial.moderator_name} if trial.moderator_name else {}),
         "outcome": trial.outcome.name,
         "event": trial.family.event(trial.outcome),
         **({account_of(trial).follow_up_role: trial.follow_up.name} if trial.follow_up else {}),
@@ -50,5 +52,15 @@ def stacked(result: Fitted, frame_of: Callable[[Fit], pd.DataFrame], fits: Itera
     return pd.concat(frames, ignore_index=True)
 
 
-def effects_csv(result: Fitted) -> bytes:
-    return frame_csv(stacked(result, Fit.effects))
+def _effects(fit: Fit) -> pd.DataFrame:
+    """Several mediators' own effects follow, as rows `path` that `mediator` tells apart, and any `dependence`."""
+    if not (trial := fit.trial).several:
+        return fit.effects()
+    own, names = fit.paths(), [each.name for each in trial.listed_mediators]
+    together, rest = fit.comparison.key[1], list(own.index[len(names) :])
+    own = own.set_axis(pd.Index([OWN_PATH] * len(names) + rest, name="effect"))
+    return pd.concat([fit.effects().assign(mediator=together), own.assign(mediator=names + [together] * len(rest))])
+
+
+def effects_csv(result: Fitted, with_paths: bool = True) -> bytes:
+    return frame_csv(stacked(result, _effects if with_paths else Fit.effects))

@@ -11,6 +11,14 @@
 # Clusters that hold both arms add that mean to the covariates, so that the mediator's effect is found within them.
 # Except for a time, a random intercept is the working covariance. Only the estimates are checked, and not their intervals.
 #
+# Several mediators enter one regression, with their products if they are five or fewer, and check_paths.R finds each
+# one's own effect. An unordered mediator enters by its levels, and a moderator multiplies the arm and the mediators.
+# Auxiliary columns help to fill in missing values, the outcome among them. They do not inform censoring here, as they do
+# in dpmed.
+#
+# NOT CHECKED: any interval, the links, the dependence between mediators, the four-way split, the effects along a
+# moderator, and anything under hidden confounding.
+#
 # Data that were imputed beforehand have a column `set`. Each set is analysed alone, and the estimates are averaged, as in
 # Rubin's rules. The pooled variance is not checked.
 #
@@ -31,10 +39,26 @@ set.seed(1)
 
 covariates_of <- function(people) grep("^(number|category)", names(people), value = TRUE)
 
+mediators_of <- function(people) grep("^mediator", names(people), value = TRUE)
+auxiliary_of <- function(people) grep("^auxiliary", names(people), value = TRUE)
+is_unordered <- function(name) endsWith(name, "_category")
+
+# The columns of the clusters' means of these mediators. An unordered one has the share of each level.
+cluster_means_of <- function(people, mediators = mediators_of(people)) {
+  pattern <- sprintf("^mean_(%s)(_|$)", paste(sub("_category", "", mediators), collapse = "|"))
+  grep(pattern, names(people), value = TRUE)
+}
+
+# Each person's own value of what such a column is the mean of.
+own_part <- function(people, column) {
+  name <- strsplit(column, "_")[[1]][-1]
+  if (length(name) == 1) people[[name]] else 1 * (people[[paste0(name[1], "_category")]] == as.numeric(name[2]))
+}
+
 design <- function(people, columns) {
   parts <- lapply(columns, function(name) {
     values <- people[[name]]
-    if (startsWith(name, "category")) outer(values, sort(unique(values))[-1], "==") * 1 else values
+    if (grepl("category", name)) outer(values, sort(unique(values))[-1], "==") * 1 else values
   })
   do.call(cbind, c(list(rep(1, nrow(people))), parts))
 }
@@ -71,9 +95,23 @@ predicted_in_clusters <- function(x, people, on, new, arm, family, weights) {
   family$linkinv(drop(new %*% known(coefficients)) + intercepts$coefficients[arm + 1])
 }
 
-# Chained equations within one arm. Each gap takes the value of someone with nearly the same prediction.
+# Values for the rows that are not `seen`, each that of someone with nearly the same prediction from x. An unordered
+# level is drawn with the chances that linear regressions give.
+matched <- function(x, values, seen, unordered) {
+  if (unordered) {
+    levels <- sort(unique(values[seen]))
+    chances <- sapply(levels, function(level) pmax(predicted(x, 1 * (values == level), seen), 1e-9))[!seen, , drop = FALSE]
+    return(levels[max.col(log(chances) - log(rexp(length(chances))), "first")])
+  }
+  place <- rank(signif(predicted(x, values, seen), 10), ties.method = "random")
+  donors <- which(seen)[order(place[seen])]
+  nearest <- findInterval(place[!seen], place[donors]) + sample(-1:2, sum(!seen), TRUE)
+  values[donors[pmin(pmax(nearest, 1), length(donors))]]
+}
+
+# Chained equations within one arm.
 impute <- function(people, outcome = "outcome") {
-  columns <- c("mediator", outcome, intersect("mean_mediator", names(people)), covariates_of(people))
+  columns <- c(mediators_of(people), outcome, cluster_means_of(people), auxiliary_of(people), covariates_of(people))
   gaps <- is.na(people[columns])
   incomplete <- columns[colSums(gaps) > 0]
   for (name in incomplete) {
@@ -82,11 +120,7 @@ impute <- function(people, outcome = "outcome") {
   }
   for (round in 1:5) for (name in incomplete[colSums(!gaps[, incomplete, drop = FALSE]) > 0]) {
     seen <- !gaps[, name]
-    score <- predicted(design(people, setdiff(columns, name)), people[[name]], seen)
-    place <- rank(signif(score, 10), ties.method = "random")
-    donors <- which(seen)[order(place[seen])]
-    nearest <- findInterval(place[!seen], place[donors]) + sample(-1:2, sum(!seen), TRUE)
-    people[!seen, name] <- people[donors[pmin(pmax(nearest, 1), length(donors))], name]
+    people[!seen, name] <- matched(design(people, setdiff(columns, name)), people[[name]], seen, is_unordered(name))
   }
   people
 }
@@ -108,39 +142,74 @@ fitted_means <- function(people, under, outcome_seen, target) {
   })
 }
 
-# r[z + 1, z' + 1] is the mean outcome under arm z, with the mediator that arm z' would give. With randomised clusters, a
-# third column has a person's own mediator as under control, and the cluster's mean as under the active arm.
-four_means <- function(people, outcome_seen, target) {
+# A function that gives, for any values of some mediators, their lines or, if `curved`, their splines.
+basis_of <- function(people, knots) {
+  function(values, mediators, curved = TRUE) do.call(cbind, lapply(mediators, function(name) {
+    own <- people[[name]]
+    if (is_unordered(name)) return(outer(values[[name]], sort(unique(own))[-1], "==") * 1)
+    if (!curved) return(cbind(values[[name]] - mean(own)))
+    at <- unique(quantile(own, seq_len(knots) / (knots + 1), type = 1, names = FALSE))
+    splines::ns(values[[name]], knots = at[at > min(own) & at < max(own)], Boundary.knots = range(own))
+  }))
+}
+
+# The products of each two mediators' lines.
+products <- function(values, mediators, basis) {
+  if (!length(mediators) %in% 2:5) return(NULL)
+  do.call(cbind, combn(mediators, 2, simplify = FALSE, FUN = function(pair) {
+    lines <- lapply(pair, function(name) basis(values, name, FALSE))
+    do.call(cbind, lapply(seq_len(ncol(lines[[1]])), function(at) lines[[1]][, at] * lines[[2]]))
+  }))
+}
+
+# The effects in one filled-in set. r[z + 1, z' + 1] is the mean outcome under arm z, with the mediators that arm z' would
+# give. With randomised clusters, a third column has a person's own mediators as under control, and the cluster's means
+# as under the active arm.
+effects_in <- function(people, outcome_seen, target) {
+  mediators <- mediators_of(people)
+  around <- cluster_means_of(people)
   informative <- if (is_timed) with(people, outcome == 1 & time > target$mediator_time & time <= target$horizon) else outcome_seen
-  of_cluster <- !is.null(people$cluster) && all(people$mediator == ave(people$mediator, people$cluster, FUN = min))
+  of_cluster <- !is.null(people$cluster) && all(sapply(people[mediators], function(own) all(own == ave(own, people$cluster, FUN = min))))
   effective <- if (of_cluster) length(unique(people$cluster[informative])) else sum(informative) / mean(people$weight^2)
-  knots <- findInterval(effective, c(100, 400, 1000))
-  at <- unique(quantile(people$mediator, seq_len(knots) / (knots + 1), type = 1, names = FALSE))
-  curve <- splines::ns(people$mediator, knots = at[at > min(people$mediator) & at < max(people$mediator)])
+  basis <- basis_of(people, findInterval(effective / length(mediators), c(100, 400, 1000)))
   baseline <- design(people, covariates_of(people))
   size <- if (!is.null(people$cluster)) tabulate(people$cluster)[people$cluster]
-  if (target$both_arms) {
-    residuals <- people$mediator - ave(people$mediator, people$arm)
+  if (target$both_arms) for (line in asplit(basis(people, mediators, FALSE), 2)) {
+    residuals <- as.vector(line - ave(line, people$arm))
     baseline <- cbind(baseline, ave(residuals, people$cluster), if (mean(size) >= 6) ave(residuals, people$cluster, people$arm))
   }
-  # Within arms, since the treatment may itself set a cluster's size.
-  by_size <- if (!is.null(people$mean_mediator)) (sqrt(size) - ave(sqrt(size), people$arm)) * (people$mediator - mean(people$mediator))
+  moderator <- if (target$moderator) people[[grep(sprintf("^(number|category)%d$", target$moderator), names(people))]]
   standardised <- function(values, arm) {
     weighted.mean(predicted(baseline, values, people$arm == arm, weights = people$weight), people$weight)
   }
-  # Each person's means under both arms, with their cluster's mean mediator moved by as much as `shift`.
-  fitted_with <- function(shift) {
+  # The means under both arms at these values of the mediators, which may go through the people several times over.
+  fitted_at <- function(new) {
     under <- function(arm) {
-      around <- people$mean_mediator + if (length(arm) == 1) shift else 0
-      x <- cbind(baseline, arm, curve, arm * curve, if (length(around)) cbind(around, by_size))
+      values <- if (length(arm) == 1) new else people
+      curve <- basis(values, mediators)
+      lines <- basis(values, mediators, FALSE)
+      x <- cbind(
+        baseline[rep_len(seq_len(nrow(people)), nrow(values)), , drop = FALSE], arm, curve, arm * curve,
+        products(values, mediators, basis),
+        if (length(moderator)) (moderator - mean(moderator)) * cbind(arm, lines),
+        # Within arms, since the treatment may itself set a cluster's size.
+        if (length(around)) cbind(as.matrix(values[around]), (sqrt(size) - ave(sqrt(size), people$arm)) * lines)
+      )
       structure(x, between_arms = ncol(baseline) + 1 + ncol(curve) + seq_len(ncol(curve)))
     }
     if (is_timed) fitted_times(people, baseline, under, target) else fitted_means(people, under, outcome_seen, target)
   }
-  fitted <- fitted_with(0)
+  fitted <- fitted_at(people)
   r <- sapply(0:1, function(given) sapply(fitted, standardised, given))
-  if (is.null(people$mean_mediator)) return(r)
-  cbind(r, sapply(fitted_with(standardised(people$mediator, 1) - standardised(people$mediator, 0)), standardised, 0))
+  rises <- sapply(around, function(column) diff(sapply(0:1, function(arm) standardised(own_part(people, column), arm))))
+  if (length(around)) {
+    moved <- people
+    for (column in around) moved[[column]] <- people[[column]] + rises[[column]]
+    r <- cbind(r, sapply(fitted_at(moved), standardised, 0))
+  }
+  if (length(mediators) == 1) return(contrasts_of(r))
+  paths <- if (target$ordered) paths_in_order(people, fitted[[2]], baseline, basis, standardised) else paths_in_parallel(people, fitted_at, baseline, rises)
+  c(contrasts_of(r), setNames(paths, paste0("path", seq_along(paths))))
 }
 
 contrasts_of <- function(r) {
@@ -152,11 +221,13 @@ contrasts_of <- function(r) {
 }
 
 effects_of <- function(people, target) {
-  imputations <- if (anyNA(people[c("mediator", covariates_of(people))])) IMPUTATIONS else 1
+  informed <- length(auxiliary_of(people)) > 0
+  is_drawn <- informed || (length(mediators_of(people)) > 1 && !target$ordered)
+  rounds <- if (is_drawn || anyNA(people[c(mediators_of(people), covariates_of(people))])) IMPUTATIONS else 1
   fill <- if (is_timed) function(arm) impute_timed(arm, target) else impute
-  contrasts_of(Reduce(`+`, replicate(imputations, simplify = FALSE, {
-    four_means(unsplit(lapply(split(people, people$arm), fill), people$arm), !is.na(people$outcome), target)
-  })) / imputations)
+  rowMeans(replicate(rounds, {
+    effects_in(unsplit(lapply(split(people, people$arm), fill), people$arm), informed | !is.na(people$outcome), target)
+  }))
 }
 
 # One arm's own mean, with no model.
@@ -185,6 +256,7 @@ from_draws <- function(curves, people, target) {
 targets <- read.csv("results/no_confounding.csv", stringsAsFactors = FALSE)
 is_timed <- targets$family[1] == "time_to_event"
 if (is_timed) source("check_time.R")
+if (file.exists("check_paths.R")) source("check_paths.R")
 compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(wanted) {
   target <- as.list(wanted[1, ])
   beside <- function(found, suffix = "", close = CLOSE, limit = TOO_FAR) {
@@ -221,5 +293,5 @@ if (!isTRUE(all(compared$verdict != "TOO_FAR"))) {
   cat("Some effects differ by more than is allowed.\n")
   if (!interactive()) quit(status = 1)
 } else {
-  cat("Every effect is as close as it should be.\n")
+  cat("Every effect above is as close as it should be. The top of check.R says what it does not check.\n")
 }

@@ -96,6 +96,6 @@ fitted_times <- function(people, baseline, under, target) {
 impute_timed <- function(people, target) {
   early <- left_early(people, target)
   people <- impute(transform(people, event = 1 * (outcome == 1), order = rank(time)), c("event", "order"))
-  people$mediator[early] <- NA
+  people[early, c(mediators_of(people), auxiliary_of(people))] <- NA
   impute(people, NULL)
 }

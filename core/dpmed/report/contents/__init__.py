@@ -16,6 +16,8 @@ from dpmed.report.contents.methods import methods
 from dpmed.report.contents.reproducibility import reproducibility
 from dpmed.report.design_sentences import is_split
 from dpmed.report.document import Block, Document, Paragraph, Section, Table
+from dpmed.report.mediator_names import mediator_labels
+from dpmed.report.tables.cells import has_assumption5
 from dpmed.version import __version__
 from dpmed.wording import listed
 
@@ -25,7 +27,12 @@ REFITTING = 0.7  # the share of the time that comparison fits take
 
 
 def sections_for(result: Fitted) -> list[str]:
-    return [name for name in SECTIONS if name != "assumption5" or not result.family.assumption5_obstacle]
+    return [name for name in SECTIONS if name != "assumption5" or has_assumption5(result)]
+
+
+def _has_short_summary(result: Fitted) -> bool:
+    trial = result.fits[0].trial
+    return len(result.whole_fits) == 1 and not (is_split(trial) or trial.several or trial.moderator)
 
 
 def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:
@@ -72,9 +79,9 @@ def build_document(
         )
         blocks += _blocks(result, name, chosen, grid or {})
         # A longer summary runs over its page, and would leave the next nearly empty.
-        new_page = at > 0 and chosen[at - 1] == "summary" and len(fits) == 1 and not is_split(fits[0].trial)
+        new_page = at > 0 and chosen[at - 1] == "summary" and _has_short_summary(result)
         built.append(Section(name, SECTIONS[name], tuple(map(placed, blocks)), new_page))
-    mediators = listed(dict.fromkeys(fit.trial.mediator.label for fit in fits), most=3)
+    mediators = listed(dict.fromkeys(label for fit in fits for label in mediator_labels(fit.trial)), most=3)
     return Document(
         title=f"Mediation analysis of {account_of(fits[0].trial).name} through {mediators}",
         subtitle=f"{result.plan.table.name} · analysed on {result.made[:10]}",

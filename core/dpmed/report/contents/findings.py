@@ -12,27 +12,23 @@ from dpmed.analysis.robustness import robustness
 from dpmed.analysis.sensitivity import tipping_points
 from dpmed.estimands.natural import PROPORTION, SENSITIVE_EFFECTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
-from dpmed.report import design_sentences, figures, sensitivity_sentences, sentences, tables
+from dpmed.report import design_sentences, figures, path_sentences, sensitivity_sentences, sentences, tables
 from dpmed.report.accounts import account_of
+from dpmed.report.contents import path_findings
+from dpmed.report.contents.placing import along_each, lead, named
+from dpmed.report.mediator_names import mediators_quoted
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.document import Block, Paragraph
-from dpmed.report.figures.model import Figure
+from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.names import STATUSES
 from dpmed.report.planning.departures import departures_sentence
-from dpmed.sensitivity.departures import assumes_tilt
+from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 
 Blocks = Iterator[Block]
 MOST_FITS_IN_FULL_FOREST = 3
 # `Fitted.warnings` already tells of these.
 WARNED_CHECKS = ("convergence", "overlap")
-
-
-def _lead(result: Fitted, fit: Fit) -> str:
-    return f"{name}." if (name := result.name_of(fit)) else ""
-
-
-def _named(result: Fitted, fit: Fit, figure: Figure) -> Figure:
-    return replace(figure, title=f"{figure.title} ({name})") if (name := result.name_of(fit)) else figure
 
 
 def _general_warnings(result: Fitted) -> list[str]:
@@ -48,7 +44,14 @@ def summary(result: Fitted) -> Blocks:
     yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
         yield Paragraph(sentences.answer_with_caution(fit), "answer")
-        yield Paragraph(sentences.links(fit), lead="The two links.")
+        if fit.trial.several:
+            yield Paragraph(path_sentences.paths_sentence(fit), lead="Which mediators.")
+        else:
+            yield Paragraph(sentences.links(fit), lead="The two links.")
+        if fit.trial.moderator:
+            yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
+    if claim := order_claim_of(fits[0].trial):
+        yield Paragraph(claim, lead="The order." if fits[0].trial.ordered else "In parallel.")
     general = _general_warnings(result)
     yield from (Paragraph(warning, "warning") for warning in general)
     if len(general) < len(result.warnings):
@@ -57,7 +60,7 @@ def summary(result: Fitted) -> Blocks:
         Paragraph(
             verdict.finding,
             "warning",
-            f"{_lead(result, fit)} {diagnosis.CHECK_TITLES[name]}: {STATUSES[verdict.status].lower()}.".strip(),
+            f"{lead(result, fit)} {diagnosis.CHECK_TITLES[name]}: {STATUSES[verdict.status].lower()}.".strip(),
         )
         for fit in fits
         for name, verdict in diagnosis.verdicts(result.plan, fit).items()
@@ -68,9 +71,9 @@ def summary(result: Fitted) -> Blocks:
     said = [f"The split rests on an assumption that the data cannot test. {assumed}"]
     for fit in fits if result.has_parameters else ():
         said.append(
-            f"{_lead(result, fit)} {sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False))}".lstrip()
+            f"{lead(result, fit)} {sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False))}".lstrip()
         )
-    if len(fits) == 1:
+    if len(fits) == 1 and fits[0].trial.has_one_scale:
         said.append(sensitivity_sentences.tipping(fits[0], tipping_points(fits[0], ["nie"])))
     if any(design_sentences.is_split(fit.trial) for fit in fits):
         said.append("None of this tests for a hidden cause at the level of the cluster.")
@@ -78,7 +81,10 @@ def summary(result: Fitted) -> Blocks:
         said.append("The checks of convergence, overlap, fit, influence, priors and other models all passed.")
     yield Paragraph(" ".join(said))
     yield tables.effects(result, rows=(*USUAL_EFFECTS, PROPORTION))
-    yield figures.forest(result, USUAL_EFFECTS if len(fits) <= MOST_FITS_IN_FULL_FOREST else ["nie"])
+    if fits[0].trial.several and len(fits) <= MOST_FITS_IN_FULL_FOREST:
+        yield from (named(result, fit, figures.paths_figure(fit)) for fit in fits)
+    else:
+        yield figures.forest(result, USUAL_EFFECTS if len(fits) <= MOST_FITS_IN_FULL_FOREST else ["nie"])
 
 
 def participants(result: Fitted) -> Blocks:
@@ -88,25 +94,26 @@ def participants(result: Fitted) -> Blocks:
     yield tables.baseline(result)
     yield tables.column_types(result)
     for fit in result.whole_fits:
-        yield _named(result, fit, figures.histogram(fit))
-        if (means := figures.cluster_means(fit)).panels:
-            yield _named(result, fit, means)
+        yield from along_each(result, fit, figures.histogram, "Each mediator by arm")
+        means = along_each(result, fit, figures.cluster_means, "Each cluster's mean outcome and mean mediators")
+        yield from (figure for figure in means if figure.panels)
 
 
 def assumptions(result: Fitted) -> Blocks:
     fits = result.whole_fits
     trial = fits[0].trial
-    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), f"“{trial.mediator.label}”"
+    active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), mediators_quoted(trial)
+    moves, value, it = ("move together", "values", "them") if trial.several else ("moves", "value", "it")
     yield Paragraph(
-        f"The natural indirect effect (NIE) is the change in the outcome, under {active}, when {mediator} moves from "
-        f"the value that {control} would give to the value that {active} would give. The natural direct effect (NDE) "
-        f"is the effect of {active} with {mediator} held where {control} would leave it. As differences, the two add "
+        f"The natural indirect effect (NIE) is the change in the outcome, under {active}, when {mediator} {moves} from "
+        f"the {value} that {control} would give to the {value} that {active} would give. The natural direct effect (NDE) "
+        f"is the effect of {active} with {mediator} held where {control} would leave {it}. As differences, the two add "
         f"up to the total effect.{likewise(result)}"
     )
     if parts := design_sentences.parts_of_indirect(trial):
         yield Paragraph(parts)
     for fit in fits:
-        yield _named(result, fit, figures.diagram(fit))
+        yield named(result, fit, figures.diagram(fit))
     yield Paragraph("Assumptions", "heading")
     added = " Any with no number is added by dpmed." * bool(sentences.added_assumptions(trial))
     yield Paragraph(
@@ -121,14 +128,17 @@ def effects(result: Fitted) -> Blocks:
     if result.family.has_curves:
         yield tables.summaries(result)
     for fit in result.whole_fits:
-        yield from (_named(result, fit, figure) for figure in figures.outcome_figures(fit))
+        yield from (named(result, fit, figure) for figure in figures.outcome_figures(fit))
     yield tables.scales(result)
-    if result.has_parameters:
+    if result.has_parameters and not result.fits[0].trial.several:
         yield tables.links(result)
     yield tables.means(result)
     for fit in result.whole_fits:
-        yield _named(result, fit, figures.densities(fit))
-        yield _named(result, fit, figures.outcome_curve(fit))
+        yield named(result, fit, figures.densities(fit))
+        yield from along_each(result, fit, figures.outcome_curve, "The outcome along each mediator, by arm")
+    yield from path_findings.paths(result)
+    yield from path_findings.controlled(result)
+    yield from path_findings.moderation(result)
     if result.spec.subgroup:
         yield Paragraph("Subgroups", "heading")
         if not result.has_subgroups:
@@ -138,6 +148,8 @@ def effects(result: Fitted) -> Blocks:
         yield from (Paragraph(warning, "warning") for warning in result.warnings if warning not in general)
         yield tables.subgroups(result)
         yield tables.subgroup_differences(result)
+        if result.fits[0].trial.several:
+            yield tables.paths_table(result, subgroups=True)
         forest = figures.forest(result, ["nie"], subgroups=True)
         yield replace(forest, title=f"{forest.title}, by subgroup")
 
@@ -148,65 +160,83 @@ def _hidden_cause(result: Fitted) -> Blocks:
         return
     found = {fit: robustness(fit, diagnostics=False) for fit in result.whole_fits}
     for fit, table in found.items():
-        yield Paragraph(sensitivity_sentences.robustness(fit, table), lead=_lead(result, fit))
+        yield Paragraph(sensitivity_sentences.robustness(fit, table), lead=lead(result, fit))
         if result.spec.confounding != 0:
             yield Paragraph(sensitivity_sentences.claim(fit), lead="The value in use.")
-        yield _named(result, fit, figures.confounding_curve(fit, table))
+        if not fit.trial.several:
+            yield named(result, fit, figures.confounding_curve(fit, table))
     yield tables.robustness(result, found=found)
+
+
+def _without_tilt(result: Fitted) -> str:
+    """Why the article's analyses are not given, and how to get them."""
+    trial = result.fits[0].trial
+    what = f"The article's {tilt_of(trial).symbol}"
+    what += " and its Assumption 5 comparison are" if not trial.family.assumption5_obstacle else " is"
+    if trial.several:
+        return f'{what} about one mediator, and can be had by analysing each alone (paths="separate").'
+    return f"{what} not given for a mediator whose levels have no order."
+
+
+def _tilt(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
+    if len(fits := one_scale_fits(result)) < len(result.whole_fits):
+        yield Paragraph(_without_tilt(result))
+    if not fits:
+        return
+    yield Paragraph("The article's sensitivity analysis", "heading")
+    found = {fit: tipping_points(fit) for fit in fits}
+    yield Paragraph(sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result), lead="Definition.")
+    if caveat := account_of(fits[0].trial).tilt_caveat:
+        yield Paragraph(caveat)
+    for fit in fits:
+        yield Paragraph(sensitivity_sentences.tipping(fit, found[fit], *SENSITIVE_EFFECTS), lead=lead(result, fit))
+        if assumes_tilt(result.spec):
+            yield Paragraph(sensitivity_sentences.claim(fit), lead="The values in use.")
+        yield named(result, fit, figures.sensitivity_curve(fit, tipping=found[fit]))
+    yield tables.tipping_points(result, found=found)
+    shown: Sequence[str] = SENSITIVE_EFFECTS if len(fits) == 1 else ("nie",)
+    yield tables.sensitivity(result, effects=shown, **grid)
 
 
 def sensitivity(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
     if caveat := design_sentences.sensitivity_caveat(result.fits[0].trial):
         yield Paragraph(caveat, lead="Clusters.")
     yield from _hidden_cause(result)
-    yield Paragraph("The article's sensitivity analysis", "heading")
-    fits = result.whole_fits
-    found = {fit: tipping_points(fit) for fit in fits}
-    yield Paragraph(sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result), lead="Definition.")
-    if caveat := account_of(fits[0].trial).tilt_caveat:
-        yield Paragraph(caveat)
-    for fit in fits:
-        yield Paragraph(sensitivity_sentences.tipping(fit, found[fit], *SENSITIVE_EFFECTS), lead=_lead(result, fit))
-        if assumes_tilt(result.spec):
-            yield Paragraph(sensitivity_sentences.claim(fit), lead="The values in use.")
-        yield _named(result, fit, figures.sensitivity_curve(fit, tipping=found[fit]))
-    yield tables.tipping_points(result, found=found)
-    shown: Sequence[str] = SENSITIVE_EFFECTS if len(fits) == 1 else ("nie",)
-    yield tables.sensitivity(result, effects=shown, **grid)
+    yield from _tilt(result, grid)
     if result.has_missing_outcomes:
         yield Paragraph("Missing outcomes", "heading")
         yield tables.missing_tipping_points(result)
 
 
 def assumption5(result: Fitted) -> Blocks:
-    if obstacle := result.family.assumption5_obstacle:
-        yield Paragraph(obstacle)
+    if not has_assumption5(result):
+        yield Paragraph(result.family.assumption5_obstacle or _without_tilt(result))
         return
     if caveat := account_of(result.fits[0].trial).tilt_caveat:
         yield Paragraph(caveat)
-    known = {fit: fit.assumption5_in_practice() for fit in result.whole_fits}
+    known = {fit: fit.assumption5_in_practice() for fit in one_scale_fits(result)}
     for fit, practice in known.items():
-        yield Paragraph(sentences.gains_and_losses(fit, practice, result.spec.theta), lead=_lead(result, fit))
+        yield Paragraph(sentences.gains_and_losses(fit, practice, result.spec.theta), lead=lead(result, fit))
     yield tables.assumption5(result)
     yield tables.assumption5_in_practice(result, known=known)
-    for fit in result.whole_fits:
-        yield _named(result, fit, figures.assumption5(fit))
+    for fit in known:
+        yield named(result, fit, figures.assumption5(fit))
 
 
 def checks(result: Fitted) -> Blocks:
     yield tables.checks(result)
     yield tables.convergence(result)
     for fit in result.whole_fits:
-        yield _named(result, fit, figures.traces(fit))
+        yield named(result, fit, figures.traces(fit))
     yield tables.overlap(result)
     for fit in result.whole_fits:
         if result.plan.model.fits_mediator:
-            yield _named(result, fit, figures.mediator_fit(fit))
-        yield _named(result, fit, figures.outcome_fit(fit))
+            yield named(result, fit, figures.mediator_fit(fit))
+        yield from along_each(result, fit, figures.outcome_fit, "Predictive check of the outcome along each mediator")
     yield tables.prior_sensitivity(result)
 
 
 def other_models(result: Fitted) -> Blocks:
     yield tables.other_models(result)
     for fit in result.whole_fits:
-        yield _named(result, fit, figures.other_models(result, fit))
+        yield named(result, fit, figures.other_models(result, fit))

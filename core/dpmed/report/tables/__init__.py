@@ -47,3 +47,5 @@ __all__ = [
     "summaries",
     "tipping_points",
 ]
+# By the names in `choices.TABLES`. The suffix only keeps a builder from hiding its module.
+BUILDERS = {name.removesuffix("_table"): globals()[name] for name in __all__}

@@ -14,6 +14,7 @@ from dpmed.report.document import Row, Table
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 
+COMPARISON = "The Assumption 5 comparison"
 VARIANCES = {
     "variance_independent": "Variance between people, with Assumption 5",
     "variance_correlated": "Variance between people, without it",
@@ -33,7 +34,7 @@ def _assumption5_note(fits: Sequence[Fit], changes: dict[str, Any]) -> str:
 
 
 def assumption5(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    fits = chosen(result, fit, **changes)
+    fits = cells.with_one_scale(chosen(result, fit, **changes), COMPARISON)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.assumption5(diagnostics=False, **changes)
@@ -56,7 +57,7 @@ def assumption5_in_practice(
     result: Fitted, fit: Fit | None = None, known: Mapping[Fit, pd.DataFrame] | None = None, **changes: Any
 ) -> Table:
     """`known` saves finding the rows again."""
-    fits = chosen(result, fit, **changes)
+    fits = cells.with_one_scale(chosen(result, fit, **changes), COMPARISON)
     cases, level = ("independent", "correlated"), level_text(fits[0].settings(**changes).level)
 
     def rows_of(fit: Fit) -> Iterator[Row]:

@@ -85,6 +85,15 @@ def chosen(result: Fitted, fit: Fit | None, **changes: Any) -> list[Fit]:
     return [each.summarised(**changes) for each in ([fit] if fit else result.whole_fits)]
 
 
+def one_scale_fits(result: Fitted) -> list[Fit]:
+    """Those of everyone to which χ, δ and Assumption 5 can apply."""
+    return [fit for fit in result.whole_fits if fit.trial.has_one_scale]
+
+
+def has_assumption5(result: Fitted) -> bool:
+    return bool(one_scale_fits(result)) and not result.family.assumption5_obstacle
+
+
 def with_one_scale(fits: Sequence[Fit], what: str) -> list[Fit]:
     """Those that have one mediator with an order, which `what` needs. Refused if there are none."""
     if not (found := [each for each in fits if each.trial.has_one_scale]):

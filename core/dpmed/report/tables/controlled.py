@@ -23,6 +23,11 @@ DUE_TO = {
 }
 
 
+def has_controlled(result: Fitted) -> bool:
+    """False for a regression that was saved without what fixing a mediator needs."""
+    return all(fit.sampled.lattice_is_whole or fit.sampled.profiles for fit in result.whole_fits)
+
+
 def controlled_table(result: Fitted, fit: Fit | None = None, at: Any = None, **changes: Any) -> Table:
     """`at` is as in `Result.controlled`."""
     fits = chosen(result, fit, **changes)

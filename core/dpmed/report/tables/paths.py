@@ -21,7 +21,8 @@ from dpmed.report.tables.estimates import MANY_COMPARISONS, effect_cells, effect
 from dpmed.spec.sensitivity import is_additive
 
 
-def paths_table(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
+def paths_table(result: Fitted, fit: Fit | None = None, subgroups: bool = False, **changes: Any) -> Table:
+    """With `subgroups`, of each of those in place of everyone."""
     fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
     if not trial.several:
@@ -47,7 +48,11 @@ def paths_table(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table
     )
     columns = [words("Indirect effect"), *effect_columns(trial, settings)]
     notes.append(order_claim_of(trial))
-    return table_of(result, fits, "paths", title, columns, by_fit(result, fits, rows_of), notes)
+    if not subgroups:
+        return table_of(result, fits, "paths", title, columns, by_fit(result, fits, rows_of), notes)
+    wholes = [fit] if fit else result.whole_fits
+    rows = by_fit(result, [level for whole in wholes for level in result.subgroup_fits(whole)], rows_of)
+    return table_of(result, fits, "subgroup_paths", f"{title}, by subgroup", columns, rows, notes)
 
 
 def path_differences_table(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:

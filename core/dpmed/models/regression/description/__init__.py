@@ -5,6 +5,7 @@ import numpy as np
 from dpmed.data.clusters import Arrangement, Clusters
 from dpmed.data.trial import Trial
 from dpmed.models.regression.columns import FEWEST_FOR_A_SLOPE
+from dpmed.models.regression.description import several
 from dpmed.models.regression.terms import (
     ARM_WIDENING,
     COVARIATE_CURVE_SHARE,
@@ -35,7 +36,7 @@ def _models(trial: Trial) -> str:
             "mediator, and the mediator's distance from its fitted mean, so that shrinking a covariate would not hand "
             "its effect to the mediator."
         )
-    return " ".join(filter(None, said))
+    return " ".join(filter(None, [*said, several.added_terms(trial)]))
 
 
 def _clusters(clusters: Clusters, has_spillover: bool) -> str:
@@ -120,7 +121,7 @@ def _priors(trial: Trial, spec: Spec) -> str:
         f"in {words.predictor_unit} (or of the mediator, in its model). "
         f"{unlearned} with SD {spec.effect_scale:.3g}. Every other term was normal with mean 0 and an "
         f"unknown SD, whose prior was exponential with mean {', '.join(means)}, and {spec.interaction_scale:.3g} for "
-        f"any other interaction.{_cluster_priors(trial, spec)}"
+        f"any other interaction.{_cluster_priors(trial, spec)}{several.added_priors(trial)}"
     )
 
 
@@ -132,8 +133,9 @@ def _standardisation(trial: Trial) -> str:
     return (
         "The mean outcome under one arm, with the mediator that either arm would give, was found by g-computation "
         "under sequential ignorability: the fitted outcome was averaged over that arm's people under Bayesian "
-        f"bootstrap weights.{augmented * bool(trial.covariates)}{_resampling(trial)}"
-    )
+        f"bootstrap weights.{augmented * bool(trial.covariates)}{_resampling(trial)} "
+        f"{several.added_standardisation(trial)}"
+    ).rstrip()
 
 
 def _missing_values(trial: Trial) -> str:
