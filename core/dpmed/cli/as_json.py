@@ -11,12 +11,12 @@ from dpmed.analysis import moderation
 from dpmed.analysis.controlled import fixed_labels
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.sensitivity import sensitivity_grid, tipping_points
-from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.cli.output import Output
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
 from dpmed.report.names import outcome_measure
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.result import Result
 
 
@@ -46,7 +46,7 @@ def _of_each(result: Result, fits: list[Fit], table_of: Callable[[Fit], pd.DataF
     varying = [at for at in (0, 1) if len({each.key[at] for each in result.plan.comparisons}) > 1]
     nest: dict[str, Any] = {}
     for fit in fits:
-        *outer, last = ["table", *(fit.comparison.key[at] for at in varying)]
+        *outer, last = ["table", *(str(fit.comparison.key[at]) for at in varying)]
         inner = nest
         for name in outer:
             inner = inner.setdefault(name, {})

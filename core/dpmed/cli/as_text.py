@@ -13,9 +13,9 @@ from dpmed.cli.terminal import shown
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
 from dpmed.report import path_sentences, sentences, tables
-from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.report.document import Table
 from dpmed.report.planning.departures import departures
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 
 PIPED_WIDTH = 120
 

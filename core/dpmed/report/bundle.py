@@ -17,8 +17,6 @@ import pyarrow.csv
 
 from dpmed.analysis import moderation, sensitivity
 from dpmed.analysis.controlled import controlled, fixed_labels
-from dpmed.report.tables.cells import has_assumption5, one_scale_fits
-from dpmed.report.tables.controlled import has_controlled
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.robustness import robustness
@@ -31,6 +29,8 @@ from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
 from dpmed.report.names import arms_line, outcome_measure
 from dpmed.report.sensitivity_sentences import of_whole_curve
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
+from dpmed.report.tables.controlled import has_controlled
 from dpmed.report.tables.summaries import summary_effects
 from dpmed.report.unrounded import effects_csv, frame_csv, stacked
 from dpmed.report.writers.layout import printable
@@ -95,7 +95,11 @@ def _exclusions(result: Fitted) -> pd.DataFrame:
 def _cluster_means(name: str, mediator: Mediator) -> dict[str, np.ndarray]:
     if (means := mediator.cluster_means) is None:
         return {}
-    return {f"mean_{name}_{level}": own for level, own in enumerate(means)} if mediator.unordered else {f"mean_{name}": means}
+    return (
+        {f"mean_{name}_{level}": own for level, own in enumerate(means)}
+        if mediator.unordered
+        else {f"mean_{name}": means}
+    )
 
 
 def _coded(trial: Trial) -> pd.DataFrame:

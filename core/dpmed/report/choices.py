@@ -32,8 +32,8 @@ FIGURES = (
     "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
     "paths_figure", "moderation_figure", "moderated_links_figure", "controlled_figure", "controlled_curve_figure",
 )  # fmt: skip
-# Those that are about one mediator, even where several are analysed together.
-FIGURES_ALONG_ONE = ("outcome_curve", "histogram", "overlap", "outcome_fit", "cluster_means")
+# Those that can be narrowed to one of several mediators that are analysed together.
+FIGURES_ALONG_ONE = ("outcome_curve", "histogram", "overlap", "outcome_fit", "cluster_means", "controlled_curve_figure")
 REPORT_FORMATS = {
     "docx": "Word document",
     "pdf": "PDF document",

@@ -14,7 +14,6 @@ from dpmed.progress import Progress, no_progress, part_of
 from dpmed.report import figures, tables
 from dpmed.report.choices import (
     FIGURE_FORMATS,
-    FIGURES_ALONG_ONE,
     TABLE_FORMATS,
     check_export,
     format_of,
@@ -124,13 +123,12 @@ def _named_figure(result: Fitted, name: str, chosen: dict[str, Any], progress: P
         return figures.forest(result)
     if name == "other_models":
         return figures.other_models(result, result.fit(**chosen), progress)
-    if not result.fits[0].trial.several:
+    if not result.fits[0].trial.several or chosen["mediator"] not in result.spec.mediator:
         return getattr(figures, name)(result.fit(**chosen))
     fit = result.fit(chosen["active"])
-    along = {each.trial.mediator.name: each for each in fit.along_each}
-    if name == "controlled_curve_figure" and chosen["mediator"] in along:
+    if name == "controlled_curve_figure":
         return figures.controlled_curve_figure(fit, chosen["mediator"])
-    return getattr(figures, name)(along[chosen["mediator"]] if name in FIGURES_ALONG_ONE else fit)
+    return getattr(figures, name)(fit.along_each[result.spec.mediator.index(chosen["mediator"])])
 
 
 def export_result(

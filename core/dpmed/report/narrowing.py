@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from dpmed.analysis.plan import Plan
+from dpmed.data.trial import Trial
 from dpmed.errors import InputError
 from dpmed.report.choices import FIGURES_ALONG_ONE, GRID_AXES
 from dpmed.sensitivity.counterfactuals import check_applies, refuse_without_one_scale
-from dpmed.data.trial import Trial
 from dpmed.spec import Sensitivity, label_of
 from dpmed.wording import listed, quoted
 
@@ -55,12 +55,14 @@ def checked_fit(
     if active is None and mediator is None and figure in (None, "forest"):
         return {}
     chosen, trial = {}, plan.comparisons[0].trial
-    is_along_one = figure in FIGURES_ALONG_ONE or (figure == "controlled_curve_figure" and mediator is not None)
-    if trial.several and mediator is not None and not is_along_one:
-        raise InputError("These mediators are analysed together, and this export is of them all.", field=f"{prefix}mediator")
+    is_along_one = trial.several and mediator is not None
+    if is_along_one and figure not in FIGURES_ALONG_ONE:
+        raise InputError(
+            "These mediators are analysed together, and this export is of them all.", field=f"{prefix}mediator"
+        )
     for at, (name, given) in enumerate((("active", active), ("mediator", mediator))):
         known = list(dict.fromkeys(str(each.key[at]) for each in plan.comparisons))
-        if name == "mediator" and trial.several and is_along_one:
+        if name == "mediator" and is_along_one:
             known = [each.name for each in trial.listed_mediators]
         chosen[name] = known[0] if given is None else given if given in known else label_of(given)
         if chosen[name] not in known or (given is None and len(known) > 1):

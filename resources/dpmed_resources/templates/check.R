@@ -11,8 +11,9 @@
 # Clusters that hold both arms add that mean to the covariates, so that the mediator's effect is found within them.
 # Except for a time, a random intercept is the working covariance. Only the estimates are checked, and not their intervals.
 #
-# Several mediators enter one regression, with their products if they are five or fewer, and check_paths.R finds each
-# one's own effect. An unordered mediator enters by its levels, and a moderator multiplies the arm and the mediators.
+# Several mediators enter one regression, and check_paths.R finds each one's own effect. An unordered mediator enters by
+# its levels. With either, or with auxiliary columns, each mediator has a line, and a curve or a product with the arm or
+# another mediator is added only if an F test supports it. A moderator multiplies the arm and the mediators.
 # Auxiliary columns help to fill in missing values, the outcome among them. They do not inform censoring here, as they do
 # in dpmed.
 #
@@ -35,12 +36,14 @@
 CLOSE <- 0.5
 TOO_FAR <- 1
 IMPUTATIONS <- 40
+TERM_LEVEL <- 0.01
 set.seed(1)
 
 covariates_of <- function(people) grep("^(number|category)", names(people), value = TRUE)
 
 mediators_of <- function(people) grep("^mediator", names(people), value = TRUE)
 auxiliary_of <- function(people) grep("^auxiliary", names(people), value = TRUE)
+is_plain <- function(people) identical(c(mediators_of(people), auxiliary_of(people)), "mediator")
 is_unordered <- function(name) endsWith(name, "_category")
 
 # The columns of the clusters' means of these mediators. An unordered one has the share of each level.
@@ -95,18 +98,24 @@ predicted_in_clusters <- function(x, people, on, new, arm, family, weights) {
   family$linkinv(drop(new %*% known(coefficients)) + intercepts$coefficients[arm + 1])
 }
 
-# Values for the rows that are not `seen`, each that of someone with nearly the same prediction from x. An unordered
-# level is drawn with the chances that linear regressions give.
-matched <- function(x, values, seen, unordered) {
-  if (unordered) {
-    levels <- sort(unique(values[seen]))
-    chances <- sapply(levels, function(level) pmax(predicted(x, 1 * (values == level), seen), 1e-9))[!seen, , drop = FALSE]
-    return(levels[max.col(log(chances) - log(rexp(length(chances))), "first")])
-  }
+# Values for the rows that are not `seen`, each that of someone with nearly the same prediction from x.
+matched <- function(x, values, seen) {
   place <- rank(signif(predicted(x, values, seen), 10), ties.method = "random")
   donors <- which(seen)[order(place[seen])]
   nearest <- findInterval(place[!seen], place[donors]) + sample(-1:2, sum(!seen), TRUE)
   values[donors[pmin(pmax(nearest, 1), length(donors))]]
+}
+
+# The same from a regression, where leaning on a few donors would be too noisy. Levels are drawn with their fitted
+# chances, and anything else is its prediction and someone's residual.
+modelled <- function(x, values, seen, unordered) {
+  levels <- sort(unique(values[seen]))
+  if (unordered || length(levels) <= 2) {
+    chances <- sapply(levels, function(level) predicted(x, 1 * (values == level), seen, family = binomial()))[!seen, , drop = FALSE]
+    return(levels[max.col(log(chances) - log(rexp(length(chances))), "first")])
+  }
+  fitted <- predicted(x, values, seen)
+  fitted[!seen] + (values - fitted)[seen][sample.int(sum(seen), sum(!seen), TRUE)]
 }
 
 # Chained equations within one arm.
@@ -120,7 +129,10 @@ impute <- function(people, outcome = "outcome") {
   }
   for (round in 1:5) for (name in incomplete[colSums(!gaps[, incomplete, drop = FALSE]) > 0]) {
     seen <- !gaps[, name]
-    people[!seen, name] <- matched(design(people, setdiff(columns, name)), people[[name]], seen, is_unordered(name))
+    x <- design(people, setdiff(columns, name))
+    # A count's rate must not fall below 0, and so is always matched.
+    by_model <- !is_plain(people) && name %in% c(mediators_of(people), auxiliary_of(people), if (!is_counted) outcome)
+    people[!seen, name] <- if (by_model) modelled(x, people[[name]], seen, is_unordered(name)) else matched(x, people[[name]], seen)
   }
   people
 }
@@ -153,14 +165,39 @@ basis_of <- function(people, knots) {
   }))
 }
 
-# The products of each two mediators' lines.
-products <- function(values, mediators, basis) {
-  if (!length(mediators) %in% 2:5) return(NULL)
-  do.call(cbind, combn(mediators, 2, simplify = FALSE, FUN = function(pair) {
-    lines <- lapply(pair, function(name) basis(values, name, FALSE))
-    do.call(cbind, lapply(seq_len(ncol(lines[[1]])), function(at) lines[[1]][, at] * lines[[2]]))
+# What may be added to these mediators' lines, each as a function of their values and the arm.
+further_terms <- function(mediators, basis) {
+  line <- function(values, name) basis(values, name, FALSE)
+  own <- lapply(mediators, function(name) list(
+    function(values, arm) basis(values, name),
+    function(values, arm) arm * line(values, name),
+    function(values, arm) arm * basis(values, name)
+  ))
+  pairs <- if (length(mediators) > 1) combn(mediators, 2, simplify = FALSE)
+  c(unlist(own), lapply(pairs, function(pair) function(values, arm) {
+    do.call(cbind, lapply(asplit(line(values, pair[1]), 2), function(first) as.vector(first) * line(values, pair[2])))
   }))
 }
+
+# Those terms that, taken in turn, improve a linear regression of y on x by an F test. Were all kept, they would leave a
+# mediator's effect far noisier than the estimate that is being checked.
+supported <- function(terms, people, x, y, on) {
+  fit <- function(x) lm.wfit(x[on, , drop = FALSE], y[on], people$weight[on])
+  error <- function(found) sum(people$weight[on] * found$residuals^2)
+  before <- fit(x)
+  Filter(function(term) {
+    after <- fit(wider <- cbind(x, term(people, people$arm)))
+    added <- before$df.residual - after$df.residual
+    if (added < 1 || after$df.residual < 1) return(FALSE)
+    ratio <- (error(before) / error(after) - 1) * after$df.residual / added
+    if (!isTRUE(pf(ratio, added, after$df.residual, lower.tail = FALSE) < TERM_LEVEL)) return(FALSE)
+    x <<- wider
+    before <<- after
+    TRUE
+  }, terms)
+}
+
+columns_of <- function(terms, values, arm) do.call(cbind, lapply(terms, function(term) term(values, arm)))
 
 # The effects in one filled-in set. r[z + 1, z' + 1] is the mean outcome under arm z, with the mediators that arm z' would
 # give. With randomised clusters, a third column has a person's own mediators as under control, and the cluster's means
@@ -171,7 +208,7 @@ effects_in <- function(people, outcome_seen, target) {
   informative <- if (is_timed) with(people, outcome == 1 & time > target$mediator_time & time <= target$horizon) else outcome_seen
   of_cluster <- !is.null(people$cluster) && all(sapply(people[mediators], function(own) all(own == ave(own, people$cluster, FUN = min))))
   effective <- if (of_cluster) length(unique(people$cluster[informative])) else sum(informative) / mean(people$weight^2)
-  basis <- basis_of(people, findInterval(effective / length(mediators), c(100, 400, 1000)))
+  basis <- basis_of(people, findInterval(effective, c(100, 400, 1000)))
   baseline <- design(people, covariates_of(people))
   size <- if (!is.null(people$cluster)) tabulate(people$cluster)[people$cluster]
   if (target$both_arms) for (line in asplit(basis(people, mediators, FALSE), 2)) {
@@ -182,15 +219,20 @@ effects_in <- function(people, outcome_seen, target) {
   standardised <- function(values, arm) {
     weighted.mean(predicted(baseline, values, people$arm == arm, weights = people$weight), people$weight)
   }
+  if (!is_plain(people)) {
+    x <- cbind(baseline, people$arm, basis(people, mediators, FALSE), as.matrix(people[around]))
+    on <- if (is_timed) !left_early(people, target) else outcome_seen
+    terms <- supported(further_terms(mediators, basis), people, x, if (is_timed) 1 * informative else people$outcome, on)
+  }
   # The means under both arms at these values of the mediators, which may go through the people several times over.
   fitted_at <- function(new) {
     under <- function(arm) {
       values <- if (length(arm) == 1) new else people
-      curve <- basis(values, mediators)
+      curve <- if (is_plain(people)) basis(values, mediators) else matrix(0, nrow(values), 0)
       lines <- basis(values, mediators, FALSE)
       x <- cbind(
         baseline[rep_len(seq_len(nrow(people)), nrow(values)), , drop = FALSE], arm, curve, arm * curve,
-        products(values, mediators, basis),
+        if (!is_plain(people)) cbind(lines, columns_of(terms, values, arm)),
         if (length(moderator)) (moderator - mean(moderator)) * cbind(arm, lines),
         # Within arms, since the treatment may itself set a cluster's size.
         if (length(around)) cbind(as.matrix(values[around]), (sqrt(size) - ave(sqrt(size), people$arm)) * lines)
@@ -255,6 +297,7 @@ from_draws <- function(curves, people, target) {
 
 targets <- read.csv("results/no_confounding.csv", stringsAsFactors = FALSE)
 is_timed <- targets$family[1] == "time_to_event"
+is_counted <- targets$family[1] == "count"
 if (is_timed) source("check_time.R")
 if (file.exists("check_paths.R")) source("check_paths.R")
 compared <- do.call(rbind, lapply(split(targets, targets$comparison), function(wanted) {

@@ -6,13 +6,14 @@ paths_in_order <- function(people, fitted, baseline, basis, standardised) {
   mediators <- mediators_of(people)
   between <- sapply(seq_len(length(mediators) - 1), function(count) {
     first <- head(mediators, count)
-    x <- cbind(baseline, basis(people, first), products(people, first, basis), as.matrix(people[cluster_means_of(people, first)]))
+    x <- cbind(baseline, basis(people, first, FALSE), as.matrix(people[cluster_means_of(people, first)]))
+    x <- cbind(x, columns_of(supported(further_terms(first, basis), people, x, fitted, people$arm == 1), people, 1))
     standardised(predicted(x, fitted, people$arm == 1, weights = people$weight), 0)
   })
   -diff(c(standardised(fitted, 1), between, standardised(fitted, 0)))
 }
 
-# Everyone takes each mediator, under each arm, from a donor of its own with like covariates. One mediator then changes
+# Everyone takes each mediator, under each arm, from its regression on the covariates, with a draw of its own. One mediator then changes
 # arm, with the others all at control and all at active. `rises` are what the treatment adds to the clusters' means.
 paths_in_parallel <- function(people, fitted_at, baseline, rises) {
   mediators <- mediators_of(people)
@@ -22,7 +23,7 @@ paths_in_parallel <- function(people, fitted_at, baseline, rises) {
     donors <- which(people$arm == arm)
     rows <- c(donors, seq_len(nrow(people)))
     for (name in mediators) {
-      world[[name]] <- matched(baseline[rows, , drop = FALSE], people[[name]][rows], seq_along(rows) <= length(donors), is_unordered(name))
+      world[[name]] <- modelled(baseline[rows, , drop = FALSE], people[[name]][rows], seq_along(rows) <= length(donors), is_unordered(name))
     }
     for (column in names(rises)) world[[column]] <- people[[column]] + (arm - people$arm) * rises[[column]]
     world

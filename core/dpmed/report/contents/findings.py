@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from dpmed.analysis import diagnosis
-from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.robustness import robustness
@@ -15,14 +14,14 @@ from dpmed.models.posterior import RUN_AGAIN
 from dpmed.report import design_sentences, figures, path_sentences, sensitivity_sentences, sentences, tables
 from dpmed.report.accounts import account_of
 from dpmed.report.contents import path_findings
-from dpmed.report.contents.placing import along_each, lead, named
-from dpmed.report.mediator_names import mediators_quoted
-from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.report.contents.methods import data_notes, likewise
+from dpmed.report.contents.placing import lead, named
 from dpmed.report.document import Block, Paragraph
-from dpmed.report.path_assumptions import order_claim_of
+from dpmed.report.mediator_names import mediators_quoted
 from dpmed.report.names import STATUSES
+from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.planning.departures import departures_sentence
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 
 Blocks = Iterator[Block]
@@ -94,9 +93,9 @@ def participants(result: Fitted) -> Blocks:
     yield tables.baseline(result)
     yield tables.column_types(result)
     for fit in result.whole_fits:
-        yield from along_each(result, fit, figures.histogram, "Each mediator by arm")
-        means = along_each(result, fit, figures.cluster_means, "Each cluster's mean outcome and mean mediators")
-        yield from (figure for figure in means if figure.panels)
+        yield named(result, fit, figures.histogram(fit))
+        if (means := figures.cluster_means(fit)).panels:
+            yield named(result, fit, means)
 
 
 def assumptions(result: Fitted) -> Blocks:
@@ -106,9 +105,9 @@ def assumptions(result: Fitted) -> Blocks:
     moves, value, it = ("move together", "values", "them") if trial.several else ("moves", "value", "it")
     yield Paragraph(
         f"The natural indirect effect (NIE) is the change in the outcome, under {active}, when {mediator} {moves} from "
-        f"the {value} that {control} would give to the {value} that {active} would give. The natural direct effect (NDE) "
-        f"is the effect of {active} with {mediator} held where {control} would leave {it}. As differences, the two add "
-        f"up to the total effect.{likewise(result)}"
+        f"the {value} that {control} would give to the {value} that {active} would give. The natural direct "
+        f"effect (NDE) is the effect of {active} with {mediator} held where {control} would leave {it}. As "
+        f"differences, the two add up to the total effect.{likewise(result)}"
     )
     if parts := design_sentences.parts_of_indirect(trial):
         yield Paragraph(parts)
@@ -135,7 +134,7 @@ def effects(result: Fitted) -> Blocks:
     yield tables.means(result)
     for fit in result.whole_fits:
         yield named(result, fit, figures.densities(fit))
-        yield from along_each(result, fit, figures.outcome_curve, "The outcome along each mediator, by arm")
+        yield named(result, fit, figures.outcome_curve(fit))
     yield from path_findings.paths(result)
     yield from path_findings.controlled(result)
     yield from path_findings.moderation(result)
@@ -163,8 +162,7 @@ def _hidden_cause(result: Fitted) -> Blocks:
         yield Paragraph(sensitivity_sentences.robustness(fit, table), lead=lead(result, fit))
         if result.spec.confounding != 0:
             yield Paragraph(sensitivity_sentences.claim(fit), lead="The value in use.")
-        if not fit.trial.several:
-            yield named(result, fit, figures.confounding_curve(fit, table))
+        yield named(result, fit, figures.confounding_curve(fit, table))
     yield tables.robustness(result, found=found)
 
 
@@ -232,7 +230,7 @@ def checks(result: Fitted) -> Blocks:
     for fit in result.whole_fits:
         if result.plan.model.fits_mediator:
             yield named(result, fit, figures.mediator_fit(fit))
-        yield from along_each(result, fit, figures.outcome_fit, "Predictive check of the outcome along each mediator")
+        yield named(result, fit, figures.outcome_fit(fit))
     yield tables.prior_sensitivity(result)
 
 

@@ -14,16 +14,16 @@ from dpmed.report import design_sentences
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.contents import path_methods
-from dpmed.report.mediator_names import mediator_labels
-from dpmed.report.tables.cells import has_assumption5, one_scale_fits
-from dpmed.report.tables.estimates import is_one_at_a_time
-from dpmed.spec.sensitivity import is_additive
 from dpmed.report.contents.references import cited
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.imputation_sentences import pooling
+from dpmed.report.mediator_names import mediator_labels
 from dpmed.report.names import arms_line, standard_unit_note
 from dpmed.report.planning.departures import departures
+from dpmed.report.tables.cells import has_assumption5, one_scale_fits
+from dpmed.report.tables.estimates import is_one_at_a_time
 from dpmed.sensitivity.departures import CONFOUNDING, tilt_of
+from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
 
 
@@ -83,9 +83,7 @@ def _estimands(result: Fitted) -> Iterator[str]:
         "and 0 is control. The natural direct effect is r(1,0) − r(0,0), the natural indirect effect r(1,1) − r(1,0), "
         "and their sum the total effect (Robins and Greenland, 1992; Pearl, 2001). Each was computed in every "
         f"draw, and is given as a posterior mean with a {level_text(result.spec.level)} equal-tailed credible "
-        f"interval.{others} {assumed}"
-        + f" {NOT_ADDITIVE}"
-        * is_one_at_a_time(result)
+        f"interval.{others} {assumed}" + f" {NOT_ADDITIVE}" * is_one_at_a_time(result)
     )
     if account.estimand:
         yield f"{account.estimand} {account.ratio_note * ('hazard_ratio' in result.family.scales)}".rstrip()
@@ -176,9 +174,9 @@ def _tilt(result: Fitted, trial: Trial) -> str:
     ours.append(tilt_of(trial).extensions(result.spec))
     return (
         f"{'A second' if result.has_parameters else 'The'} sensitivity analysis followed Daniels et al. (2012), with a "
-        f"person's two mediator values joined by a copula with correlation ρ. {sentences.definition(trial, result.spec)}"
-        f"{likewise(result)} The effects were found over a grid, by summing over the copula and with no refitting. "
-        f"These are dpmed's own: {listed([*ours, 'the tipping points'])}."
+        f"person's two mediator values joined by a copula with correlation ρ. "
+        f"{sentences.definition(trial, result.spec)}{likewise(result)} The effects were found over a grid, by summing "
+        f"over the copula and with no refitting. These are dpmed's own: {listed([*ours, 'the tipping points'])}."
     )
 
 

@@ -6,7 +6,7 @@ from dpmed.analysis.controlled import extrapolation_warnings
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, path_sentences, sentences, tables
-from dpmed.report.contents.placing import MOST_MEDIATORS_DRAWN, lead, named
+from dpmed.report.contents.placing import lead, named
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.tables.controlled import has_controlled
 
@@ -25,8 +25,6 @@ def paths(result: Fitted) -> Iterator[Block]:
     yield tables.links(result)
     if trial.ordered:
         yield tables.mediator_links_table(result)
-    if len(trial.mediators) > MOST_MEDIATORS_DRAWN:
-        yield Paragraph("With so many mediators, figures of one at a time are left out. Each can be exported alone.")
 
 
 def controlled(result: Fitted) -> Iterator[Block]:
@@ -49,6 +47,4 @@ def moderation(result: Fitted) -> Iterator[Block]:
     yield tables.moderation_table(result)
     yield from (named(result, fit, figures.moderation_figure(fit)) for fit in result.whole_fits)
     yield tables.moderation_change_table(result)
-    for fit in result.whole_fits:
-        if len(fit.trial.mediators) <= MOST_MEDIATORS_DRAWN:
-            yield named(result, fit, figures.moderated_links_figure(fit))
+    yield from (named(result, fit, figures.moderated_links_figure(fit)) for fit in result.whole_fits)

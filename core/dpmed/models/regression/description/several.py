@@ -28,15 +28,16 @@ def added_terms(trial: Trial) -> str:
 
 def added_priors(trial: Trial) -> str:
     """To follow the other priors."""
+    auxiliary = " or an auxiliary column" * bool(trial.auxiliary)
+    but = ", except a product with the moderator's line," * bool(trial.moderator)
     selected = (
-        f" In the outcome's model, each curve or interaction of a mediator{' or an auxiliary column' * bool(trial.auxiliary)}"
-        f"{', except a product with the line of the moderator,' * bool(trial.moderator)} was present with prior "
+        f" In the outcome's model, each curve or interaction of a mediator{auxiliary}{but} was present with prior "
         f"probability {INCLUSION:g}, and otherwise 0 (a spike-and-slab prior; Mitchell and Beauchamp, 1988). The "
         "mediators' own slopes were always present."
     )
     widened = (
-        f" The prior SDs of the moderator's products with the arm and with a mediator were {MODERATOR_WIDENING:g} times "
-        "as large as another covariate's, and its spline had the prior of a mediator's."
+        f" The moderator's products with the arm and with a mediator had priors {MODERATOR_WIDENING:g} times as wide "
+        "as another covariate's, and its spline had the prior of a mediator's."
     )
     has_many = trial.several or _is_unordered(trial) or bool(trial.auxiliary)
     return selected * has_many + widened * bool(trial.moderator)
