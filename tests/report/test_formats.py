@@ -123,8 +123,8 @@ def test_the_methods_are_true_to_the_run(binary, numeric):
 def test_sections_can_be_chosen_and_the_appendix_knows(binary):
     document = build_document(binary, ["guidelines", "effects"])
     assert [section.name for section in document.sections] == ["effects", "guidelines"]
-    assert [table.number for table in document.tables] == [1, 2, 3, 4, 5]
-    assert "Summary (left out); Effects" in [row[1] for row in document.tables[3].texts]
+    assert [table.number for table in document.tables] == [1, 2, 3, 4, 5, 6]
+    assert "Summary (left out); Effects" in [row[1] for row in document.tables[4].texts]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pandas as pd
 from dpmed import numbers
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.summary import EXTRAPOLATED, WITHHELD
+from dpmed.analysis.summary import WITHHELD
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import arms_line
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
@@ -30,9 +30,9 @@ def heading(text: str) -> Row:
     return Row((Cell(text),), "heading")
 
 
-def marked(label: str, row: pd.Series) -> str:
-    """With a mark, for a footnote to explain, if the row lies beyond the data."""
-    return f"{label} {MARK}" if row["flag"] == EXTRAPOLATED else label
+def marked(label: str, is_beyond_data: bool) -> str:
+    """For a footnote to explain. A row's flag cannot tell, since an unfit result has that flag in its place."""
+    return f"{label} {MARK}" if is_beyond_data else label
 
 
 def number(value: float, decimals: int = 0) -> Cell:

@@ -6,7 +6,7 @@ from typing import Any
 from dpmed.analysis.controlled import controlled, extrapolation_warnings
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.estimands.controlled import Controlled
+from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Row, Table
 from dpmed.report.names import EFFECTS
@@ -34,8 +34,9 @@ def controlled_table(result: Fitted, fit: Fit | None = None, at: Any = None, **c
     trial, settings = fits[0].trial, fits[0].settings(**changes)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
+        is_beyond = bool(extrapolation_warnings(fit, at, **changes))
         for name, row in controlled(fit, at, diagnostics=False, **changes).iterrows():
-            label = cells.marked(Controlled.labels[name], row)
+            label = cells.marked(Controlled.labels[name], is_beyond and name in AT_FIXED_VALUE)
             yield row_of(label, DUE_TO[name], *effect_cells(fit.trial, row, settings), strong=name == "cde")
         total = fit.effects(diagnostics=False, **changes).loc["total"]
         yield row_of(EFFECTS["total"], "", *effect_cells(fit.trial, total, settings))

@@ -18,6 +18,12 @@ from dpmed.report.tables.estimates import effect_cells, effect_columns, estimate
 from dpmed.spec.sensitivity import is_additive
 
 
+def _label(fit: Fit, text: str, *values: float) -> str:
+    moderator = moderation.moderator_of(fit)
+    seen = moderator.values[moderator.seen]
+    return cells.marked(text, min(values) < seen.min() or max(values) > seen.max())
+
+
 def _beyond_note(rows: list[Row]) -> str:
     is_marked = any(row.cells[0].text.endswith(cells.MARK) for row in rows)
     return f"{cells.MARK} Beyond anyone's value of the moderator, so this rests on the model alone." * is_marked
@@ -31,7 +37,7 @@ def moderation_table(result: Fitted, fit: Fit | None = None, at: Any = None, **c
     def rows_of(fit: Fit) -> Iterator[Row]:
         for value, rows in moderation.moderation(fit, at, False, **changes).groupby(level="value", sort=False):
             found = rows.droplevel("value")
-            yield row_of(cells.marked(brief(value), found.loc["total"]), *usual_cells(fit, found, settings))
+            yield row_of(_label(fit, brief(value), value), *usual_cells(fit, found, settings))
 
     rows = by_fit(result, fits, rows_of)
     notes = [*estimate_notes(result, fits, settings), account_of(trial).compared, _beyond_note(rows)]
@@ -52,15 +58,13 @@ def moderation_change_table(result: Fitted, fit: Fit | None = None, at: Any = No
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = moderation.moderation_change(fit, at, False, **changes)
         low, high = moderation.usual_values(fit)[[0, -1]] if at is None else at
-        yield heading(f"From {brief(low)} to {brief(high)}")
+        yield heading(_label(fit, f"From {brief(low)} to {brief(high)}", low, high))
         for name, row in found.iterrows():
             if name in USUAL_EFFECTS:
-                yield row_of(
-                    cells.marked(EFFECTS[name], row), *effect_cells(trial, row, settings), strong=name == "nie"
-                )
+                yield row_of(EFFECTS[name], *effect_cells(trial, row, settings), strong=name == "nie")
             elif additive:  # the links' parts are differences, and would be read as ratios in this column
                 part = ModeratedChange.labels[name]
-                yield row_of(cells.marked(f"{INDENT}t{part[1:]}", row), *effect_cells(trial, row, settings))
+                yield row_of(f"{INDENT}t{part[1:]}", *effect_cells(trial, row, settings))
 
     rows = by_fit(result, fits, rows_of)
     how = (
