@@ -264,6 +264,8 @@ def mediators(session: Session) -> None:
             session.workspace.edit(**design.settings, seed=1)
             session.run()
         effects, sensitivity = window.panel("Effects"), window.panel("Sensitivity")
+        if session.workspace.spec.time:
+            session.drag_horizon("the risk")
         with session.watching("showing the four-way split"):
             effects.tabs.choose("Controlled direct effect")
         session.drag("Effects", effects.controlled.values.sliders[0], effects.controlled.split)

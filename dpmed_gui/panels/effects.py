@@ -18,7 +18,7 @@ from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.controlled import ControlledView
 from dpmed_gui.panels.parts.moderation import ModerationView
-from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom
+from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom, all_unless_subgroup
 from dpmed_gui.panels.parts.paths import PathsView
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
@@ -182,7 +182,7 @@ class EffectsPanel(ResultPage):
 
     def _table(self, result: Fitted, fit: Fit) -> Table:
         rows = (*self._effects, PROPORTION) if self._effects == USUAL_EFFECTS else self._effects
-        return tables.effects(result, fit if fit.comparison.subgroup is not None else None, rows)
+        return tables.effects(result, all_unless_subgroup(fit), rows)
 
     def _forest(self, result: Fitted, fit: Fit) -> Figure:
         return figures.forest(result, self._effects, subgroups=True)

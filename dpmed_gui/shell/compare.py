@@ -24,6 +24,7 @@ from dpmed_gui.widgets.surfaces import Notice
 from dpmed_gui.widgets.theme import MARGIN, PAD
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.settings import adjusted_for
 
 
 def _mediators(trial: Trial) -> str:
@@ -45,7 +46,7 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
                 f"{level_text(spec.level)} CrI; {arms_line([fit])}"
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))
-        covariates = dict.fromkeys(filter(None, [*spec.covariates, spec.moderator]))
+        covariates = adjusted_for(spec)
         adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
         said = sentences.assumed(result.fits[0], spec), allowed_for(trial), pooled(result.plan)
         notes.append(f"{name}: {result.plan.model.noun}{adjusted}. {' '.join(filter(None, said))}")

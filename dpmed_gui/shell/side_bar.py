@@ -11,6 +11,7 @@ from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import boxed, column, row
 from dpmed_gui.widgets.theme import GAP, PAD, SMALL, icon, set_icon, theme
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.settings import adjusted_for
 
 WIDTH_IN_LINES = 14
 ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups", "Design")
@@ -89,7 +90,7 @@ class SideBar(QFrame):
         elif outcome and spec.exposure:
             outcome = f"{outcome} per {spec.exposure}"
         mediators = (" → " if spec.paths == "ordered" else ", ").join(spec.mediator)
-        texts = active, control, mediators, outcome, ", ".join(spec.covariates) or "nothing"
+        texts = active, control, mediators, outcome, ", ".join(adjusted_for(spec)) or "nothing"
         for line, text in zip(self.roles.values(), texts, strict=False):
             line.say(text or "not chosen")
         self.titles["Mediator"].setText(SEVERAL[spec.paths] if spec.mediator[1:] else "Mediator")

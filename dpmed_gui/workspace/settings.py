@@ -27,6 +27,10 @@ def defaults_of(*names: str) -> dict[str, Any]:
     return {name: Spec.model_fields[name].get_default(call_default_factory=True) for name in names}
 
 
+def adjusted_for(spec: Spec) -> list[str]:
+    return list(dict.fromkeys(filter(None, [*spec.covariates, spec.moderator])))
+
+
 def cleared_by_mediators(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
     """Fixed values go by their place in the list, and bounds and ε are in one mediator's units."""
     mediators = Spec.checked({"mediator": changes.get("mediator", spec.mediator)}).mediator

@@ -32,6 +32,11 @@ def about_whom(result: Fitted, fit: Fit) -> str:
     return "" if fit.comparison.subgroup is None else f"Subgroup {subgroup_name(result.plan, fit.comparison)}. "
 
 
+def all_unless_subgroup(fit: Fit) -> Fit | None:
+    """For a table that can hold every arm and mediator, but only one subgroup."""
+    return None if fit.comparison.subgroup is None else fit
+
+
 class Output(QWidget):
     """`build` is called off the UI thread. It gives None where the output does not apply, which hides it."""
 
