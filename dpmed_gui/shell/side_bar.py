@@ -20,7 +20,7 @@ SEVERAL = {
     "ordered": "Mediators, in order",
     "separate": "Mediators, one at a time",
 }
-BY = {"subgroup": "subgroups", "moderator": "moderator"}
+FURTHER = {"subgroup": "subgroups", "moderator": "moderator", "auxiliary": "auxiliary"}
 DESIGN = {"cluster": "clusters", "weights": "weights", "imputation": "imputations"}  # on one line, for a small screen
 
 
@@ -94,9 +94,11 @@ class SideBar(QFrame):
         for line, text in zip(self.roles.values(), texts, strict=False):
             line.say(text or "not chosen")
         self.titles["Mediator"].setText(SEVERAL[spec.paths] if spec.mediator[1:] else "Mediator")
-        for shared, roles in (("Subgroups", BY), ("Design", DESIGN)):
+        for shared, roles in (("Subgroups", FURTHER), ("Design", DESIGN)):
             chosen = {title: name for role, title in roles.items() if (name := getattr(spec, role))}
-            self.roles[shared].say(", ".join(chosen.values()))
+            self.roles[shared].say(
+                ", ".join(each if isinstance(each, str) else ", ".join(each) for each in chosen.values())
+            )
             self.titles[shared].setText(", ".join(chosen).capitalize())
             self._boxes[shared].setVisible(bool(chosen))
 

@@ -48,9 +48,9 @@ ROLES = {
     "parallel": {"mediator": ("days_monitored", "travel"), "categorical": ("travel",), "moderator": "baseline_bmi"},
     "ordered": {"mediator": ("meetings", "days_monitored"), "paths": "ordered", "auxiliary": ("visits",)},
 }
-CASES = [(kind, "simple", "one") for kind in ("binary", *KINDS, "time_to_event")]
+CASES = [(kind, "simple", "one") for kind in ("binary", *KINDS)] + [("time_to_event", "simple", "ordered")]
 CASES += [("binary", "weighted", "one"), ("time_to_event", "clustered", "one"), ("binary", "imputed", "one")]
-CASES += [("binary", "simple", "parallel"), ("ordinal", "clustered", "ordered")]
+CASES += [("binary", "simple", "parallel")]
 
 
 def _with_design(frame, design, rng):
