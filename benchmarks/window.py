@@ -262,6 +262,7 @@ def mediators(session: Session) -> None:
         with session.watching(f"opening and running {name}"):
             session.open(path)
             session.workspace.edit(**design.settings, seed=1)
+            session.settle()
             session.run()
         effects, sensitivity = window.panel("Effects"), window.panel("Sensitivity")
         if session.workspace.spec.time:
