@@ -46,9 +46,11 @@ def test_each_mediators_numbers_stand_beside_its_own_name(parallel):
         assert numbers_by_label(tables.paths_table(parallel))[f"Through {name}"] == list(paths.loc[name, SHOWN])
         second = links.loc[(name, "mediator_to_outcome"), SHOWN]
         assert numbers_by_label(tables.links(parallel))[f"{name} → outcome"] == list(second)
-        assert numbers_by_label(tables.robustness(parallel))[name][0] == robustness.at[(name, "path"), "estimate"]
         rhat = parallel.convergence().at[name, "rhat"]
         assert numbers_by_label(tables.convergence(parallel))[f"Through {name}"][0] == rhat
+    inert, real = tables.robustness(parallel).rows
+    assert real.cells[1].value == robustness.at[("m1", "path"), "estimate"]
+    assert [inert.cells[at].text for at in (0, 1, -1)] == ["m2", "unclear", "—"]
     apart = numbers_by_label(tables.path_differences_table(parallel))["m1 − m2"][0]
     assert apart == pytest.approx(paths.at["m1", "estimate"] - paths.at["m2", "estimate"])
 

@@ -39,7 +39,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
     said = []
     if trial.several:
         needs = " Each mediator's own effect needs this, and the joint effect does not." * trial.ordered
-        said.append(("The order" if trial.ordered else "No order", order_claim_of(trial) + needs))
+        said.append(("Causal order" if trial.ordered else "Parallel mediators", order_claim_of(trial) + needs))
     if trial.auxiliary:
         text = (
             f"Whether a value is missing{' or follow-up is censored' * trial.family.has_censoring} may depend on what "

@@ -18,6 +18,7 @@ from dpmed.estimands.paths import DEPENDENCE
 from dpmed.numbers import brief, fixed, significant_decimals
 from dpmed.report.accounts import account_of
 from dpmed.report.mediator_names import mediator_labels, the_mediator
+from dpmed.report.names import effect_decimals
 from dpmed.report.path_assumptions import order_claim
 from dpmed.report.sentences import amount
 from dpmed.wording import listed, quoted
@@ -26,10 +27,16 @@ __all__ = ["controlled_sentence", "fixed_values_text", "moderation_sentence", "o
 
 AS_DIFFERENCES: dict[str, Any] = {"scale": "difference", "diagnostics": False}
 MOST_TOLD_IN_FULL = 3
+INTERACTIONS = ("reference_interaction", "mediated_interaction")
 
 
 def _change(fit: Fit, row: pd.Series) -> str:
     return amount(fit.trial, row, 1, fit.trial.family.display_units[1])
+
+
+def _is_visibly_clear(fit: Fit, row: pd.Series) -> bool:
+    """For a part whose draws pile up at zero, so that rounding alone can put a limit to one side."""
+    return bool(side_of_row(row[["lower", "upper"]].astype(float).round(effect_decimals(fit.trial))))
 
 
 def _differences(fit: Fit, changes: dict[str, Any]) -> str:
@@ -67,7 +74,7 @@ def paths_sentence(fit: Fit, **changes: Any) -> str:
     elif unclear and clear:
         said.append(f"That through each of {quoted((label for label, _ in unclear), len(unclear))} could be zero.")
     said.append(_differences(fit, changes))
-    if not trial.ordered and side_of_row(left := found.loc[DEPENDENCE]):
+    if not trial.ordered and _is_visibly_clear(fit, left := found.loc[DEPENDENCE]):
         said.append(f"A further {_change(fit, left)} came from the dependence between the mediators.")
     return " ".join(said)
 
@@ -148,11 +155,11 @@ def controlled_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
         f"{account_of(trial).in_sentence} by {amount(trial, found.loc['cde'], 1, trial.family.display_units[0])}, "
         f"compared with {arm_name(trial, 0)}."
     ]
-    interactions = found.loc[["reference_interaction", "mediated_interaction"]]
+    interactions = found.loc[list(INTERACTIONS)]
     clear = [
         f"the {name.replace('_', ' ')} was {_change(fit, row)}"
         for name, row in interactions.iterrows()
-        if side_of_row(row)
+        if _is_visibly_clear(fit, row)
     ]
     if clear:
         said.append(f"The treatment's effect, as a difference, depends on {the_mediator(trial)}: {listed(clear)}.")

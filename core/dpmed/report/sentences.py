@@ -99,14 +99,17 @@ def near_the_edge(fit: Fit) -> str:
     if not fit.fit_to_report:
         return ""
     effects, tail = fit.effects(diagnostics=False, scale="difference"), (1 - fit.spec.level) / 2
-    above = effects["probability_above"]
+    above = {f"the {NATURAL.in_words(name)}": effects.at[name, "probability_above"] for name in USUAL_EFFECTS}
+    if fit.trial.several:
+        paths = fit.paths(diagnostics=False, scale="difference")["probability_above"]
+        above |= zip((f"the effect through “{label}”" for label in mediator_labels(fit.trial)), paths, strict=False)
     # The share of draws beyond zero is a binomial proportion of the effective draws.
     reach = EDGE_IN_ERRORS * (tail * (1 - tail) / fit.convergence.least_ess) ** 0.5
-    near = [name for name in USUAL_EFFECTS if abs(min(above[name], 1 - above[name]) - tail) < min(reach, tail)]
+    near = [name for name, share in above.items() if abs(min(share, 1 - share) - tail) < min(reach, tail)]
     if not near:
         return ""
     return (
-        f"For {listed(f'the {NATURAL.in_words(name)}' for name in near)}, "
+        f"For {listed(near)}, "
         "the interval ends within Monte Carlo error of "
         "zero, so whether it holds zero may change with the seed. More draws narrow that error."
     )

@@ -50,7 +50,7 @@ def summary(result: Fitted) -> Blocks:
         if fit.trial.moderator:
             yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
     if claim := order_claim_of(fits[0].trial):
-        yield Paragraph(claim, lead="The order." if fits[0].trial.ordered else "In parallel.")
+        yield Paragraph(claim, lead="In order." if fits[0].trial.ordered else "In parallel.")
     general = _general_warnings(result)
     yield from (Paragraph(warning, "warning") for warning in general)
     if len(general) < len(result.warnings):

@@ -1,4 +1,4 @@
-"""The methods' account of the effects beyond the natural ones. Each paragraph is empty where it does not apply."""
+"""The methods' account of the effects beyond the natural ones."""
 
 from collections.abc import Iterator
 

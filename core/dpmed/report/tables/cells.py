@@ -59,12 +59,14 @@ def estimate_columns(title: str, level: float) -> list[Column]:
     return [Column(title), Column(f"{level_text} CrI", parts=(f"{level_text} lower", f"{level_text} upper"))]
 
 
-def estimate_cells(row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0) -> list[Cell]:
-    """The two cells of `estimate_columns`."""
+def estimate_cells(
+    row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0, telling: bool = True
+) -> list[Cell]:
+    """The two cells of `estimate_columns`. If `telling`, with as many decimals as show the side of each limit."""
     if row.get("flag") == WITHHELD:
         return [WITHHELD_CELL, Cell(numbers.MISSING)]
     estimate, lower, upper = (factor * float(row[name]) for name in ("estimate", "lower", "upper"))
-    decimals = numbers.telling_decimals((lower, upper), decimals, reference)
+    decimals = numbers.telling_decimals((lower, upper), decimals, reference) if telling else decimals
     return [number(estimate, decimals), Cell(numbers.span(lower, upper, decimals), (lower, upper), decimals)]
 
 

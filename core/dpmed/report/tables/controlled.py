@@ -10,7 +10,7 @@ from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Row, Table
 from dpmed.report.names import EFFECTS
-from dpmed.report.path_sentences import fixed_values_text
+from dpmed.report.path_sentences import INTERACTIONS, fixed_values_text
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.report.tables.estimates import effect_cells, effect_columns, estimate_notes, parts_give
@@ -37,17 +37,19 @@ def controlled_table(result: Fitted, fit: Fit | None = None, at: Any = None, **c
         is_beyond = bool(extrapolation_warnings(fit, at, **changes))
         for name, row in controlled(fit, at, diagnostics=False, **changes).iterrows():
             label = cells.marked(Controlled.labels[name], is_beyond and name in AT_FIXED_VALUE)
-            yield row_of(label, DUE_TO[name], *effect_cells(fit.trial, row, settings), strong=name == "cde")
+            shown = effect_cells(fit.trial, row, settings, piles_up=name in INTERACTIONS)
+            yield row_of(label, DUE_TO[name], *shown, strong=name == "cde")
         total = fit.effects(diagnostics=False, **changes).loc["total"]
         yield row_of(EFFECTS["total"], "", *effect_cells(fit.trial, total, settings))
 
     notes = [f"The CDE is the treatment's effect if everyone had {fixed_values_text(f, at, **changes)}." for f in fits]
     notes += [f"{cells.MARK} {said}" for each in fits for said in extrapolation_warnings(each, at, **changes)]
     notes.append(
+        f"Each part is due to mediation, to interaction with the treatment, to both or to neither. "
         f"{parts_give(settings, 'the total')} The first two make the NDE, and only they depend on the fixed "
         f"value{'s' * trial.several}. The next two make the NIE."
     )
-    columns = [words("Part"), words("Due to mediation or interaction"), *effect_columns(trial, settings)]
+    columns = [words("Part"), words("Due to"), *effect_columns(trial, settings)]
     title = f"The four-way split of the effect on {account_of(trial).subject}"
     notes += estimate_notes(result, fits, settings)
     return table_of(result, fits, "controlled", title, columns, by_fit(result, fits, rows_of), notes)

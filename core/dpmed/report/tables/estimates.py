@@ -73,9 +73,13 @@ def effect_columns(trial: Trial, settings: Sensitivity) -> list[Column]:
     return [*columns, Column(f"Pr(> {no_effect(settings.scale):g})")]
 
 
-def effect_cells(trial: Trial, row: pd.Series, settings: Sensitivity) -> list[Cell]:
-    """The three cells of `effect_columns`."""
-    shown = cells.estimate_cells(row, effect_decimals(trial, settings.scale), no_effect(settings.scale))
+def effect_cells(trial: Trial, row: pd.Series, settings: Sensitivity, piles_up: bool = False) -> list[Cell]:
+    """The three cells of `effect_columns`.
+
+    A part that needs an interaction `piles_up` at no effect, where only rounding decides the side of a limit.
+    """
+    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
+    shown = cells.estimate_cells(row, decimals, reference, telling=not piles_up)
     return [*shown, cells.probability(row["probability_above"])]
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import arm_name
 from dpmed.errors import InputError
 from dpmed.estimands.paths import DEPENDENCE, PATHS
 from dpmed.report.accounts import account_of
@@ -31,8 +30,8 @@ def paths_table(result: Fitted, fit: Fit | None = None, subgroups: bool = False,
     def rows_of(fit: Fit) -> Iterator[Row]:
         labels = [f"Through {label}" for label in mediator_labels(fit.trial)]
         labels += [PATHS.labels[DEPENDENCE]] * (not trial.ordered)
-        for label, (_, row) in zip(labels, fit.paths(diagnostics=False, **changes).iterrows(), strict=True):
-            yield row_of(label, *effect_cells(trial, row, settings))
+        for label, (name, row) in zip(labels, fit.paths(diagnostics=False, **changes).iterrows(), strict=True):
+            yield row_of(label, *effect_cells(trial, row, settings, piles_up=name == DEPENDENCE))
         joint = fit.effects(diagnostics=False, **changes).loc["nie"]
         yield row_of("All together (NIE)", *effect_cells(trial, joint, settings), strong=True)
 
@@ -85,7 +84,7 @@ def mediator_links_table(result: Fitted, fit: Fit | None = None, **changes: Any)
         for (later, earlier), row in fit.mediator_links(diagnostics=False, **changes).iterrows():
             to, source = known[later], known.get(earlier)
             yield row_of(
-                f"{source.label if source else arm_name(fit.trial, 1)} → {to.label}",
+                f"{source.label} → {to.label}" if source else f"Treatment → {to.label}, directly",
                 to.measure + (f" for {source.step}" if source else ""),
                 *cells.estimate_cells(row, link_decimals(row)),
                 cells.probability(row["probability_above"]),

@@ -24,6 +24,7 @@ from dpmed.spec.sensitivity import STRONGEST_CONFOUNDING
 
 MOST_COVARIATES_LISTED = 10
 MOST_TIMES = 100
+UNCLEAR = "unclear"
 
 
 def _strength(value: float) -> Cell:
@@ -57,13 +58,17 @@ def _rows_of_each(trial: Trial, table: pd.DataFrame, benchmarks: bool, ratios: b
         if (row := own.loc[OWN_PATH])["flag"] == WITHHELD:
             yield row_of(each.label, cells.WITHHELD_CELL)
             continue
+        is_clear = bool(row["excludes_zero"])
         shown: list[Cell | str] = [
-            _strength(row["estimate"]),
-            _strength(row["tipping"]) if row["excludes_zero"] else "holds it now",
-            *(_strength(own.at[name, "estimate"]) for name in SENSITIVE_EFFECTS),
+            _strength(row["estimate"]) if is_clear else UNCLEAR,
+            _strength(row["tipping"]) if is_clear else MISSING,
+            *(
+                _strength(own.at[name, "estimate"]) if own.at[name, "excludes_zero"] else UNCLEAR
+                for name in SENSITIVE_EFFECTS
+            ),
         ]
         if benchmarks:
-            strongest = covariate_strengths(trial, own)[:1]
+            strongest = covariate_strengths(trial, own)[:1] * is_clear
             shown += [cell for label, its in strongest for cell in (label, _times(its))] or [MISSING] * 2
         yield row_of(each.label, *shown, *([cells.number(row["e_value"], 2)] if ratios else []))
 
@@ -83,7 +88,7 @@ def robustness(
 
     if trial.several:
         titles = "c: own effect is zero", "c: its interval reaches zero", "c: joint NIE is zero", "c: NDE is zero"
-        columns = [words("Confounded mediator"), *map(Column, titles), *[words("Strongest covariate")] * benchmarks]
+        columns = [words("Confounded mediator"), *map(Column, titles), *[Column("Strongest covariate")] * benchmarks]
         benchmark = (
             "The strongest covariate is the one that would have caused the largest c, had it not been measured. A "
             "hidden cause must be so many times as strong to take that mediator's own effect to zero."
@@ -98,7 +103,8 @@ def robustness(
     notes = [
         f"{CONFOUNDING.definition(settings)} The intervals are {level_text(settings.level)} credible intervals of the "
         f"difference. “None” means none from −{STRONGEST_CONFOUNDING} to {STRONGEST_CONFOUNDING}.",
-        "Each row confounds one mediator, and takes the others to be free of it." * trial.several,
+        "Each row confounds one mediator, and takes the others to be free of it. An effect is “unclear” if its "
+        "interval holds zero with no hidden confounding." * trial.several,
         *(sentences.correlation_note(each.trial) for each in fits),
         benchmark * benchmarks,
         f"The E-value is that of the {ratio} ratio"
