@@ -86,6 +86,8 @@ def _where_clear(fit: Fit, changes: dict[str, Any]) -> str:
         found = moderation.moderation(fit, values, **changes)
         sides = {value: side_of_row(found.loc[value, "nie"]) for value in values}
         words = {1: "is above zero", -1: "is below zero", 0: "holds zero"}
+        if len(set(sides.values())) == 1:
+            return f"The indirect effect's interval {words[sides[values[0]]]} at both values of {name}."
         told = listed(f"{words[side]} where {name} is {brief(value)}" for value, side in sides.items())
         return f"The indirect effect's interval {told}."
     regions = moderation.moderation_regions(fit, **{key: each for key, each in changes.items() if key != "diagnostics"})

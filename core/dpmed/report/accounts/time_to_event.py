@@ -150,7 +150,7 @@ class TimeAccount(Account):
         )
         censoring = (
             f"Being censored says nothing of a person's risk, once the arm{', the covariates' * covariates} and, after "
-            f"{self.measured}, {mediator} are known."
+            f"{self.measured}, {mediator}{' and the auxiliary columns' * bool(self.trial.auxiliary)} are known."
         )
         competing = (
             f"No one can have “{self.name}” after {'any of ' * several}{quoted(self.competing, 30)}. An arm can "

@@ -100,7 +100,7 @@ def participants(result: Fitted) -> Blocks:
 
 def assumptions(result: Fitted) -> Blocks:
     fits = result.whole_fits
-    trial = fits[0].trial
+    trial = (one_scale_fits(result) or fits)[0].trial
     active, control, mediator = arm_name(trial, 1), arm_name(trial, 0), mediators_quoted(trial)
     moves, value, it = ("move together", "values", "them") if trial.several else ("moves", "value", "it")
     yield Paragraph(
@@ -117,7 +117,7 @@ def assumptions(result: Fitted) -> Blocks:
     added = " Any with no number is added by dpmed." * bool(sentences.added_assumptions(trial))
     yield Paragraph(
         "The supplement to Daniels et al. (2012) names its assumptions by number. What each says here is dpmed's "
-        f"reading.{added}{likewise(result)}"
+        f"reading.{added}{likewise(result, needs_order=True)}"
     )
     for name, text in sentences.assumptions(trial):
         yield Paragraph(text, lead=f"{name}.")
@@ -183,7 +183,10 @@ def _tilt(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
         return
     yield Paragraph("The article's sensitivity analysis", "heading")
     found = {fit: tipping_points(fit) for fit in fits}
-    yield Paragraph(sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result), lead="Definition.")
+    yield Paragraph(
+        sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result, needs_order=True),
+        lead="Definition.",
+    )
     if caveat := account_of(fits[0].trial).tilt_caveat:
         yield Paragraph(caveat)
     for fit in fits:

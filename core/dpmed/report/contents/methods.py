@@ -33,9 +33,11 @@ def data_notes(result: Fitted) -> list[str]:
     return [note for note in result.plan.notes if note not in limits and not note.startswith("The Assumption 5")]
 
 
-def likewise(result: Fitted) -> str:
-    """To follow a sentence that names only the first comparison."""
-    return " The same holds for each other comparison." if len(result.whole_fits) > 1 else ""
+def likewise(result: Fitted, needs_order: bool = False) -> str:
+    """To follow a sentence that names only one comparison."""
+    some = needs_order and 0 < len(one_scale_fits(result)) < len(result.whole_fits)
+    where = ", as far as it needs no order of a mediator that has none" * some
+    return f" The same holds for each other comparison{where}." if len(result.whole_fits) > 1 else ""
 
 
 def _data(result: Fitted) -> Iterator[str]:
@@ -175,8 +177,9 @@ def _tilt(result: Fitted, trial: Trial) -> str:
     return (
         f"{'A second' if result.has_parameters else 'The'} sensitivity analysis followed Daniels et al. (2012), with a "
         f"person's two mediator values joined by a copula with correlation ρ. "
-        f"{sentences.definition(trial, result.spec)}{likewise(result)} The effects were found over a grid, by summing "
-        f"over the copula and with no refitting. These are dpmed's own: {listed([*ours, 'the tipping points'])}."
+        f"{sentences.definition(trial, result.spec)}{likewise(result, True)} The effects were found over a grid, by "
+        f"summing over the copula and with no refitting. These are dpmed's own: "
+        f"{listed([*ours, 'the tipping points'])}."
     )
 
 

@@ -73,7 +73,7 @@ def moderation_change_table(result: Fitted, fit: Fit | None = None, at: Any = No
         "only where both are straight lines."
         if additive
         else f"Each row is the {scale_name(trial, settings.scale).lower()} at the second value over that at the first. "
-        "Each link's part in the change is given on the scale of differences."
+        "Each link's part in the change is tabled only when the scale is a difference."
     )
     notes = [*estimate_notes(result, fits, settings), how, account_of(trial).compared, _beyond_note(rows)]
     columns = [words("Change in"), *effect_columns(trial, settings)]
