@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from dpmed.analysis.controlled import extrapolation_warnings
 from dpmed.analysis.fitted import Fitted
 from dpmed.data.trial import Trial
 from dpmed.report.mediator_names import mediators_quoted
@@ -58,12 +57,11 @@ def _controlled(result: Fitted) -> str:
         * any(each.unordered for fit in result.whole_fits for each in fit.trial.mediators)
     )
     return (
-        "The total was also split four ways (VanderWeele, 2014). The controlled direct effect (CDE) compares the arms "
-        f"with {'every' if trial.several else 'the'} mediator fixed for everyone {where}. The reference interaction is "
-        "the NDE less the CDE, the pure indirect effect is r(0,1) − r(0,0), and the mediated interaction is the NIE "
-        "less that. The CDE does not need Assumption 3. Any sensitivity setting moved it as it moved the NDE."
-        + " An arm had no one at or about a fixed value, so the CDE there rests on the model."
-        * any(extrapolation_warnings(fit) for fit in result.whole_fits)
+        "The total was also split four ways (VanderWeele, 2014). The part due to neither mediation nor interaction is "
+        f"the direct effect with {'every' if trial.several else 'the'} mediator fixed for everyone {where} (CDE). That "
+        "due to interaction alone is the NDE less the CDE, that due to mediation alone is r(0,1) − r(0,0), and that "
+        "due to both is the rest of the NIE. The CDE does not need Assumption 3. Under any sensitivity setting it "
+        "followed the NDE."
     )
 
 
