@@ -76,6 +76,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 PARSERS: dict[str, Callable[[str], Any]] = dict.fromkeys(("sizes", "scores", "control_shares"), _numbers)
 PARSERS |= {"covariates": _names} | dict.fromkeys(Naming.model_fields, str)
+LIST_HELP: dict[object, str] = {_numbers: " Put spaces between them.", _names: " Put commas between them."}
 
 
 class Typed(QLineEdit):
@@ -136,6 +137,7 @@ class Term(QWidget):
         self.editor.setFixedWidth(EDITOR_LINES.get(type(self.editor), 11) * max(self.fontMetrics().height(), 15))
         self.setLayout(column(row(self.title, self.editor, stretches=(1, 0)), self.problem, self.help, gap=3))
         self.help.say(OWN_HELP.get(name, " ".join((Protocol.model_fields[name].description or "").split())))
+        self.help.say(self.help.text() + LIST_HELP.get(PARSERS.get(name), ""))
         self.problem.say("")
         self.editor.setAccessibleDescription(self.help.text())
         self.editor.edited.connect(self._commit)
@@ -174,20 +176,24 @@ class Term(QWidget):
 
 
 class Form(QWidget):
+    """It starts empty, since making all its cards in one turn would be felt."""
+
     def __init__(self, planner: Planner) -> None:
         super().__init__()
-        Protocol.model_rebuild()
         self.planner, self.terms, self._folds = planner, dict[str, Term](), dict[Fold, tuple[str, ...]]()
-        cards = []
-        for title, (open_terms, folded) in CARDS.items():
-            self.terms |= {name: Term(planner, name) for name in (*open_terms, *folded)}
-            folds = {Fold("More", *(self.terms[name] for name in folded)): folded} if folded else {}
-            cards.append(Card(title, *(self.terms[name] for name in open_terms), *folds))
-            self._folds |= folds
-        self.setLayout(column(*cards))
+        self.cards_to_add, self._cards = list(CARDS), column()
+        self.setLayout(self._cards)
         planner.terms_changed.connect(self._show_values)
         planner.checked.connect(self._show_problems)
+
+    def add_card(self) -> None:
+        open_terms, folded = CARDS[title := self.cards_to_add.pop(0)]
+        self.terms |= {name: Term(self.planner, name) for name in (*open_terms, *folded)}
+        folds = {Fold("More", *(self.terms[name] for name in folded)): folded} if folded else {}
+        self._cards.addWidget(Card(title, *(self.terms[name] for name in open_terms), *folds))
+        self._folds |= folds
         self._show_values()
+        self._show_problems()
 
     def _show_values(self) -> None:
         terms = self.planner.terms

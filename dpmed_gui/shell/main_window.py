@@ -131,26 +131,31 @@ class MainWindow(QMainWindow):
             self._screens.setCurrentIndex(int(bool(self.workspace.analyses)))
 
     def plan_trial(self, from_result: bool = False) -> None:
+        """The first time, the page is built over several turns."""
+
         def show(_: None) -> None:
-            page = self.plan_page = self.plan_page or self._new_plan_page()
+            if not (page := self.plan_page) or page.form.cards_to_add:
+                (page.form.add_card if page else self._add_plan_page)()
+                self.plan_trial(from_result)
+                return
+            order_tab_stops(page)
             self.planner = page.planner
             self._screens.setCurrentWidget(page)
             self.menus.enable()
             if from_result:
                 page.start_from_result()
 
-        self._awaiting_planner.start(warm_up.wait_for_panels, show)
+        self._awaiting_planner.start(warm_up.ready_planner, show)
 
-    def _new_plan_page(self) -> "PlanPage":
+    def _add_plan_page(self) -> None:
         from dpmed_gui.planning.page import PlanPage
 
-        self._screens.addWidget(page := PlanPage(self.workspace))
-        order_tab_stops(page)
+        page = self.plan_page = PlanPage(self.workspace)
+        self._screens.addWidget(page)
         page.back_wanted.connect(self._leave_planner)
         page.data_wanted.connect(self.files.open_for_plan)
         for signal in (page.planner.run_changed, page.planner.checked):
             signal.connect(self.menus.enable)
-        return page
 
     def _leave_planner(self) -> None:
         self._awaiting_planner.cancel()

@@ -36,6 +36,15 @@ def wait_for_panels() -> None:
         checkpoint()
 
 
+def ready_planner() -> None:
+    """Called by work. pydantic builds a model when it is first used, which is slow."""
+    wait_for_panels()
+    from dpmed.planning.findings import TrialPlan
+    from dpmed.spec.planning import Protocol
+
+    TrialPlan(protocol=Protocol()).protocol.scenario()
+
+
 def load_kernels() -> None:
     """Called by work."""
     from dpmed.analysis.compile import compile_kernels

@@ -126,6 +126,7 @@ BINARY, TIME = KINDS["binary"], {"effect_on_outcome": 0.7, "median_survival": 12
         (KINDS["count"] | {"dispersion": 0.01}, "dispersion", "by itself"),
         (TIME | {"control_risk": 0.4}, "median_survival", "one of the two"),
         (TIME | {"mediator_time": 90}, "mediator_time", "same units"),
+        (TIME | {"follow_up": 730}, "follow_up", "same units"),
         (TIME | {"horizon": 30}, "horizon", "No one is followed"),
         (TIME | {"early_risk": 0.6}, "early_risk", "cannot go with"),
         (TIME | {"mediator_time": None}, "mediator_time", "is measured"),

@@ -23,6 +23,7 @@ Array = np.ndarray
 REACH = 60  # of a log odds or a log hazard
 LEAST_ERROR_SHARE = 0.01
 LARGEST_MEAN_COUNT = 1e6
+HIGHEST_RISK = 0.9995
 SHARES_OFF_BY = 0.011  # as when they were rounded
 EVENT, COMPETING = 1, 2
 
@@ -316,6 +317,14 @@ class TimeToEvent(Outcome):
             text = f"Competing events leave too few people for a risk of {brief(wanted)} by time {brief(time)}."
             raise InputError(text, field="competing_risk")
         return np.array([early, root(lambda at: risk(time, early, at), wanted, -REACH, REACH)])
+
+    def check(self, level: Array, control: Predictor) -> None:
+        if control.mean(self.moments(level, control.mediated, control.rest)[0]) > HIGHEST_RISK:
+            raise InputError(
+                f"Nearly all of the control arm would have the event long before the horizon, {brief(self.horizon)}.",
+                field="horizon" if self.scenario.horizon else "follow_up",
+                fix="Give all times in the same units, or choose an earlier horizon.",
+            )
 
     def moments(self, level: Array, mediated: Array, rest: Array) -> tuple[Array, Array]:
         risk = self._by(self.horizon, level, mediated, rest)[0]

@@ -48,7 +48,8 @@ class Population:
             self._coefficient("spillover", self.mediator.sd),
         )
         self.baseline_sd = self.cluster_sd = 0.0
-        self.unit = self.outcome.unit(self._predictor(self.effects))
+        self.unit = self.outcome.unit(mediator_alone := self._predictor(self.effects))
+        self.outcome.check(self.outcome.level(mediator_alone), mediator_alone)
         self._calibrate()
         self.control = self._predictor(self.effects)
         self.level = self.outcome.level(self.control)

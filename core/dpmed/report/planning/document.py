@@ -60,7 +60,7 @@ def plan_document(plan: TrialPlan) -> Document:
         ("references", "References"): cited(" ".join(each.text for each in stated if isinstance(each, Paragraph))),
         ("shells", "Shells of the tables"): shells(specimen),
     }
-    question = f"{protocol.outcome_name} through {protocol.mediator_name}"
+    question = f"“{protocol.outcome_name}” through “{protocol.mediator_name}”"
     return Document(
         title=f"Plan for the mediation analysis of {protocol.title or question}",
         subtitle=f"{f'{question} · ' * bool(protocol.title)}planned on {plan.made[:10]}",

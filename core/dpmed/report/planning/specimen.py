@@ -35,6 +35,10 @@ class Specimen:
         trial.loc[[2, 3], "mediator"] = trial.loc[4, simulator.covariates[:1]] = np.nan
         if "time" not in trial:
             trial.loc[[3, 5], "outcome"] = np.nan
+        answers = {"mediator": simulator.scenario.mediator_share, "outcome": simulator.scenario.kind == "binary"}
+        for column in (column for column, is_binary in answers.items() if is_binary):
+            trial[column] = trial[column].map({0: "No", 1: "Yes"})
+        settings |= {"event": "Yes"} if answers["outcome"] else {}
         if settings.get("competing"):
             statuses = "Censored", labels["outcome"], "Competing event"
             trial["outcome"], labels["outcome"] = np.take(statuses, trial["outcome"].astype(int)), "Status"
