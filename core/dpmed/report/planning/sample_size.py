@@ -135,6 +135,7 @@ def _people(protocol: Protocol, population: Population) -> str:
         "mediator_time": lambda _: f"the mediator is measured after {time('mediator_time')}",
         "accrual": lambda _: f"recruitment takes {time('accrual')}",
         "follow_up": lambda _: f"follow-up lasts {'at least ' * bool(terms.get('accrual'))}{time('follow_up')}",
+        "cluster_size": lambda value: f"each “{protocol.cluster_name}” has {people(value)} on average",
         "icc": lambda value: f"the outcome's intraclass correlation is {brief(value)}",
         "dropout": lambda value: f"{percent(value)} drop out{by_horizon}" if value else "no one drops out",
     }
