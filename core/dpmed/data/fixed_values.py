@@ -6,20 +6,27 @@ import numpy as np
 
 from dpmed.data.trial import Mediator, Trial
 from dpmed.errors import InputError
-from dpmed.numbers import brief
+from dpmed.numbers import brief, significant_decimals
 from dpmed.spec import label_of
 from dpmed.wording import counted, quoted
 
 MOST_DISTINCT_AS_LEVELS = 12  # with so few, a value is had only by those who have just that one
 NEAR_IN_SDS = 0.5
+PILE = 0.1  # a share of people, whose value is not rounded
+
+
+def _has_levels(mediator: Mediator) -> bool:
+    return bool(mediator.lattice.single.all() and len(mediator.lattice) <= MOST_DISTINCT_AS_LEVELS)
 
 
 def usual_value(trial: Trial, mediator: Mediator) -> float:
-    """Its median in the control arm or, if it has no order, the commonest level there."""
+    """Its median in the control arm, rounded, or, if it has no order, the commonest level there."""
     values = mediator.values[mediator.seen & (trial.arm == 0)]
-    return float(
-        np.bincount(values.astype(int)).argmax() if mediator.unordered else np.quantile(values, 0.5, method="lower")
-    )
+    if mediator.unordered:
+        return float(np.bincount(values.astype(int)).argmax())
+    median = float(np.quantile(values, 0.5, method="lower"))
+    is_shared = mediator.levels or _has_levels(mediator) or not mediator.sd or (values == median).mean() > PILE
+    return median if is_shared else round(median, significant_decimals(mediator.sd)) + 0.0
 
 
 def label_at(mediator: Mediator, value: float) -> str:
@@ -65,7 +72,7 @@ def arms_without(trial: Trial, values: Sequence[float]) -> list[tuple[Mediator, 
     """Each mediator and arm in which no one with an outcome has that value, or others close to each side of it."""
     found = []
     for each, value in zip(trial.mediators, values, strict=True):
-        is_level = len(each.lattice) <= MOST_DISTINCT_AS_LEVELS and value in each.lattice.values
+        is_level = _has_levels(each) and value in each.lattice.values
         for arm in (0, 1):
             apart = each.values[each.seen & trial.outcome.seen & (trial.arm == arm)] - value
             if not (apart.min() <= 0 <= apart.max() and abs(apart).min() <= NEAR_IN_SDS * each.sd * (not is_level)):

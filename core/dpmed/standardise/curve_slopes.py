@@ -21,7 +21,7 @@ def _add_neighbour(
     for person in between(start, end):
         target[person] += work.by_person[0, person] - parts.outcome[index, 1, person]
     for pair in sources.pairs:
-        if at in (pair.first, pair.second):
+        if at in (pair.first, pair.second) and parts.slopes[index, 1, pair.column] != 0:
             slope, lines = np.float32(parts.slopes[index, 1, pair.column]), tables.neighbours[side, tables.line]
             partner = sources.columns[sources.components[pair.first + pair.second - at].line]
             for person in between(start, end):

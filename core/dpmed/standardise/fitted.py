@@ -121,5 +121,5 @@ def fill_fitted(
         for index in range(len(parts.mediated)):
             for given in range(2):
                 slope, fitted = np.float32(parts.slopes[index, given, pair.column]), extra.fitted[under, index, given]
-                for person in range(size):
+                for person in range(size if slope else 0):
                     fitted[person] += slope * (first[person] * second[person] - own[person])

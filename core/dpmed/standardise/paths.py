@@ -49,7 +49,7 @@ def _draw_apart(sources: Sources, parts: Parts, extra: CurveWorkspace, under: in
         for pair in sources.pairs:
             slope, own = np.float32(parts.slopes[index, 1, pair.column]), sources.columns[pair.column]
             first, second = extra.drawn_lines[pair.first], extra.drawn_lines[pair.second]
-            for person in range(size):
+            for person in range(size if slope else 0):
                 held[person] += slope * (first[person] * second[person] - own[person])
 
 
@@ -69,7 +69,7 @@ def _restore(sources: Sources, parts: Parts, extra: CurveWorkspace, mediator: in
             if sources.components[at].mediator == mediator:
                 slope, drawn = np.float32(parts.slopes[index, 1, pair.column]), extra.drawn_lines
                 lines = extra.lines[at, row - 1] if row else sources.columns[sources.components[at].line]
-                for person in range(size):
+                for person in range(size if slope else 0):
                     target[person] += slope * drawn[other, person] * (lines[person] - drawn[at, person])
 
 

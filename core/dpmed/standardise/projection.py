@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpmed.compiled import large_step
-from dpmed.numerics.linear import add_multiple, between, clear, dot, solve_lower, solve_upper
+from dpmed.numerics.linear import add_multiple, between, clear, dot, factorise, solve_lower, solve_upper
 
 
 class Projection(NamedTuple):
@@ -20,9 +20,26 @@ class Projection(NamedTuple):
     counts: np.ndarray  # [mediators given]: of the regressors
     factors: np.ndarray  # [arm, regressor, regressor], as `factorise` leaves them
     widenings: np.ndarray  # [arm, mediators given]: for residuals that the fit has made too small
+    imputes: bool  # whether the columns change from draw to draw
     coefficients: np.ndarray  # the last found
     change: np.ndarray  # scratch, like the next
     scores: np.ndarray  # float32 [person]
+
+
+@large_step
+def refactorise(
+    projection: Projection, columns: np.ndarray, arm_edges: np.ndarray, sampling_weights: np.ndarray, arm: int
+) -> None:
+    """For the values that are imputed now."""
+    factor, count = projection.factors[arm], len(projection.regressors) * projection.imputes
+    for row in range(count):
+        own = columns[projection.regressors[row]]
+        for at in range(row + 1):
+            other, total = columns[projection.regressors[at]], projection.penalties[at] * (at == row)
+            for person in between(arm_edges[arm], arm_edges[arm + 1]):
+                total += np.float64(sampling_weights[person] * own[person]) * other[person]
+            factor[row, at] = total
+    factorise(factor, count)
 
 
 @large_step
@@ -38,7 +55,7 @@ def project(
 ) -> None:
     """Take the fit out of everyone's `residuals`, which come as the response.
 
-    The first step is unweighted. The second also makes up for imputed values that have changed since the factor.
+    The first step solves it without the bootstrap, and the second is linear in the weights.
     """
     count, coefficients, change = projection.counts[given], projection.coefficients, projection.change
     start, end, scores = arm_edges[arm], arm_edges[arm + 1], projection.scores

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 EARLY_CHECKPOINTS, EARLY_WITH_IMPUTATION, USUALLY_ENOUGH = (400, 600), (500, 600), 750
 PEOPLE_DRAWS_PER_TEST = 100_000
 USUAL_KNOTS, BYTES_PER_KNOT = 8, 700
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 class Regression(Model):
@@ -48,7 +56,9 @@ class Regression(Model):
         from dpmed.models.regression.sampler import RegressionSampler
         from dpmed.models.regression.scored.sampler import ScoredSampler
 
-        return (RegressionSampler if trial.family.is_latent_in(trial) else ScoredSampler)(trial, spec, checkpoint)
+        # BLAS's threads, once woken by a small matrix, spin for longer than a whole analysis takes.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return (RegressionSampler if trial.family.is_latent_in(trial) else ScoredSampler)(trial, spec, checkpoint)
 
     def draw_bytes(self, trial: Trial) -> int:
         """f and q, any curves, and each model's slopes in each arm and pass."""

@@ -9,6 +9,7 @@ from dpmed.models.regression.design import BY_ARM, BY_MEDIATOR, DEVIATION_POINTS
 from dpmed.numerics.linear import ZERO, between, clear
 
 BATCH = 1024  # people whose columns stay in the cache
+ABSENT = 1e-8  # a coefficient in its prior's spike is taken as 0, so that its column can be skipped
 
 
 @step
@@ -67,7 +68,7 @@ def predict(design: Design, people: People, state: State, index: int) -> None:
         clear(predictors[arm])
     for place in between(model.first_coefficient, model.first_coefficient + model.coefficients):
         loading = design.loadings[place]
-        coefficient = state.coefficients[place]
+        coefficient = state.coefficients[place] * (abs(state.coefficients[place]) > ABSENT)
         slopes[0, loading.column] += loading.control * coefficient
         slopes[1, loading.column] += loading.active * coefficient
     add_columns(predictors, slopes, people.columns, 0, model.columns)

@@ -19,6 +19,7 @@ from dpmed.numerics.linear import copy, dot
 from dpmed.standardise.auxiliary import average_over_auxiliary
 from dpmed.standardise.curves import standardise_curves
 from dpmed.standardise.parts import LOGIT, CurveWorkspace, Parts, Sources, StandardisedCurves, part_of
+from dpmed.standardise.projection import refactorise
 from dpmed.standardise.tables import Workspace
 
 # With clusters or weights a draw is standardised twice, as `resampling` says. Otherwise it is in the last pass alone.
@@ -59,6 +60,9 @@ def _record(fitting: Fitting, averaging: Averaging, is_first: bool, kept: Kept, 
     first, size = design.latent_models, len(sources.weights)
     for arm in range(2):
         parts.outcome_sd[arm] = 1 / sqrt(state.precisions[-1, arm, 0])
+    for arm in range(int(len(parts.errors) == 0), 2 * is_first):
+        for projection in (sources.projection, sources.line_projection):
+            refactorise(projection, sources.columns, sources.arm_edges, sources.sampling_weights, arm)
     if len(parts.errors):
         average_over_auxiliary(sources, parts, state.predictors[first:], state.slopes[first:])
     for at in range(len(design.components) if is_first or len(parts.errors) else 0):

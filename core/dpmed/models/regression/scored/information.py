@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
 
 from dpmed.compiled import kernel, step
 from dpmed.models.regression.scored.outcome import fill_scores
@@ -93,6 +92,5 @@ def information_of(
                 )
             )
     by_arm = np.concatenate(found).reshape(2, len(used), -1)
-    # The default driver starts BLAS's threads, which then spin for longer than a small trial takes.
-    sizes, axes = map(np.array, zip(*(eigh((each + each.T) / 2, driver="ev") for each in by_arm), strict=True))
+    sizes, axes = np.linalg.eigh((by_arm + by_arm.transpose(0, 2, 1)) / 2)
     return np.einsum("zak,zbk->zab", axes * sizes.clip(0)[:, np.newaxis], axes)

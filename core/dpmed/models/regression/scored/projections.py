@@ -1,4 +1,4 @@
-"""Choosing the regressors of `standardise.projection`, and factorising them once for all draws."""
+"""Choosing the regressors of `standardise.projection`, and factorising them once, unless values are imputed."""
 
 from collections.abc import Sequence
 
@@ -39,7 +39,7 @@ def _line_steps(layout: Layout) -> list[Step]:
     ]
 
 
-def _projection(steps: Sequence[Step], columns: np.ndarray, trial: Trial) -> Projection:
+def _projection(steps: Sequence[Step], columns: np.ndarray, trial: Trial, imputes: bool) -> Projection:
     regressors = np.array([column for step in steps for column in step], np.int64)
     # The bootstrap's weights have a mean of 1, and the penalties are for the effective sample size.
     penalties = np.array([each for step in steps for each in step.values()]) * np.mean(trial.sampling_weights**2)
@@ -59,11 +59,11 @@ def _projection(steps: Sequence[Step], columns: np.ndarray, trial: Trial) -> Pro
         np.fill_diagonal(factor, 1 / factor.diagonal())
         factors[arm] = factor
     scratch = *np.zeros((2, size)), np.zeros(len(trial) * bool(size), np.float32)
-    return Projection(regressors, penalties, counts, factors, widenings, *scratch)
+    return Projection(regressors, penalties, counts, factors, widenings, imputes, *scratch)
 
 
 def projections_of(layout: Layout, trial: Trial, columns: np.ndarray, used: np.ndarray) -> list[Projection]:
     """Those of `Sources`, each empty unless it is needed. The trial's people are in the sampler's order."""
     is_ordered = trial.ordered and trial.several
     steps = _steps(layout, used) if is_ordered or trial.auxiliary else [], _line_steps(layout) if is_ordered else []
-    return [_projection(each, columns, trial) for each in steps]
+    return [_projection(each, columns, trial, bool(layout.incomplete)) for each in steps]

@@ -86,11 +86,9 @@ class ScoredSampler(RegressionSampler):
             ),
             outcome.arrays(),
         )
-        self._donors, used = donors_of(ordered), design.used[-1]
-        self._projections = projections_of(layout, ordered, people.columns, used)
+        self._donors = donors_of(ordered)
+        self._projections = projections_of(layout, ordered, people.columns, design.used[-1])
         self._run_pilot(rng, checkpoint)
-        if layout.incomplete:  # whose values now suit the rest
-            self._projections = projections_of(layout, ordered, people.columns, used)
 
     def _chain(self, fitting: Fitting, arrays: tuple, rng: np.random.Generator) -> ScoredChain:
         knots = self._summary.weights.shape[2]

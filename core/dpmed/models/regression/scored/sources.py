@@ -51,7 +51,7 @@ def sources_of(
     groups = moderator_groups(trial.moderator) if trial.moderator else None
     members = np.empty((0, 0)) if groups is None else groups.members[np.newaxis, layout.order]
     auxiliary = [each.columns for each in layout.components[len(layout.mediators) :]]
-    scratch = ("coefficients", "change", "scores")
+    scratch = ("factors", "coefficients", "change", "scores")
     return Sources(
         design.components,
         np.array([[getattr(each, name) for name in SCALARS] for each in tables]),
