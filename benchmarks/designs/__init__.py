@@ -18,13 +18,14 @@ GROUPS = {
     "standard clusters": GIVEN_CLUSTERS,
     "further clusters and weights": clusters.FURTHER,
     "blind clusters and weights": blind.CLUSTERS,
+}
+MEDIATOR_GROUPS = {
     "standard mediators": several.GIVEN,
     "further mediators": several.FURTHER,
     "blind mediators": several_blind.DESIGNS,
 }
-DESIGNS = {
-    name: each for group in (*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED) for name, each in group.items()
-}
+ONE_MEDIATOR = [*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED]
+DESIGNS = {name: each for group in (*ONE_MEDIATOR, *MEDIATOR_GROUPS.values()) for name, each in group.items()}
 
 
 def simulate(name: str, replicate: int, n: int | None = None) -> pd.DataFrame:

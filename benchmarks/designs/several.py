@@ -205,6 +205,14 @@ def _leaving_after_bad_visits(rng: Rng, trial: pd.DataFrame) -> pd.DataFrame:
     return trial.assign(a2=trial.a2.mask(first), y=trial.y.mask(second))
 
 
+def _relapse(e: Array, z: Any, p: People) -> Array:
+    return 1.0 * (e < -0.7 - 0.8 * p.m1)
+
+
+def _leaving_after_relapse(rng: Rng, trial: pd.DataFrame) -> pd.DataFrame:
+    return trial.assign(y=trial.y.mask(rng.random(len(trial)) < 0.1 + 0.4 * trial.a1 * trial.z))
+
+
 def _two_lines(z: Any, p: People) -> Array:
     return 0.2 * z + 0.5 * p.m1 + 0.3 * p.m2 + 0.4 * p.x1
 
@@ -299,6 +307,25 @@ FURTHER = {
     ),
     "fixed_pair": Several(
         _CHAIN, lambda z, p: _two_lines(z, p) + 0.4 * z * p.m2, "ordered", fixed={"m1": 0.0, "m2": 0.8}
+    ),
+    "later_relapse": Several(  # which the treatment moves only through m1
+        {"m1": _normal(0.8), "m2": _relapse},
+        lambda z, p: -0.3 + 0.2 * z + 1.8 * p.m2 + 0.3 * p.x1,
+        "ordered",
+        Count(),
+    ),
+    "auxiliary_relapse": Several(
+        {"m1": _normal(0.8), "m2": _normal(0.4)},
+        lambda z, p: -1.5 + 3 * p.a1 - 0.5 * p.m2 + 0.3 * p.x1,
+        kind=Binary(),
+        auxiliary={"a1": _relapse},
+        recorded=_leaving_after_relapse,
+    ),
+    "binary_beside_amount": Several(
+        {"m1": _normal(0.6), "m2": lambda e, z, p: 1.0 * (e < -1 + 0.7 * z + 1.2 * p.x1)},
+        lambda z, p: -1.5 + 0.6 * p.m1 + 2.5 * p.m2 + 0.3 * p.x1,
+        kind=Binary(),
+        at=(-1.0, 0.0, 1.0),
     ),
     "small_several": Several(_PAIR, _two_lines, n=80),
 }

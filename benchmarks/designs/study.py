@@ -10,9 +10,10 @@ from benchmarks.designs import DESIGNS, NULL_CLUSTERS, simulate, truth
 from benchmarks.validation.study import short_fit
 from dpmed.analysis.fit import Fit
 from dpmed.errors import InputError
-from dpmed.estimands.controlled import Controlled, fixed_curves
+from dpmed.estimands.controlled import Controlled
 from dpmed.estimands.moderation import Along, Moderation
 from dpmed.estimands.paths import PATHS
+from dpmed.sensitivity.conditional import controlled_means, moderated_means
 
 REPLICATES, NULL_REPLICATES = 400, 1000
 
@@ -24,11 +25,13 @@ def _conditional_draws(fit: Fit, at: tuple[float, ...], fixed: dict[str, float])
     if not trial.several and "nie" not in fit.overlap.withheld:
         found |= PATHS.draws(*arguments)
     if at:
-        moderated = Moderation(Along([trial], np.array(at))).draws(*arguments)
+        moderated = Moderation(
+            along := Along([trial], np.array(at)), moderated_means(fit.worlds, fit.spec, along)
+        ).draws(*arguments)
         found |= {f"{effect} at {value}": draws for (value, effect), draws in moderated.items()}
     if fixed:
-        curves = fixed_curves([trial], posterior, [fixed[each.name] for each in trial.mediators])
-        found["cde"] = Controlled(curves[:, 0]).draws(*arguments)["cde"]
+        means = controlled_means(fit.worlds, fit.spec, [fixed[each.name] for each in trial.mediators])
+        found["cde"] = Controlled(means).draws(*arguments)["cde"]
     return found
 
 

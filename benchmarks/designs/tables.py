@@ -1,9 +1,11 @@
 """The study's tables."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from benchmarks.designs import DESIGNS, GROUPS, NULL_CLUSTERS, truth
+from benchmarks.designs import DESIGNS, GROUPS, MEDIATOR_GROUPS, NULL_CLUSTERS, truth
 from benchmarks.designs.study import REPLICATES, scores
 
 LOWEST_COVERAGE = 92 - 200 * np.sqrt(0.92 * 0.08 / REPLICATES)  # two Monte Carlo errors below 92
@@ -15,9 +17,9 @@ def _lowest(scored: pd.DataFrame) -> str:
     return f"{scored.coverage.min():.1f} (`{design}`, {effect})"
 
 
-def summary_table(scored: pd.DataFrame) -> pd.DataFrame:
+def summary_table(scored: pd.DataFrame, groups: Mapping[str, Mapping]) -> pd.DataFrame:
     rows = []
-    for title, names in GROUPS.items():
+    for title, names in groups.items():
         own = scored.loc[list(names)]
         effects = own.index.get_level_values("effect")
         row = {"Designs": f"{len(names)} {title}", "Every effect": f"{own.coverage.mean():.1f}"}
@@ -75,4 +77,10 @@ def design_tables(estimates: pd.DataFrame, peers: pd.DataFrame, unclustered: pd.
     ratio = (clustered.upper - clustered.lower).iloc[: len(unclustered)].mean() / unclustered.mean()
     tables = {title: each_design(scored, list(names), peers) for title, names in GROUPS.items()}
     width = pd.DataFrame({"Clusters": [DESIGNS["uncorrelated"].clusters], "Times as wide": [f"{ratio:.2f}"]})
-    return tables | {"summary": summary_table(scored), "null": null_table(estimates), "uncorrelated": width}
+    return tables | {"summary": summary_table(scored, GROUPS), "null": null_table(estimates), "uncorrelated": width}
+
+
+def mediator_tables(estimates: pd.DataFrame, peers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    scored = scores(estimates)
+    tables = {title: each_design(scored, list(names), peers) for title, names in MEDIATOR_GROUPS.items()}
+    return tables | {"summary of mediators": summary_table(scored, MEDIATOR_GROUPS)}

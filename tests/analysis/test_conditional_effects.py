@@ -32,7 +32,7 @@ def test_the_change_is_put_down_to_the_link_that_carries_it():
     assert sds_from(links, {-1: 0.083, 1: 1.017}) < 3.5
     change = result.moderation_change(at=[-1, 1])
     assert change.at["by_first_link", "lower"] > 0 > change.at["by_second_link", "lower"]
-    assert sds_from(change, {"nie": change.estimate[["by_first_link", "by_second_link"]].sum()}) < 1
+    assert change.estimate[["by_first_link", "by_second_link"]].sum() == pytest.approx(change.estimate.nie)
 
 
 def test_the_indirect_effect_is_clear_of_zero_where_its_interval_is():
@@ -41,6 +41,39 @@ def test_the_indirect_effect_is_clear_of_zero_where_its_interval_is():
     limits = result.moderation(at=[start - 0.1, start + 0.1, end]).xs("nie", level="effect").lower
     assert side == 1
     assert list(limits > 0) == [False, True, True]
+
+
+def test_the_true_confounding_is_taken_out_at_each_value():
+    """The mediator is inert, and the treatment does not move it where x1 is −1."""
+    rng, z = np.random.default_rng(0), np.arange(6000) % 2
+    x1, x2, hidden, error = rng.standard_normal((4, 6000))
+    frame = pd.DataFrame({"z": z, "x1": x1, "x2": x2, "m1": 0.5 * (1 + x1) * z + x2 + hidden})
+    result = analyze("linear_moderator", frame.assign(y=0.2 * z + 0.4 * hidden + np.sqrt(0.84) * error))
+    assert sds_from(result.moderation(at=1), {(1, "nie"): 0.4}) < 3.5
+    assert sds_from(result.moderation(at=[-1, 1], confounding=0.4), {(-1, "nie"): 0, (1, "nie"): 0}) < 3.5
+    assert sds_from(result.moderation_change(confounding=0.4), {"by_first_link": 0}) < 3.5
+    assert result.controlled(at=0).at["cde", "upper"] < 0.1
+    assert sds_from(result.controlled(at=0, confounding=0.4), {"cde": 0.2}) < 3.5
+    with pytest.raises(InputError, match="says nothing"):
+        result.controlled(delta=0.5)
+
+
+@pytest.mark.parametrize("model", ["dp", "regression"])
+def test_the_true_confounding_is_taken_out_of_a_controlled_risk(model):
+    rng, arm = np.random.default_rng(0), np.arange(8000) % 2
+    hidden, error = rng.standard_normal((2, 8000))
+    frame = pd.DataFrame({"arm": arm, "m": (2 * (0.8 * arm + hidden)).round(), "y": 1 * (hidden + error > 0.5)})
+    result = trials.analyze(frame, model=model, **BRIEFLY)
+    assert result.controlled(at=1).at["cde", "upper"] < -0.1
+    assert sds_from(result.controlled(at=1, confounding=0.5**0.5), {"cde": 0}) < 3.5
+
+
+def test_dropouts_are_shifted_where_they_are():
+    frame = simulate("linear_moderator", 0, 6000)
+    chance = (0.3 + 0.1 * frame.x1).clip(0, 1) * frame.z
+    result = analyze("linear_moderator", frame.assign(y=frame.y.mask(np.random.default_rng(0).random(6000) < chance)))
+    shifted, plain = (result.moderation(at=[-1, 1], missing_shift=(0, each)).estimate for each in (1, 0))
+    assert list((shifted - plain).xs("total", level="effect")) == pytest.approx([0.2, 0.4], abs=0.06)
 
 
 def test_a_moderator_is_a_number_within_reach():

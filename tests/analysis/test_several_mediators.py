@@ -9,7 +9,7 @@ import pytest
 import dpmed
 from benchmarks.designs import DESIGNS, simulate, truth
 from dpmed.errors import InputError
-from dpmed.models.regression.scored import sources
+from dpmed.models.regression.scored import donors
 from tests.analysis.mediators import BRIEFLY, LINEAR, analyze, fitted, least_squares, linear_trial, sds_from
 
 FAMILIES = ["parallel", "ordered", "side_effect", "several_counts", "several_grades", "several_times"]
@@ -62,20 +62,35 @@ def test_the_order_of_parallel_mediators_changes_nothing():
     pd.testing.assert_frame_equal(first.draws(**settings), second.draws(**settings), check_like=True, check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["parallel", "side_effect"])
-def test_what_is_simulated_neither_moves_nor_widens_a_path(name, monkeypatch):
+@pytest.mark.parametrize(("name", "widening"), [("parallel", 1.02), ("binary_beside_amount", 1.03)])
+def test_what_is_simulated_neither_moves_nor_widens_a_path(name, widening, monkeypatch):
     """Other donors, with the same parameters in each draw, differ by the simulation's noise alone."""
-    rows, usual = ["m1", "m2"], sources.donors_of
+    rows, usual, rng = ["m1", "m2"], donors._matched, np.random.default_rng(1)
     first = analyze(name).draws()[rows]
-
-    def others(trial):
-        donors, rng = usual(trial), np.random.default_rng(1)
-        return np.array([[rng.permutation(own) for own in row] for row in donors])
-
-    monkeypatch.setattr("dpmed.models.regression.scored.sampler.donors_of", others)
+    monkeypatch.setattr(donors, "_matched", lambda _, *rest: usual(rng, *rest))
     noise = analyze(name).draws()[rows] - first
     assert (noise != 0).any(axis=None)
-    assert (np.sqrt((noise**2).mean() / 2) < 0.2 * first.std()).all()
+    assert (np.sqrt(1 + (noise**2).mean() / 2 / first.var()) < widening).all()
+
+
+@pytest.mark.parametrize("name", ["later_relapse", "auxiliary_relapse", "binary_beside_amount"])
+def test_a_binary_variable_under_a_curved_link_biases_nothing(name):
+    """Its scatter depends on its mean, which only a large trial shows."""
+    result = analyze(name, simulate(name, 0, 12_000), chains=1, draws=150)
+    table = pd.concat([result.effects(), result.paths()])
+    assert sds_from(table, {row: true for row, true in truth(name).items() if row in table.index}) < TOLERANCE
+
+
+def test_the_links_between_mediators_are_those_within_sites():
+    frame, rng = linear_trial(2400).assign(site=np.arange(2400) // 2 % 20), np.random.default_rng(0)
+    apart = rng.normal(size=20)[frame.site]
+    result = linear(frame.assign(m1=frame.m1 + apart, m2=frame.m2 - apart), cluster="site", paths="ordered")
+    assert sds_from(result.mediator_links(), {("m2", "m1"): 0.5, ("m2", "z"): 0.4}) < TOLERANCE
+
+
+def test_levels_are_named_among_the_links_of_separate_mediators():
+    links = analyze("mode_and_amount", paths="separate", draws=10).links()
+    assert list(links.index.unique("mediator")) == ["m1 = bicycle", "m1 = bus", "m1 = car", "m1 = walk", "m2"]
 
 
 @pytest.mark.parametrize("paths", ["parallel", "ordered"])

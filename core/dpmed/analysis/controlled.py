@@ -6,15 +6,14 @@ from typing import Any
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.analysis.summary import EXTRAPOLATED
 from dpmed.data.fixed_values import arms_without, fixed_values, label_at
 from dpmed.errors import InputError
-from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled, fixed_curves
-from dpmed.models.curves import summed
+from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
+from dpmed.sensitivity.conditional import controlled_means
 from dpmed.spec import Sensitivity
 from dpmed.wording import quoted
-
-LAST_FIXED = "last_fixed"
 
 
 def _settings(fit: Fit, at: Any, changes: dict[str, Any]) -> Sensitivity:
@@ -29,14 +28,10 @@ def _settings(fit: Fit, at: Any, changes: dict[str, Any]) -> Sensitivity:
 
 def controlled(fit: Fit, at: Any = None, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
     """`at` is a value, one for each mediator, or a mapping by name. The rows that lean on it may be `extrapolated`."""
+    changes = without_tilt(fit, changes)
     settings = _settings(fit, at, changes)
-    values, (last, curves) = fixed_values(fit.trial, settings.fixed_at), fit.refits.get(LAST_FIXED, (None, None))
-    if last != values:
-        fit.refits[LAST_FIXED] = _, curves = values, fixed_curves(fit.comparison.trials, fit.sampled, values)
-    summary = fit.worlds.summary(settings)
-    table = fit.estimates(
-        Controlled(curves[:, 0] if summary is None else summed(summary, curves)), diagnostics, **changes
-    )
+    values = fixed_values(fit.trial, settings.fixed_at)
+    table = fit.estimates(Controlled(controlled_means(fit.worlds, settings, values)), diagnostics, **changes)
     if arms_without(fit.trial, values):
         table.loc[table.index.isin(AT_FIXED_VALUE) & table["flag"].isna(), "flag"] = EXTRAPOLATED
     return table

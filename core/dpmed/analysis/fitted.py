@@ -125,8 +125,15 @@ class Fitted:
         fits = fits or self.whole_fits
         if not (varying := self._varying()):
             return table_of(fits[0])
-        keys = [tuple(fit.comparison.key[at] for at in varying.values()) for fit in fits]
-        return pd.concat([table_of(fit) for fit in fits], keys=keys, names=list(varying))
+        tables, keys = [], []
+        for fit in fits:
+            table, key = table_of(fit), [fit.comparison.key[at] for at in varying.values()]
+            # An unordered mediator's levels stand in the place of its name.
+            is_by_level = "mediator" in varying and "mediator" in table.index.names
+            for name, part in table.groupby("mediator", sort=False) if is_by_level else [(key[-1], table)]:
+                tables.append(part.droplevel("mediator") if is_by_level else part)
+                keys.append((*key[:-1], name))
+        return pd.concat(tables, keys=keys, names=list(varying))
 
     def subgroup_fits(self, whole: Fit) -> list[Fit]:
         """The subgroups, refused unless there are some and all were fitted."""

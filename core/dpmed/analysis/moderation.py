@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.analysis.summary import EXTRAPOLATED, interval
 from dpmed.data.trial import Variable
 from dpmed.errors import InputError
@@ -14,6 +15,7 @@ from dpmed.estimands.estimand import Estimand
 from dpmed.estimands.moderation import Along, ModeratedChange, ModeratedLinks, Moderation
 from dpmed.estimands.natural import contrast_draws
 from dpmed.numbers import brief, significant_decimals
+from dpmed.sensitivity.conditional import moderated_means
 
 USUAL_PERCENTILES = (0.16, 0.5, 0.84)  # a normal moderator's mean, and an SD to each side
 SHOWN_PERCENTILES = (0.025, 0.975)
@@ -75,7 +77,10 @@ def _table(fit: Fit, estimand: Estimand, along: Along, diagnostics: bool, change
 
 def moderation(fit: Fit, at: Any = None, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
     along = _along(fit, at)
-    return _table(fit, Moderation(along), along, diagnostics, changes)
+    changes = without_tilt(fit, changes)
+    return _table(
+        fit, Moderation(along, moderated_means(fit.worlds, fit.settings(**changes), along)), along, diagnostics, changes
+    )
 
 
 def moderated_links(fit: Fit, at: Any = None, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
@@ -87,14 +92,21 @@ def moderation_change(fit: Fit, at: Any = None, diagnostics: bool = True, **chan
     along = _along(fit, usual_values(fit)[[0, -1]] if at is None else at)
     if len(along.at) != 2:
         raise InputError("A change is between two different values of the moderator.", field="at")
-    return _table(fit, ModeratedChange(along), along, diagnostics, changes)
+    changes = without_tilt(fit, changes)
+    return _table(
+        fit,
+        ModeratedChange(along, moderated_means(fit.worlds, fit.settings(**changes), along)),
+        along,
+        diagnostics,
+        changes,
+    )
 
 
 def moderation_regions(fit: Fit, **changes: Any) -> pd.DataFrame:
     """The stretches of `shown_values` in which the NIE's interval is to one `side` of zero (Johnson–Neyman)."""
-    settings, shown, rows = fit.settings(**changes), shown_values(fit), []
+    settings, shown, rows = fit.settings(**without_tilt(fit, changes)), shown_values(fit), []
     values = np.linspace(shown[0], shown[-1], 5 * len(shown))
-    means = Along(fit.comparison.trials, values).means(fit.worlds.view(settings).posterior, fit.worlds.means(settings))
+    means = moderated_means(fit.worlds, settings, Along(fit.comparison.trials, values))
     lower, upper = interval(contrast_draws(means)["nie"].T, settings.level)
     sides = (1 * (lower > 0) - (upper < 0)) * ("nie" not in fit.overlap.withheld)
     for side, places in groupby(range(len(values)), sides.__getitem__):

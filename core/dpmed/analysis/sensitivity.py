@@ -14,7 +14,7 @@ from dpmed.errors import InputError
 from dpmed.estimands.natural import CONTRASTS, SENSITIVE_EFFECTS, contrast_draws, scale_in
 from dpmed.estimands.paths import PATHS
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
-from dpmed.sensitivity.departures import CONFOUNDING, Departure, tilt_of
+from dpmed.sensitivity.departures import CONFOUNDING, TILTS, Departure, tilt_of
 from dpmed.sensitivity.tipping import tipping_point
 from dpmed.spec import Sensitivity
 from dpmed.spec.base import is_several
@@ -25,6 +25,16 @@ from dpmed.wording import quoted
 RHO_GRID = (0.0, 0.3, 0.7)
 EPSILON_GRID_IN_SDS = (0.25, 0.5, 1.0)
 OWN_PATH = "path"
+
+
+def without_tilt(fit: Fit, changes: dict[str, Any]) -> dict[str, Any]:
+    """For effects of which χ and δ say nothing. The analysis's own is set aside, and one that is asked for refused."""
+    settings = fit.settings(**changes)
+    for tilt in TILTS.values():
+        if tilt.value_in(settings) not in (tilt.none, tilt.value_in(fit.spec)):
+            text = f"{tilt.symbol} ({tilt.name}) says nothing of effects along a moderator or at a fixed mediator."
+            raise InputError(text, field=tilt.name, fix="Use confounding.")
+    return changes | {tilt.name: tilt.none for tilt in TILTS.values()}
 
 
 def differences(fit: Fit, settings: Sensitivity) -> dict[str, np.ndarray]:

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from dpmed.data.lattice import observed_lattice
 from dpmed.data.trial import Variable
 
 MOST_GROUPS, FEWEST_GROUPS, PEOPLE_PER_GROUP = 16, 4, 15
-KNOTS = (0.25, 0.5, 0.75)
+KNOTS = (-0.67, 0, 0.67)  # the quartiles
+ANCHORS = 21  # quantiles, between which normal scores are interpolated
 ROUGHNESS = 1e-3  # a ridge on the bends, which steadies a long tail
 
 
@@ -26,16 +28,20 @@ def moderator_groups(moderator: Variable) -> ModeratorGroups:
 def smoother(moderator: Variable, weights: np.ndarray, at: np.ndarray) -> np.ndarray:
     """[value, group]: the quadratic spline whose group means are nearest theirs, among people so weighted."""
     (members, count), seen = moderator_groups(moderator), moderator.values[moderator.seen]
-    centre, spread = seen.mean(), seen.std()
-    knots = np.unique(np.quantile(seen, KNOTS))
+    values, counts = np.unique(seen, return_counts=True)
+    # In normal scores a skewed moderator's bends are spread evenly. Its own line is there too.
+    scores = ndtri((counts.cumsum() - counts / 2) / len(seen))
+    anchors = np.unique(np.searchsorted(counts.cumsum(), np.linspace(0, len(seen), ANCHORS)))
 
-    def basis(values: np.ndarray) -> np.ndarray:
-        line = (values - centre) / spread
-        return np.array([line**0, line, line**2, *(np.maximum(values - knot, 0) ** 2 / spread**2 for knot in knots)])
+    def basis(points: np.ndarray) -> np.ndarray:
+        if len(values) == count:
+            return np.array([np.interp(points, values, own) for own in np.eye(count)])
+        line, score = (points - seen.mean()) / seen.std(), np.interp(points, values[anchors], scores[anchors])
+        return np.array([line**0, line, score, score**2, *(np.maximum(score - knot, 0) ** 2 for knot in KNOTS)])
 
     members, weights = members[moderator.seen], weights[moderator.seen] / weights[moderator.seen].sum()
     shares, terms = np.bincount(members, weights, count), basis(seen)[:count]
     sums = np.array([np.bincount(members, weights * each, count) for each in terms])
     moments = sums @ np.divide(sums, shares, where=shares > 0, out=np.zeros_like(sums)).T
-    ridge = np.diag([0, 1e-9, 1e-6, *[ROUGHNESS] * len(knots)][: len(terms)])
+    ridge = np.diag([1e-9 if len(values) == count or place < 2 else ROUGHNESS for place in range(len(terms))])
     return basis(at)[:count].T @ np.linalg.solve(moments + ridge, sums)

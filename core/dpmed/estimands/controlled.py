@@ -11,7 +11,7 @@ from dpmed.errors import InputError
 from dpmed.estimands.estimand import Contrasts, Row
 from dpmed.estimands.natural import compared, contrast_draws, less, scale_in
 from dpmed.models.posterior import RUN_AGAIN, Posterior
-from dpmed.models.sets import in_turn, widened
+from dpmed.models.sets import in_turn
 from dpmed.spec.sensitivity import Scale
 
 AT_FIXED_VALUE = ("cde", "reference_interaction")  # the rows that depend on it
@@ -23,8 +23,18 @@ _RESTS_ON = {
 }
 
 
-def fixed_curves(trials: Sequence[Trial], posterior: Posterior, values: Sequence[float]) -> np.ndarray:
-    """[draw, knot, z] with everyone's mediators at those values. Without curves, the one knot is the mean."""
+def component_values(trial: Trial, values: Sequence[float]) -> np.ndarray:
+    pairs = zip(trial.mediators, values, strict=True)
+    return np.hstack([each.held_levels == value if each.unordered else value for each, value in pairs]) * 1.0
+
+
+def fixed_curves(
+    trials: Sequence[Trial], posterior: Posterior, values: Sequence[float], hidden: np.ndarray | None = None
+) -> np.ndarray:
+    """[draw, knot, z] with everyone's mediators at those values. Without curves, the one knot is the mean.
+
+    `hidden` is as a regression's own `fixed_curves` takes it.
+    """
     if posterior.lattice_is_whole:
         lattice = trials[0].lattice.values
         weights = [np.interp(values[0], lattice, cell) for cell in np.eye(len(lattice))]
@@ -34,15 +44,12 @@ def fixed_curves(trials: Sequence[Trial], posterior: Posterior, values: Sequence
     from dpmed.models.regression.profiles import Profiles  # these load the sampler
     from dpmed.models.regression.scored import fixed
 
-    pairs = zip(trials[0].mediators, values, strict=True)
-    components = np.hstack([each.held_levels == value if each.unordered else value for each, value in pairs]) * 1.0
-    sets = [posterior.of_set(place) for place in range(posterior.sets)]
-    return in_turn(
-        [
-            fixed.fixed_curves(trial, Profiles(**own.profiles[0]), own.arrays, own.knots, components)
-            for trial, own in zip(trials, sets, strict=True)
-        ]
-    )
+    components, found = component_values(trials[0], values), []
+    hidden = np.zeros((len(posterior), 2, len(components))) if hidden is None else hidden
+    for place, trial in enumerate(trials):
+        own, slopes = posterior.of_set(place), hidden[place :: len(trials)]
+        found.append(fixed.fixed_curves(trial, Profiles(**own.profiles[0]), own.arrays, own.knots, components, slopes))
+    return in_turn(found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +71,7 @@ class Controlled(Contrasts):
         return _RESTS_ON[row]
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[Row, np.ndarray]:
-        """Whatever the sensitivity settings do to r(z, 0), they do to that arm's controlled mean."""
-        fixed = widened(self.fixed_means - posterior.means[:, :, 0], posterior.sets) + means[:, :, 0]
-        control, active = fixed.clip(*trial.family.limits).T
+        control, active = self.fixed_means.T
         cde, effects = compared(active, control, scale_in(trial, scale)), contrast_draws(means, scale_in(trial, scale))
         parts = (
             cde,

@@ -9,9 +9,9 @@ import numpy as np
 from dpmed.data.moderator import smoother
 from dpmed.data.trial import Trial
 from dpmed.estimands.estimand import Contrasts, Estimand, Row
-from dpmed.estimands.links import link_draws, named_links
+from dpmed.estimands.links import named_links
 from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS, contrast_draws, less, scale_in
-from dpmed.models.curves import MODERATED, SLOPES_MODERATED
+from dpmed.models.curves import SLOPES_MODERATED
 from dpmed.models.posterior import Posterior
 from dpmed.models.sets import in_turn, widened
 from dpmed.spec.sensitivity import Scale
@@ -26,33 +26,31 @@ class Along:
     trials: Sequence[Trial]
     at: np.ndarray
 
-    def _smoothed(self, by_group: np.ndarray, active_only: bool = False) -> np.ndarray:
-        """[draw, ..., group] as [draw, value, ...]."""
+    def smoothed(self, by_group: np.ndarray, arm: int | None = None) -> np.ndarray:
+        """[draw, ..., group] as [draw, value, ...]. The groups' means are of everyone, or of one arm."""
         found = []
         for place, trial in enumerate(self.trials):
             assert trial.moderator is not None
-            weights = smoother(trial.moderator, trial.sampling_weights * (trial.arm >= active_only), self.at)
+            weights = smoother(trial.moderator, trial.sampling_weights * (arm is None or trial.arm == arm), self.at)
             found.append(
                 np.einsum("vg,d...g->dv...", weights, by_group[place :: len(self.trials), ..., : weights.shape[1]])
             )
-        return widened(in_turn(found), len(self.trials))
+        return in_turn(found)
 
-    def means(self, posterior: Posterior, overall: np.ndarray) -> np.ndarray:
-        """r[draw, value, z, z']. The sensitivity settings move each as they move the `overall` one."""
-        apart = self._smoothed(posterior.arrays[MODERATED] - posterior.means[..., np.newaxis])
-        return (overall[:, np.newaxis] + apart).clip(*self.trials[0].family.limits)
+    def first_links(self, posterior: Posterior) -> np.ndarray:
+        """[draw, value, component]"""
+        return posterior.arrays["links"][:, np.newaxis, 0] + self.smoothed(posterior.arrays["links_moderated"])
 
     def links(self, posterior: Posterior) -> np.ndarray:
         """[draw, value, link, component]"""
-        first = link_draws(self.trials[0], posterior)[:, np.newaxis, 0] + self._smoothed(
-            posterior.arrays["links_moderated"]
-        )
-        return np.stack([first, self._smoothed(posterior.arrays[SLOPES_MODERATED], active_only=True)], axis=2)
+        both = self.first_links(posterior), self.smoothed(posterior.arrays[SLOPES_MODERATED], arm=1)
+        return widened(np.stack(both, axis=2), posterior.sets)
 
 
 @dataclass(frozen=True, eq=False)
 class Moderation(Contrasts):
     along: Along
+    means: np.ndarray  # r[draw, value, z, z']
 
     labels = MappingProxyType({name: NATURAL.labels[name] for name in USUAL_EFFECTS})
     index_names = ("value", "effect")
@@ -61,7 +59,7 @@ class Moderation(Contrasts):
         return row[1:]
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[Row, np.ndarray]:
-        effects = contrast_draws(self.along.means(posterior, means), scale_in(trial, scale))
+        effects = contrast_draws(self.means, scale_in(trial, scale))
         return {(value, name): effects[name][:, at] for at, value in enumerate(self.along.at) for name in self.labels}
 
 
@@ -84,14 +82,28 @@ class ModeratedLinks(Estimand):
         }
 
 
+def _by_first_link(trial: Trial, links: np.ndarray, nie: np.ndarray) -> np.ndarray:
+    """From [draw, value, link, component] and [draw, value].
+
+    A second link is a local slope, as fitted. A bend or a sensitivity setting parts the links' product from the NIE, so
+    the slopes first move as little as will join them, as far as the first links are known well enough to say.
+    """
+    spreads = np.hstack([np.nanstd(each.components, axis=1) for each in trial.mediators]).clip(1e-300)
+    first, second = links[:, :, 0] / spreads, links[:, :, 1] * spreads
+    moments = np.einsum("dvc,dwc->dvw", first, first) + (first.var(axis=0).sum() + 1e-12) * np.eye(2)
+    gaps = np.linalg.solve(moments, (nie - (first * second).sum(axis=2))[..., np.newaxis])
+    return ((first[:, 1] - first[:, 0]) * (second.mean(axis=1) + (first * gaps).sum(axis=1))).sum(axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class ModeratedChange(Contrasts):
-    """The effects at the second of two values against the first, and how the product of the links changes.
+    """The effects at the second of two values against the first, and the two parts of the NIE's change.
 
-    That change is the sum of two parts: each link's own change, times the mean of the other. They are differences.
+    One is the first link's change times the mean of the second, and the other is the rest. They are differences.
     """
 
     along: Along
+    means: np.ndarray  # as in `Moderation`
 
     labels = MappingProxyType(
         {
@@ -111,11 +123,8 @@ class ModeratedChange(Contrasts):
         return super().references(scale, USUAL_EFFECTS)
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[Row, np.ndarray]:
-        effects, links = (
-            contrast_draws(self.along.means(posterior, means), scale_in(trial, scale)),
-            self.along.links(posterior),
-        )
+        effects, nie = contrast_draws(self.means, scale_in(trial, scale)), contrast_draws(self.means)["nie"]
+        first = _by_first_link(trial, self.along.links(posterior), nie)
         unit = trial.standard_unit if scale == "standardised" else 1.0
-        parts = ((links[:, 1] - links[:, 0]) * links.mean(axis=1)[:, ::-1]).sum(axis=2) / unit
         found = {name: less(effects[name][:, 1], effects[name][:, 0], scale) for name in USUAL_EFFECTS}
-        return found | {BY_FIRST_LINK: parts[:, 0], BY_SECOND_LINK: parts[:, 1]}
+        return found | {BY_FIRST_LINK: first / unit, BY_SECOND_LINK: (nie[:, 1] - nie[:, 0] - first) / unit}

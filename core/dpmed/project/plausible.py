@@ -43,13 +43,14 @@ def _expected_shapes(posterior: Posterior, trial: Trial) -> Shapes:
         shapes["omitted"] = (mediators, len(trial.covariates))
     if trial.has_spillover:
         shapes[SPILLOVER], curves[CURVES_SPILLOVER] = (), (1,)
-    if components > 1:
+    if components > 1 or trial.moderator:
         shapes["score_gaps"] = (2, components)
     if trial.several:
         shapes[BY_PATH] = curves[CURVES_BY_PATH] = (mediators, 2)
         shapes |= {"mediator_links": (components, components)} if trial.ordered else {}
     if trial.moderator:
         groups = posterior.arrays[MODERATED].shape[-1]
+        shapes["score_gaps_moderated"] = (2, components, groups)
         shapes[MODERATED] = curves[CURVES_MODERATED] = (2, 2, groups)
         shapes[SLOPES_MODERATED] = curves[CURVE_SLOPES_MODERATED] = shapes["links_moderated"] = (components, groups)
     knots = posterior.knots

@@ -14,7 +14,7 @@ from dpmed.data.trial import Trial
 from dpmed.models.posterior import Posterior
 from dpmed.numerics.normal import normal_quantile, vector_normal_cdf
 from dpmed.sensitivity.copula import fill_edges
-from dpmed.sensitivity.partial_scores import partial_scores
+from dpmed.sensitivity.partial_scores import PartialScores, partial_scores
 from dpmed.standardise.tables import CONFOUNDING_KNOTS
 
 LEAST_SHARE = 1e-6  # below which a cell's normal score is that of its middle
@@ -26,11 +26,12 @@ class Confounded(NamedTuple):
     changes: np.ndarray  # [draw, z', knot]: of r(1 − z', z')
     score_variances: np.ndarray  # [draw, z', mediator]: 1 for a continuous one, and less for a discrete one
     gaps: np.ndarray | float = 1.0  # the same shape; 1 where `changes` are already those of a lone mediator's gaps
+    scores: PartialScores | None = None  # a regression's
 
-    def shifts(self, strengths: np.ndarray, acting: np.ndarray) -> np.ndarray:
+    def factors(self, strengths: np.ndarray, acting: np.ndarray) -> np.ndarray:
         """[draw, z', mediator], for a c in each draw or one for all, on the mediators that are marked."""
         c = np.reshape(strengths, (-1, 1, 1)) * acting
-        return self.gaps * c / np.sqrt(1 - c * c * self.score_variances[:, ::-1])
+        return c / np.sqrt(1 - c * c * self.score_variances[:, ::-1])
 
     def at(self, shifts: np.ndarray) -> np.ndarray:
         """The changes [draw, z', ...] for shifts of that shape. Beyond the last knot they go on in a line."""
@@ -80,11 +81,6 @@ def confounded_means(trial: Trial, posterior: Posterior) -> Confounded:
     if posterior.lattice_is_whole:
         means, variances = _on_lattice(posterior.shares, posterior.outcomes, CONFOUNDING_KNOTS)
         return Confounded(means - means[..., CONFOUNDING_KNOTS == 0], np.minimum(variances, 1)[..., np.newaxis])
-    changes, variances = (
-        posterior.kept(name, "Hidden confounding as a correlation") for name in ("confounded", "score_variances")
-    )
-    return (
-        Confounded(changes, *partial_scores(trial, posterior))
-        if "score_gaps" in posterior.arrays
-        else Confounded(changes, variances)
-    )
+    scores, arrays = partial_scores(trial, posterior), posterior.arrays
+    gaps = scores.gaps(trial, arrays["score_gaps"], arrays["links"][:, 0]) if "score_gaps" in arrays else 1.0
+    return Confounded(arrays["confounded"], scores.variances, gaps, scores)

@@ -109,7 +109,7 @@ class Counterfactuals:
     def __init__(self, trials: Sequence[Trial], posterior: Posterior, seed: int) -> None:
         """`trials` are one trial, or its imputed sets."""
         self.trial = trial = trials[0]
-        self._trials, self.posterior, self._seed = trials, posterior, seed
+        self.trials, self.posterior, self._seed = trials, posterior, seed
         self.explained = posterior.adjustment.explained if posterior.adjustment else 0.0
         self._last_masses: tuple[object, np.ndarray] = (None, np.empty(0))
         self._last_shifted: tuple[object, Posterior] = (None, posterior)
@@ -123,7 +123,7 @@ class Counterfactuals:
                 return view
         summary = self.summary(settings)
         assert summary is not None
-        for other in self._trials[1:]:
+        for other in self.trials[1:]:
             other.family.summarised(settings, other)
         self._last_view = view = View(replace(trial, family=family), self.posterior.summarised(summary))
         return view
@@ -134,7 +134,7 @@ class Counterfactuals:
             return None
         uniforms = np.column_stack([self.uniforms(f"{arm}_between_knots") for arm in ("control", "active")])
         return summary_over(
-            self.trial.family.summarised(settings, self.trial), self._trials, knots, len(uniforms), uniforms
+            self.trial.family.summarised(settings, self.trial), self.trials, knots, len(uniforms), uniforms
         )
 
     @property
@@ -206,7 +206,10 @@ class Counterfactuals:
         return posterior
 
     def _confounding_shifts(self, settings: Sensitivity) -> np.ndarray:
-        return self.view(settings).confounded.shifts(
+        return self.view(settings).confounded.gaps * self.confounding_factors(settings)
+
+    def confounding_factors(self, settings: Sensitivity) -> np.ndarray:
+        return self.view(settings).confounded.factors(
             self.per_draw(settings, "confounding"), acted_on(settings, self.trial)
         )
 

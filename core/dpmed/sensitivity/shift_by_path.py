@@ -16,7 +16,7 @@ from dpmed.models.posterior import Posterior
 RIDGE = 1.0
 
 
-def _dropout_slopes(trial: Trial, arm: int, count: int) -> np.ndarray:
+def dropout_slopes(trial: Trial, arm: int, count: int) -> np.ndarray:
     """[component]: of the chance that the outcome is missing, relative to its mean, in the first `count` mediators."""
     people, slopes = trial.arm == arm, np.zeros(trial.components_of(len(trial.mediators) - 1).stop)
     own = np.vstack([each.components[:, people] for each in trial.mediators[:count]])
@@ -28,8 +28,8 @@ def _dropout_slopes(trial: Trial, arm: int, count: int) -> np.ndarray:
     return slopes
 
 
-def _move(means: np.ndarray, shift: float, link: str) -> np.ndarray:
-    """Up to a factor."""
+def size_of_move(means: np.ndarray, shift: float, link: str) -> np.ndarray:
+    """How far the shift moves a mean of that size, up to a factor."""
     if link == "logit":
         means = means.clip(1e-9, 1 - 1e-9)
         return abs(expit(logit(means) + shift) - means) + 1e-300
@@ -44,18 +44,20 @@ def shift_by_path(
     moved = posterior.arrays["links"][:, 0]
 
     def shifted(mean: np.ndarray, arm: int, more_dropout: np.ndarray | float) -> np.ndarray:
-        own, other = (_move(each, shifts[arm], trial.family.link) for each in (posterior.means[:, arm, arm], mean))
+        own, other = (
+            size_of_move(each, shifts[arm], trial.family.link) for each in (posterior.means[:, arm, arm], mean)
+        )
         return mean + own_changes[:, arm] * np.maximum(1 + more_dropout, 0) * other / own
 
     for arm in (arm for arm in (0, 1) if shifts[arm] and not trial.outcome.seen[trial.arm == arm].all()):
-        slopes = _dropout_slopes(trial, arm, count)
+        slopes = dropout_slopes(trial, arm, count)
         for under in (0, 1):
             means[:, arm, under] = shifted(means[:, arm, under], arm, (under - arm) * moved @ slopes)
         if arm and trial.several:
             by_path, before = arrays[BY_PATH].copy(), 0.0
             for place in range(count):
                 own = slice(None) if trial.ordered else trial.components_of(place)
-                after = -moved[:, own] @ (_dropout_slopes(trial, arm, place + 1) if trial.ordered else slopes)[own]
+                after = -moved[:, own] @ (dropout_slopes(trial, arm, place + 1) if trial.ordered else slopes)[own]
                 by_path[:, place] = np.transpose(
                     [shifted(by_path[:, place, at], arm, each) for at, each in enumerate((after, before))]
                 )

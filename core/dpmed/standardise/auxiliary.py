@@ -5,22 +5,18 @@ from math import sqrt
 import numpy as np
 
 from dpmed.compiled import large_step
-from dpmed.numerics.linear import add_multiple, between, clear, copy, dot
+from dpmed.numerics.linear import add_multiple, clear, copy, dot
 from dpmed.standardise.parts import Parts, Sources
 from dpmed.standardise.projection import project
 
 
 @large_step
-def average_over_auxiliary(sources: Sources, parts: Parts, predictors: np.ndarray, slopes: np.ndarray) -> None:
-    """Their part of each arm's predictor becomes its regression on the rest, and an error.
-
-    An arm's own people keep their errors, and so their predictors. The others take a donor's.
-    """
+def average_over_auxiliary(sources: Sources, parts: Parts, slopes: np.ndarray) -> None:
+    """Their part of each arm's predictor becomes its regression on the rest, and a normal error."""
     projection, size, edges = sources.projection, len(sources.weights), sources.arm_edges
     for index in range(len(parts.mediated)):
         for given in range(2):
             errors, own, reduced = parts.errors[index, given], parts.outcome[index, given], parts.slopes[index, given]
-            copy(own, predictors[index, given], 0, size)
             copy(reduced, slopes[index, given], 0, len(reduced))
             clear(errors)
             for column in sources.auxiliary:
@@ -30,11 +26,10 @@ def average_over_auxiliary(sources: Sources, parts: Parts, predictors: np.ndarra
             project(projection, sources.columns, edges, sources.sampling_weights, sources.weights, given, count, errors)
             for at in range(len(projection.regressors)):
                 reduced[projection.regressors[at]] += projection.coefficients[at]
-            for person in between(edges[1 - given], edges[2 - given]):
-                borrowed = errors[sources.donors[-1, given, person]]
-                own[person] += borrowed - errors[person]
-                errors[person] = borrowed
-            if index == len(parts.mediated) - 1:
-                parts.outcome_sd[given] = sqrt(
-                    parts.outcome_sd[given] ** 2 + np.float64(dot(errors, errors, 0, size)) / size
-                )
+            variance = dot(errors, errors, edges[given], edges[given + 1]) / (edges[given + 1] - edges[given])
+            parts.error_variances[index, given], spread = variance, np.float32(sqrt(variance))
+            for person in range(size):
+                own[person] = parts.real[index, given, person] - errors[person] + spread * sources.normal_scores[person]
+                errors[person] = spread * sources.normal_scores[person]
+    for given in range(2):
+        parts.outcome_sd[given] = sqrt(parts.outcome_sd[given] ** 2 + parts.error_variances[-1, given])

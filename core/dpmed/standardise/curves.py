@@ -6,6 +6,7 @@ import numpy as np
 
 from dpmed.compiled import large_step, step
 from dpmed.numerics.linear import between, copy, whole
+from dpmed.standardise.crossing import fill_crossed_mean, fill_residual_mean, without_auxiliary
 from dpmed.standardise.curve_slopes import fill_slopes
 from dpmed.standardise.curves_confounded import fill_confounded_curves
 from dpmed.standardise.fitted import fill_fitted
@@ -14,7 +15,7 @@ from dpmed.standardise.parts import CurveWorkspace, Parts, Sources, Standardised
 from dpmed.standardise.paths import fill_ordered, fill_parallel
 from dpmed.standardise.sums import weighted_mean
 from dpmed.standardise.tables import NONE, Workspace
-from dpmed.standardise.totals import clear_sums, fill_means, fill_totals, moved, weight_of
+from dpmed.standardise.totals import OWN, clear_sums, fill_means, fill_totals, moved, weight_of
 
 
 @step
@@ -64,32 +65,27 @@ def _fill_joint(
     outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace, under: int, out: StandardisedCurves, draw: int
 ) -> None:
     """r(z, z′) and q under one z′. Of several mediators only the checks need q, and only under its own arm."""
-    rows, fitted = len(sources.lattice.cells), extra.regime[1] if len(parts.errors) else extra.fitted[under]
+    rows, weight, count = len(sources.lattice.cells), weight_of(sources, under), extra.means.shape[1]
     for crossed in range(2):
         given, tallied = under ^ crossed, rows == 1 or not crossed
-        for index in range(len(parts.errors)):
-            for person in range(len(sources.weights)):
-                fitted[index, given, person] = (
-                    extra.fitted[under, index, given, person] + parts.errors[index, given, person]
-                )
+        means, own = out.curves[draw, :, given, under], parts.outcome if crossed else parts.real
         if tallied:
             clear_sums(sources.lattice)
-        fill_means(outcome, sources, parts.link, parts.outcome, fitted, given, under, extra, rows * tallied)
-        copy(out.curves[draw, :, given, under], extra.means[under], 0, extra.means.shape[1])
+        fill_means(outcome, sources, parts.link, own, extra.fitted[under], given, under, extra, rows * tallied)
         _keep_groups(sources.lattice, out.curves_by_group[draw, :, given, under])
-
-
-@step
-def _without_borrowed_errors(
-    outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace, curves: np.ndarray
-) -> None:
-    """Auxiliary columns' errors were in g to cancel from the indirect effects. r(z, z) needs none of them there."""
-    for arm in range(2):
-        fill_means(outcome, sources, parts.link, parts.outcome, extra.fitted[arm], arm, arm, extra, whole(0))
-        for knot in range(len(curves)):
-            own = extra.means[arm, knot]
-            curves[knot, arm, 1 - arm] = moved(parts.link, own, curves[knot, arm, 1 - arm], curves[knot, arm, arm])
-            curves[knot, arm, arm] = own
+        for knot in range(count):
+            means[knot], extra.crossed[knot] = extra.means[under, knot], extra.totals[OWN, knot] / weight
+        if len(parts.errors) == 0:
+            continue
+        without_auxiliary(parts, extra, given)
+        if not crossed:
+            fill_residual_mean(outcome, sources, parts, extra, given, rows, whole(0), whole(0), 1.0)
+            copy(out.auxiliary_offsets[draw, :, given], extra.means[1], 0, count)
+            continue
+        fill_crossed_mean(outcome, sources, parts, extra, given, rows)
+        for knot in range(count):
+            means[knot] = moved(parts.link, means[knot], extra.means[0, knot], extra.crossed[knot])
+            extra.crossed[knot] = extra.means[0, knot]
 
 
 @large_step
@@ -102,11 +98,9 @@ def standardise_curves(
     out: StandardisedCurves,
     draw: int,
 ) -> None:
-    for under in range(2):
+    for under in range(1, -1, -1):  # which leaves `crossed` as the paths need it
         fill_fitted(sources, parts, work, extra, under, out, draw)
         _fill_joint(outcome, sources, parts, extra, under, out, draw)
-    if len(parts.errors):
-        _without_borrowed_errors(outcome, sources, parts, extra, out.curves[draw])
     fill_slopes(outcome, sources, parts, work, extra, out, draw)
     if out.curves_spillover.shape[2]:
         _fill_spillover(outcome, sources, parts, extra, out, draw)

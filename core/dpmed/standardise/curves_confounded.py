@@ -20,7 +20,7 @@ from dpmed.standardise.parts import (
 )
 from dpmed.standardise.sums import weighted_mean
 from dpmed.standardise.tables import CONFOUNDING_KNOTS, Sample, Workspace
-from dpmed.standardise.totals import fill_curves, moved
+from dpmed.standardise.totals import fill_curves, moved, weigh_groups
 
 
 @step
@@ -66,6 +66,16 @@ def _fill_changes(
             changes[knot, under, strength] = moved(parts.link, mean, changes[knot, under, strength], unmoved) - mean
 
 
+@step
+def _keep_by_group(sources: Sources, gaps: np.ndarray, under: int, means: np.ndarray) -> None:
+    tally, start, end = sources.moderator, sources.arm_edges[under], sources.arm_edges[under + 1]
+    weigh_groups(tally, sources.weights, start, end)
+    for person in between(start, end):
+        group = tally.cells[0, person]
+        if group < len(means):
+            means[group] += sources.weights[person] * gaps[person] / tally.weights[group]
+
+
 @large_step
 def fill_confounded_curves(
     outcome: Any,
@@ -76,14 +86,16 @@ def fill_confounded_curves(
     out: StandardisedCurves,
     draw: int,
 ) -> None:
-    """With several components, each one's mean gap is kept, and the changes are those for a gap of 1 in everyone."""
-    gaps, several = work.by_person[0], len(sources.components) > 1
+    """Where the components' mean gaps are kept, the changes are those for a gap of 1 in everyone."""
+    gaps, is_kept = work.by_person[0], out.score_gaps.shape[2] > 0
     for at in range(len(sources.components)):
         sample = sample_of(sources, at)
         fill_gaps(tables_of(sources, at), sample, part_of(parts, at, 0), work, out.score_variances[draw, :, at])
-        for under in range(2 * several):
+        for under in range(2 * is_kept):
             out.score_gaps[draw, under, at] = weighted_mean(sample, gaps, under)
-    for person in range(len(gaps) * several):
+            if len(sources.moderator.cells):
+                _keep_by_group(sources, gaps, under, out.score_gaps_moderated[draw, under, at])
+    for person in range(len(gaps) * is_kept):
         gaps[person] = ONE
     for under in range(2):
         _fill_changes(outcome, sample_of(sources, 0), parts, gaps, extra, under, out, draw)

@@ -2,41 +2,54 @@
 
 from typing import Any
 
+import numpy as np
+
 from dpmed.compiled import large_step, step
 from dpmed.numerics.linear import dot, total, whole
-from dpmed.standardise.parts import IDENTITY, CurveWorkspace, Parts, Sources, StandardisedCurves
+from dpmed.standardise.parts import IDENTITY, MODERATOR_DONORS, CurveWorkspace, Parts, Sources, StandardisedCurves
 from dpmed.standardise.totals import clear_sums, fill_totals, moved, weigh_groups, weight_of
+
+UNBIASED = np.float32(np.sqrt(MODERATOR_DONORS / (MODERATOR_DONORS - 1)))
 
 
 @step
-def _with_errors(sources: Sources, parts: Parts, extra: CurveWorkspace, given: int, under: int, sign: int) -> None:
-    """g's predictors, with a donor's error or its mirror image."""
-    start, end, donors = sources.arm_edges[under], sources.arm_edges[under + 1], sources.donors[0, under]
+def _with_errors(sources: Sources, parts: Parts, extra: CurveWorkspace, given: int, under: int, row: int) -> None:
+    """g's predictors, with one of a person's donors' errors. Those are centred, so that they add little noise."""
+    start, end, donors = sources.arm_edges[under], sources.arm_edges[under + 1], sources.moderator_donors
     for index in range(len(parts.mediated)):
         own, fitted, target = (
             parts.outcome[index, given],
             extra.fitted[under, index, given],
             extra.regime[0, index, given],
         )
-        mean = (dot(own, sources.weights, start, end) - dot(fitted, sources.weights, start, end)) / weight_of(
-            sources, under
-        )
-        for person in range(len(own)):
-            target[person] = fitted[person] + mean + sign * (own[donors[person]] - fitted[donors[person]] - mean)
+        errors, centres, size = extra.regime[1, index, given], extra.held[index], len(own)
+        for person in range(size):
+            errors[person] = own[person] - fitted[person]
+        mean = np.float32(dot(errors, sources.weights, start, end) / weight_of(sources, under))
+        for person in range(size):
+            target[person] = fitted[person] + mean
+        if parts.link == IDENTITY:
+            continue
+        for person in range(0 if row else size):
+            centres[person] = 0
+            for each in range(MODERATOR_DONORS):
+                centres[person] += errors[donors[each, under, person]] / MODERATOR_DONORS
+        for person in range(size):
+            target[person] += UNBIASED * (errors[donors[row, under, person]] - centres[person])
 
 
 @large_step
 def fill_moderated(
     outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace, out: StandardisedCurves, draw: int
 ) -> None:
-    tally, rounds = sources.moderator, 1 if parts.link == IDENTITY else 2
+    tally, rounds = sources.moderator, 1 if parts.link == IDENTITY else MODERATOR_DONORS
     weigh_groups(tally, sources.weights, 0, len(sources.weights))
     everyone = rounds * total(tally.weights, 0, len(tally.weights))
     for regime in range(4):
         given, under = regime // 2, regime % 2
         clear_sums(tally)
         for round_ in range(rounds):
-            _with_errors(sources, parts, extra, given, under, (rounds - 1) * (2 * round_ - 1))
+            _with_errors(sources, parts, extra, given, under, round_)
             for arm in range(2):
                 about = given, arm, extra.curves, extra.totals[0], tally, whole(1)
                 fill_totals(outcome, sources.arm_edges, extra.regime[0], sources.weights, *about)

@@ -10,6 +10,7 @@ from dpmed.standardise.tables import CONFOUNDING_KNOTS, Predictions, Sample, Tab
 
 BATCH = 512  # people whose curves stay in the cache
 CONFOUNDED_PEOPLE = 32  # in each arm, evenly spaced, who say how far hidden confounding moves the log odds
+MODERATOR_DONORS = 4
 IDENTITY, LOG, LOGIT = range(3)
 SCALARS = ("mediator_spread", "floor", "ceiling", "origin", "step")
 PAIR = np.dtype([("column", "i8"), ("first", "i8"), ("second", "i8")])  # a product of two components' lines
@@ -44,7 +45,9 @@ class Sources(NamedTuple):
     ordered: bool
     lattice: Tally  # with a row for each mediator
     moderator: Tally  # with one row or none. Its last group has those in whom it is missing.
-    donors: np.ndarray  # uint32 [row, arm, person]: someone of that arm, whose residual the person may take
+    donors: np.ndarray  # uint32 [row, arm, person]: someone like them in that arm, for each parallel mediator
+    moderator_donors: np.ndarray  # the same, with MODERATOR_DONORS rows for the mediators together
+    normal_scores: np.ndarray  # float32 [person]: fixed errors, with auxiliary columns
     auxiliary: np.ndarray  # their columns
     projection: Projection  # on all that the outcome's model has of the covariates and the earlier mediators
     line_projection: Projection  # on their lines alone
@@ -55,9 +58,11 @@ class Parts(NamedTuple):
 
     mediated: np.ndarray  # bool [predictor]: whether it holds the mediators
     link: int  # the scale on which the curve may be moved: LOGIT for a chance, and LOG for a rate
-    outcome: np.ndarray  # float32 [predictor, arm, person]; with these slopes, once auxiliary columns are averaged out
+    real: np.ndarray  # float32 [predictor, arm, person]
+    outcome: np.ndarray  # the same, with these slopes and errors in place of any auxiliary columns
     slopes: np.ndarray  # [predictor, arm, column]
-    errors: np.ndarray  # as `outcome`: the part that is left of auxiliary columns; empty without any
+    errors: np.ndarray  # as `outcome`; empty without auxiliary columns
+    error_variances: np.ndarray  # [predictor, arm]
     outcome_sd: np.ndarray  # [arm]
     intercept: np.ndarray  # these four are of `Predictions`, by component and predictor
     slope: np.ndarray
@@ -84,6 +89,8 @@ class CurveWorkspace(NamedTuple):
     weights: np.ndarray  # [person]
     totals: np.ndarray  # [row, knot]
     means: np.ndarray  # [z', knot]
+    crossed: np.ndarray  # [knot]: r(1, 0) before it is augmented
+    variances: np.ndarray  # [predictor]: of the working model's errors
 
 
 class StandardisedCurves(NamedTuple):
@@ -101,7 +108,9 @@ class StandardisedCurves(NamedTuple):
     links: np.ndarray
     links_moderated: np.ndarray
     mediator_links: np.ndarray
+    auxiliary_offsets: np.ndarray
     score_gaps: np.ndarray
+    score_gaps_moderated: np.ndarray
     score_variances: np.ndarray
 
 
@@ -125,7 +134,13 @@ def curve_workspace(sources: Sources, predictors: int, knots: int) -> CurveWorks
         "weights": (size,),
     }
     singles = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
-    return CurveWorkspace(**singles, totals=np.zeros((3, knots)), means=np.zeros((2, knots)))
+    return CurveWorkspace(
+        **singles,
+        totals=np.zeros((3, knots)),
+        means=np.zeros((2, knots)),
+        crossed=np.zeros(knots),
+        variances=np.zeros(predictors),
+    )
 
 
 def room_for_curves(draws: int, sources: Sources, knots: int) -> StandardisedCurves:
@@ -144,7 +159,9 @@ def room_for_curves(draws: int, sources: Sources, knots: int) -> StandardisedCur
         links=np.zeros((draws, 2, components)),
         links_moderated=np.zeros((draws, components, groups), np.float32),
         mediator_links=np.zeros((draws, components * bool(paths and sources.ordered), components), np.float32),
-        score_gaps=np.empty((draws, 2, components * (components > 1)), np.float32),
+        score_gaps=np.empty((draws, 2, components * (components > 1 or groups > 0)), np.float32),
+        score_gaps_moderated=np.zeros((draws, 2, components, groups), np.float32),
+        auxiliary_offsets=np.zeros((draws, knots, 2 * bool(len(sources.auxiliary)))),
         score_variances=np.empty((draws, 2, components), np.float32),
     )
 

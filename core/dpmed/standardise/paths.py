@@ -1,7 +1,7 @@
 """Each mediator's own effect, as two means under the active arm: with it at its control value, and at its active one.
 
-Both are augmented as in `means`. Whatever must be simulated is the same in the two, and in g, so that it cancels from
-their contrast but for the link's curvature (common random numbers). Errors are donors' residuals, of any shape.
+In parallel both are augmented as in `means`. What is simulated is the same in the two, and in g, so that it cancels
+from their contrast but for the link's curvature (common random numbers). Errors are donors' residuals, of any shape.
 """
 
 from typing import Any
@@ -9,18 +9,11 @@ from typing import Any
 import numpy as np
 
 from dpmed.compiled import large_step, step
-from dpmed.numerics.linear import HALF, add_multiple, between, clear, copy, dot, whole
+from dpmed.numerics.linear import HALF, add_multiple, clear, copy, dot, whole
+from dpmed.standardise.crossing import corrected, fill_crossed_mean, fill_residual_mean, without_auxiliary
 from dpmed.standardise.parts import IDENTITY, CurveWorkspace, Parts, Sources, StandardisedCurves
 from dpmed.standardise.projection import project
-from dpmed.standardise.totals import fill_means, moved, weight_of
-
-
-@step
-def _fill_regime_means(outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace) -> None:
-    for under in range(2):
-        fill_means(
-            outcome, sources, parts.link, extra.regime[0], extra.regime[1 + under], whole(1), under, extra, whole(0)
-        )
+from dpmed.standardise.totals import fill_means, moved
 
 
 @step
@@ -78,24 +71,30 @@ def fill_parallel(
     outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace, out: StandardisedCurves, draw: int
 ) -> None:
     """Interventional effects (Vansteelandt and Daniel, 2017), averaged over the others at control and at active."""
-    rounds = 1 if parts.link == IDENTITY else 2
+    rounds, means = 1 if parts.link == IDENTITY else 2, out.curves_by_path[draw]
     for others in range(rounds):
         _draw_apart(sources, parts, extra, others)
         for mediator in range(len(extra.moves)):
             for index in range(len(parts.mediated)):
                 _restore(sources, parts, extra, mediator, index)
-            _fill_regime_means(outcome, sources, parts, extra)
-            for knot in range(extra.means.shape[1]):
-                for under in range(2):
-                    out.curves_by_path[draw, knot, mediator, under] += extra.means[under, knot] / rounds
+            for under in range(2):
+                own, fitted = extra.regime[0], extra.regime[1 + under]
+                fill_means(outcome, sources, parts.link, own, fitted, whole(1), under, extra, whole(0))
+                add_multiple(means[:, mediator, under], 1 / rounds, extra.means[under], 0, len(means))
+    count, counts = len(extra.moves), sources.projection.counts
+    for mediator in range(count if len(parts.errors) and parts.link != IDENTITY else 0):
+        without_auxiliary(parts, extra, whole(1))
+        fill_residual_mean(outcome, sources, parts, extra, whole(1), count, counts[mediator], counts[mediator + 1], 0.0)
+        for knot in range(len(means)):
+            means[knot, mediator, 0] = corrected(parts.link, means[knot, mediator, 0], extra.means[1, knot])
 
 
 @step
 def _let_follow(sources: Sources, parts: Parts, extra: CurveWorkspace, mediator: int, index: int) -> None:
-    """The regime in which that mediator and the later ones follow the earlier, as they do in the active arm."""
+    """The working model in which that mediator and the later ones follow the earlier, as they do in the active arm."""
     size, edges, residuals = len(sources.weights), sources.arm_edges, extra.weights[: len(sources.weights)]
     later, own = extra.held[index], parts.outcome[index, 1]
-    for at in range(len(sources.components) if parts.mediated[index] else 0):
+    for at in range(len(sources.components)):
         if sources.components[at].mediator == mediator:
             add_multiple(later, 1.0, own, 0, size)
             add_multiple(later, -1.0, parts.intercept[at, index, 1], 0, size)
@@ -103,23 +102,18 @@ def _let_follow(sources: Sources, parts: Parts, extra: CurveWorkspace, mediator:
         if sources.components[pair.second].mediator == mediator:
             add_multiple(later, parts.slopes[index, 1, pair.column], sources.columns[pair.column], 0, size)
     copy(residuals, later, 0, size)
-    if parts.mediated[index]:
-        weights = sources.sampling_weights, sources.weights
-        project(sources.projection, sources.columns, edges, *weights, whole(1), mediator, residuals)
-    target, rise = (
-        extra.regime[0, index, 1],
-        np.float32(-dot(residuals, sources.weights, 0, edges[1]) / weight_of(sources, 0)),
+    project(
+        sources.projection,
+        sources.columns,
+        edges,
+        sources.sampling_weights,
+        sources.weights,
+        whole(1),
+        mediator,
+        residuals,
     )
-    copy(target, own, 0, size)
-    for person in between(0, edges[1]):
-        borrowed = residuals[sources.donors[0, 1, person]]
-        target[person] += borrowed - residuals[person]
-        residuals[person] = borrowed
-    if len(parts.errors):
-        add_multiple(residuals, 1.0, parts.errors[index, 1], 0, size)
-    for person in range(size):
-        extra.regime[1, index, 1, person] = extra.fitted[0, index, 1, person] + residuals[person] + rise
-        extra.regime[2, index, 1, person] = extra.fitted[1, index, 1, person] + residuals[person]
+    add_multiple(extra.regime[0, index, 1], -1.0, residuals, 0, size)
+    extra.variances[index] += dot(residuals, residuals, edges[1], size) / (size - edges[1])
 
 
 @step
@@ -147,10 +141,12 @@ def fill_ordered(
     for knot in range(len(means)):
         means[knot, 0, 1], means[knot, count - 1, 0] = out.curves[draw, knot, 1, 1], out.curves[draw, knot, 1, 0]
     for mediator in range(count - 1, 0, -1):
+        without_auxiliary(parts, extra, whole(1))
         for index in range(len(parts.mediated)):
-            _let_follow(sources, parts, extra, mediator, index)
-        _fill_regime_means(outcome, sources, parts, extra)
+            if parts.mediated[index]:
+                _let_follow(sources, parts, extra, mediator, index)
+        fill_crossed_mean(outcome, sources, parts, extra, whole(1), mediator)
         for knot in range(len(means)):
-            mean = moved(parts.link, means[knot, 0, 1], extra.means[0, knot], extra.means[1, knot])
+            mean = moved(parts.link, means[knot, count - 1, 0], extra.means[0, knot], extra.crossed[knot])
             means[knot, mediator, 1] = means[knot, mediator - 1, 0] = mean
     _keep_mediator_links(sources, extra.weights[: len(sources.weights)], out.mediator_links[draw])

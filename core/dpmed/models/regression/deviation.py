@@ -17,11 +17,15 @@ LEAST_RESIDUAL_SD = 0.02  # in SDs of the mediator
 
 
 class Pilot(NamedTuple):
-    """Posterior means of one component's model. The first two are averaged over the arms."""
+    """Posterior means of one component's model."""
 
-    slopes: np.ndarray  # [column]
-    fitted: np.ndarray  # [person]
+    slopes: np.ndarray  # [column], averaged over the arms
+    by_arm: np.ndarray  # [arm, person]: the predictors
     sds: np.ndarray  # [arm]
+
+    @property
+    def fitted(self) -> np.ndarray:
+        return self.by_arm.mean(axis=0)
 
 
 class Deviation(NamedTuple):
@@ -52,7 +56,7 @@ def fit_pilots(chain: RegressionChain, nested: bool, checkpoint: Callable[[], No
             drawn = chain.state.slopes[index], *_over_clusters(chain, index, nested)
             own[:] = [total + each for total, each in zip(own, drawn, strict=True)]
     means = ([np.asarray(total, float) / PILOT_DRAWS for total in own] for own in totals.values())
-    return [Pilot(slopes.mean(axis=0), fitted.mean(axis=0), sds) for slopes, fitted, sds in means]
+    return [Pilot(slopes.mean(axis=0), fitted, sds) for slopes, fitted, sds in means]
 
 
 def deviation_of(layout: Layout, component: int, pilot: Pilot) -> Deviation:

@@ -32,7 +32,9 @@ class RegressionSampler:
         # The pilot's stream is fixed, so that the seed changes the draws and never the model.
         rng, alone = np.random.default_rng(0), layout.design([each._replace(every=1) for each in models])
         nested = bool(trial.clusters and trial.clusters.nested)
-        pilots = fit_pilots(RegressionChain(*alone, first, layout.starting_points(rng), rng), nested, checkpoint)
+        self.pilots = pilots = fit_pilots(
+            RegressionChain(*alone, first, layout.starting_points(rng), rng), nested, checkpoint
+        )
         self.tables = [self._tables(at, pilot.sds) for at, pilot in enumerate(pilots)]
         self._deviations = [deviation_of(layout, *each) for each in enumerate(pilots) if layout.covariates]
         for at, deviation in enumerate(self._deviations):

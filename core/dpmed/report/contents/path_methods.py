@@ -60,8 +60,8 @@ def _controlled(result: Fitted) -> str:
         "The total was also split four ways (VanderWeele, 2014). The part due to neither mediation nor interaction is "
         f"the direct effect with {'every' if trial.several else 'the'} mediator fixed for everyone {where} (CDE). That "
         "due to interaction alone is the NDE less the CDE, that due to mediation alone is r(0,1) − r(0,0), and that "
-        "due to both is the rest of the NIE. The CDE does not need Assumption 3. Under any sensitivity setting it "
-        "followed the NDE."
+        "due to both is the rest of the NIE. The CDE does not need Assumption 3. It allowed for any c or shift of "
+        "missing outcomes, but for no χ or δ."
     )
 
 
@@ -71,8 +71,8 @@ def _moderation(trial: Trial) -> str:
         f"The effects were also found among people with a given value of “{trial.moderator.label}”. The stretches in "
         "which the indirect effect's interval is clear of zero (after Johnson and Neyman, 1936) were sought over at "
         "least the middle 95% of people, with an interval for each value and not for the whole curve. The change in "
-        "the product of the two links was split into a part for each: its own change times the mean of the other. "
-        "Any sensitivity setting moved the effect at each value as it moved the overall one."
+        "the indirect effect was split into the first link's change times the mean of the second, and the rest. The "
+        "effect at each value allowed for any c or shift of missing outcomes, but for no χ or δ."
     )
 
 

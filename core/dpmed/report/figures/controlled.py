@@ -8,6 +8,7 @@ import numpy as np
 from dpmed.analysis.controlled import controlled, extrapolation_warnings, fixed_labels
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.data.fixed_values import MOST_DISTINCT_AS_LEVELS, fixed_values, label_at
 from dpmed.data.trial import Mediator, Trial
 from dpmed.errors import InputError
@@ -43,7 +44,7 @@ def controlled_figure(fit: Fit, at: Any = None, **changes: Any) -> Figure:
     fit, title = fit.summarised(**changes), "The four-way split of the total effect"
     if not _can_be_found(fit):
         return figure_of([fit], "controlled_figure", title, message=RUN_AGAIN)
-    trial, settings = fit.trial, fit.settings(**changes)
+    trial, settings = fit.trial, fit.settings(**without_tilt(fit, changes))
     table = controlled(fit, at, diagnostics=False, **changes)
     warnings = extrapolation_warnings(fit, at, **changes)
     lines: list[ForestLine] = [
@@ -123,7 +124,7 @@ def _arm_ranges(trial: Trial, mediator: Mediator, top: float, height: float) -> 
 def controlled_curve_figure(fit: Fit, mediator: str | None = None, at: Any = None, **changes: Any) -> Figure:
     """The controlled direct effect along one mediator, by default the first, with any others at their fixed values."""
     fit = fit.summarised(**changes)
-    trial, settings, along = fit.trial, fit.settings(**changes), _chosen(fit.trial, mediator)
+    trial, settings, along = fit.trial, fit.settings(**without_tilt(fit, changes)), _chosen(fit.trial, mediator)
     name, title = "controlled_curve_figure", f"The controlled direct effect along {along.label}"
     if not _can_be_found(fit):
         return figure_of([fit], name, title, message=RUN_AGAIN)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from dpmed.analysis import moderation
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import USUAL_EFFECTS, no_effect
@@ -64,7 +65,7 @@ def _limits(table: pd.DataFrame, key: Any) -> np.ndarray:
 def moderation_figure(fit: Fit, **changes: Any) -> Figure:
     """The total, direct and indirect effects along the moderator."""
     fit = fit.summarised(**changes)
-    trial, settings = fit.trial, fit.settings(**changes)
+    trial, settings = fit.trial, fit.settings(**without_tilt(fit, changes))
     if not trial.moderator:
         return _without_moderator(fit, "moderation_figure")
     at, none = moderation.shown_values(fit), brief(no_effect(settings.scale))

@@ -11,7 +11,6 @@ from dpmed.models.curves import CURVES, CURVES_CONFOUNDED
 from dpmed.report.figures.model import Role
 from dpmed.report.figures.parts import wrapped
 from dpmed.report.sensitivity_sentences import assumed, of_whole_curve, particular_settings
-from dpmed.sensitivity.counterfactuals import acted_on
 from dpmed.spec import Sensitivity
 
 
@@ -36,7 +35,7 @@ def mean_curves(fit: Fit, settings: Sensitivity) -> np.ndarray:
     curves = arrays[CURVES].mean(axis=0, dtype=float)
     if settings.confounding != 0:
         confounded = fit.worlds.view(settings).confounded
-        shifts = confounded.shifts(fit.worlds.per_draw(settings, "confounding"), acted_on(settings, fit.trial))
+        shifts = confounded.gaps * fit.worlds.confounding_factors(settings)
         for knot, changes in enumerate(arrays[CURVES_CONFOUNDED].swapaxes(0, 1)):
             curves[knot, 1, 0] += confounded._replace(changes=changes).at(shifts.sum(axis=2))[:, 0].mean()
     return curves.clip(0, 1)

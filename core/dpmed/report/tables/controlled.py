@@ -6,6 +6,7 @@ from typing import Any
 from dpmed.analysis.controlled import controlled, extrapolation_warnings
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.report.accounts import account_of
 from dpmed.report.document import Row, Table
@@ -31,7 +32,7 @@ def has_controlled(result: Fitted) -> bool:
 def controlled_table(result: Fitted, fit: Fit | None = None, at: Any = None, **changes: Any) -> Table:
     """`at` is as in `Result.controlled`."""
     fits = chosen(result, fit, **changes)
-    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    trial, settings = fits[0].trial, fits[0].settings(**without_tilt(fits[0], changes))
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         is_beyond = bool(extrapolation_warnings(fit, at, **changes))

@@ -6,6 +6,7 @@ from typing import Any
 from dpmed.analysis import moderation
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.sensitivity import without_tilt
 from dpmed.estimands.moderation import ModeratedChange
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import brief
@@ -32,7 +33,11 @@ def _beyond_note(rows: list[Row]) -> str:
 def moderation_table(result: Fitted, fit: Fit | None = None, at: Any = None, **changes: Any) -> Table:
     """`at` is values of the moderator: by default a low, a middle and a high one."""
     fits = chosen(result, fit, **changes)
-    trial, settings, label = fits[0].trial, fits[0].settings(**changes), moderation.moderator_of(fits[0]).label
+    trial, settings, label = (
+        fits[0].trial,
+        fits[0].settings(**without_tilt(fits[0], changes)),
+        moderation.moderator_of(fits[0]).label,
+    )
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         for value, rows in moderation.moderation(fit, at, False, **changes).groupby(level="value", sort=False):
@@ -52,7 +57,11 @@ def moderation_table(result: Fitted, fit: Fit | None = None, at: Any = None, **c
 def moderation_change_table(result: Fitted, fit: Fit | None = None, at: Any = None, **changes: Any) -> Table:
     """`at` is two values of the moderator: by default a low and a high one."""
     fits = chosen(result, fit, **changes)
-    trial, settings, label = fits[0].trial, fits[0].settings(**changes), moderation.moderator_of(fits[0]).label
+    trial, settings, label = (
+        fits[0].trial,
+        fits[0].settings(**without_tilt(fits[0], changes)),
+        moderation.moderator_of(fits[0]).label,
+    )
     additive = is_additive(settings.scale)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
@@ -68,9 +77,8 @@ def moderation_change_table(result: Fitted, fit: Fit | None = None, at: Any = No
 
     rows = by_fit(result, fits, rows_of)
     how = (
-        "Each row is the effect at the second value less that at the first. A link's part is its own change times the "
-        "mean of the other link. The two add up to the change in the product of the links, which is that in the NIE "
-        "only where both are straight lines."
+        "Each row is the effect at the second value less that at the first. The first link's part is its own change "
+        "times the mean of the second link, and the second's is the rest of the change in the NIE."
         if additive
         else f"Each row is the {scale_name(trial, settings.scale).lower()} at the second value over that at the first. "
         "Each link's part in the change is tabled only when the scale is a difference."

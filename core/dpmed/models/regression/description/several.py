@@ -49,13 +49,14 @@ def added_standardisation(trial: Trial) -> str:
         said.append(
             "The means with only the earlier mediators at control were found by iterated regression (Bang and Robins, "
             "2005): what the later ones add to the outcome's predictor was regressed on the earlier ones and any "
-            "covariates in the active arm, with a ridge penalty and under the same bootstrap weights."
+            "covariates in the active arm, with a ridge penalty and under the same bootstrap weights. That arm's "
+            "residuals were then added back under balancing weights, which makes the estimate doubly robust."
         )
     elif trial.several:
         said.append(
             "For each mediator's own effect, the others were drawn independently given any covariates, from their "
-            "fitted means and other people's residuals. The two means of a contrast shared those draws, so that "
-            "little simulation error enters it."
+            "fitted means and the residuals of similar people. The two means of a contrast shared those draws, so "
+            "that little simulation error enters it."
         )
     if trial.moderator:
         said.append(

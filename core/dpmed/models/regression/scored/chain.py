@@ -28,9 +28,11 @@ def _parts_of(fitting: Fitting, sources: Sources, outcome: ScoredOutcome) -> Par
     return Parts(
         mediated=np.array([each is not Predictor.EARLY for each in outcome.predictors]),
         link=outcome.link,
+        real=state.predictors[design.latent_models :],
         outcome=predictors,
         slopes=slopes,
         errors=np.zeros((count * has_auxiliary, 2, size), np.float32),
+        error_variances=np.zeros((count, 2)),
         outcome_sd=np.ones(2),
         intercept=intercept,
         slope=slope,

@@ -15,7 +15,7 @@ from dpmed.models.regression.scored.resampling import Resampling, draw_design_we
 from dpmed.models.regression.scored.scoring import LastDraw, update_predictor
 from dpmed.models.regression.separation import separate_component
 from dpmed.models.regression.sweep import sweep
-from dpmed.numerics.linear import copy, dot
+from dpmed.numerics.linear import add_multiple, copy
 from dpmed.standardise.auxiliary import average_over_auxiliary
 from dpmed.standardise.curves import standardise_curves
 from dpmed.standardise.parts import LOGIT, CurveWorkspace, Parts, Sources, StandardisedCurves, part_of
@@ -57,14 +57,14 @@ class Kept(NamedTuple):
 def _record(fitting: Fitting, averaging: Averaging, is_first: bool, kept: Kept, row: int) -> None:
     """Fill `parts` for one pass, and keep its parameters. Only auxiliary columns make the parts differ by pass."""
     (design, people, state, scratch), (sources, parts, _, _, baseline) = fitting[:4], averaging
-    first, size = design.latent_models, len(sources.weights)
+    first = design.latent_models
     for arm in range(2):
         parts.outcome_sd[arm] = 1 / sqrt(state.precisions[-1, arm, 0])
     for arm in range(int(len(parts.errors) == 0), 2 * is_first):
         for projection in (sources.projection, sources.line_projection):
             refactorise(projection, sources.columns, sources.arm_edges, sources.sampling_weights, arm)
     if len(parts.errors):
-        average_over_auxiliary(sources, parts, state.predictors[first:], state.slopes[first:])
+        average_over_auxiliary(sources, parts, state.slopes[first:])
     for at in range(len(design.components) if is_first or len(parts.errors) else 0):
         for index in range(len(parts.mediated)):
             if parts.mediated[index]:
@@ -73,9 +73,7 @@ def _record(fitting: Fitting, averaging: Averaging, is_first: bool, kept: Kept, 
     keep_parameters(design, people, state, scratch, sources.weights, parts.slopes, kept.parameters, row)
     copy(kept.baselines[row], baseline, 0, len(baseline))
     for index in range(len(parts.errors)):
-        for arm in range(2):
-            errors = parts.errors[index, arm]
-            kept.parameters.remainders[row, index, arm, 1] += dot(errors, errors, 0, size) / size
+        add_multiple(kept.parameters.remainders[row, index, :, 1], 1.0, parts.error_variances[index], 0, 2)
 
 
 @step

@@ -31,7 +31,8 @@ def _steps(layout: Layout, used: np.ndarray) -> list[Step]:
 
 
 def _line_steps(layout: Layout) -> list[Step]:
-    baseline = {0: INTERCEPT} | {column: COVARIATE for each in layout.covariate_columns for column in each.lines}
+    lines = (each.lines + each.category_mean + each.category_difference for each in layout.covariate_columns)
+    baseline = {0: INTERCEPT} | {column: COVARIATE for own in lines for column in own}
     owners = range(len(layout.trial.mediators))
     return [
         baseline,

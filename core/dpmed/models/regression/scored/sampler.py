@@ -11,6 +11,7 @@ from dpmed.models.regression.packing import Conditional
 from dpmed.models.regression.sampler import RegressionSampler
 from dpmed.models.regression.scored import OUTCOMES
 from dpmed.models.regression.scored.chain import ScoredChain
+from dpmed.models.regression.scored.donors import donors_of
 from dpmed.models.regression.scored.draws import Fitting
 from dpmed.models.regression.scored.information import information_of
 from dpmed.models.regression.scored.nesting import nesting_of
@@ -18,7 +19,7 @@ from dpmed.models.regression.scored.outcome import Predictor
 from dpmed.models.regression.scored.projections import projections_of
 from dpmed.models.regression.scored.resampling import resampling_of
 from dpmed.models.regression.scored.scoring import room_for_last_draw
-from dpmed.models.regression.scored.sources import donors_of, sources_of
+from dpmed.models.regression.scored.sources import sources_of
 from dpmed.models.regression.shrinkage import SMALLEST_SCALE
 from dpmed.models.regression.state import completed, scratch_for, starting_state
 from dpmed.models.regression.terms import Terms, early_terms, outcome_terms, trend_terms, without_intercepts
@@ -86,7 +87,7 @@ class ScoredSampler(RegressionSampler):
             ),
             outcome.arrays(),
         )
-        self._donors = donors_of(ordered)
+        self._donors = donors_of(layout, ordered, self.pilots)
         self._projections = projections_of(layout, ordered, people.columns, design.used[-1])
         self._run_pilot(rng, checkpoint)
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dpmed.data.moderator import moderator_groups
-from dpmed.data.trial import Trial
 from dpmed.models.regression.layout import Layout
-from dpmed.models.regression.profiles import evenly_by_weight
+from dpmed.models.regression.profiles import even_normal_scores
 from dpmed.models.regression.scored.draws import Fitting
 from dpmed.standardise.parts import PAIR, SCALARS, Sources, Tally
 from dpmed.standardise.projection import Projection
@@ -22,18 +21,6 @@ def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
     return found
 
 
-def donors_of(trial: Trial) -> np.ndarray:
-    """Each arm's people give as often as their weights ask, to those of either arm. The stream is fixed."""
-    rng, rows = np.random.default_rng(0), len(trial.mediators) + 1
-    if not (trial.several or trial.auxiliary or trial.moderator):
-        return np.empty((0, 2, 0), np.uint32)
-    givers = [
-        [evenly_by_weight(trial.sampling_weights * (trial.arm == arm), size) for size in trial.arm_sizes]
-        for arm in (0, 1)
-    ]
-    return np.array([[np.hstack(list(map(rng.permutation, own))) for own in givers] for _ in range(rows)], np.uint32)
-
-
 def _tally(cells: np.ndarray, groups: np.ndarray, knots: int) -> Tally:
     return Tally(cells, groups, np.zeros((groups[-1] + 1, knots)), np.zeros(groups[-1] + 1))
 
@@ -42,7 +29,7 @@ def sources_of(
     layout: Layout,
     fitting: Fitting,
     tables: Sequence[Tables],
-    donors: np.ndarray,
+    donors: Sequence[np.ndarray],
     projections: Sequence[Projection],
     knots: int,
 ) -> Sources:
@@ -70,7 +57,9 @@ def sources_of(
         trial.ordered,
         _tally(people.cells, tables[0].cell_groups, knots),
         _tally(np.ascontiguousarray(members, np.uint32), np.arange(1 if groups is None else groups.groups + 1), knots),
-        donors,
+        donors[0],
+        donors[1],
+        even_normal_scores(len(trial) * bool(auxiliary)),
         np.array([column for each in auxiliary for column in each.lines + each.curves], np.int64),
         *(each._replace(**{name: getattr(each, name).copy() for name in scratch}) for each in projections),
     )
