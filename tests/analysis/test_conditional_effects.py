@@ -52,7 +52,8 @@ def test_the_true_confounding_is_taken_out_at_each_value():
     assert sds_from(result.moderation(at=1), {(1, "nie"): 0.4}) < 3.5
     assert sds_from(result.moderation(at=[-1, 1], confounding=0.4), {(-1, "nie"): 0, (1, "nie"): 0}) < 3.5
     assert sds_from(result.moderation_change(confounding=0.4), {"by_first_link": 0}) < 3.5
-    assert result.controlled(at=0).at["cde", "upper"] < 0.1
+    moved = result.controlled(at=0, confounding=0.4).estimate.cde - result.controlled(at=0).estimate.cde
+    assert moved == pytest.approx(0.4 * 0.5, abs=0.03)
     assert sds_from(result.controlled(at=0, confounding=0.4), {"cde": 0.2}) < 3.5
     with pytest.raises(InputError, match="says nothing"):
         result.controlled(delta=0.5)
