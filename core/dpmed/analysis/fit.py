@@ -10,19 +10,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from dpmed.analysis import over_sets
+from dpmed.analysis import cautions, over_sets
 from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
-from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, Convergence, assess
-from dpmed.checks.missing_information import MOST_SHORTFALL, missing_information, sets_needed
-from dpmed.checks.overlap import WITHHOLD_ABOVE, Overlap, measure_overlap, worst_overlap
+from dpmed.checks.convergence import Convergence, assess
+from dpmed.checks.missing_information import missing_information
+from dpmed.checks.overlap import Overlap, measure_overlap, worst_overlap
 from dpmed.checks.predictive import Predictive, mediator_checks, outcome_checks
 from dpmed.data.comparisons import Comparison
 from dpmed.data.trial import Trial
-from dpmed.data.vetting import unbalanced_covariates
 from dpmed.errors import InputError
 from dpmed.estimands.estimand import Estimand
 from dpmed.estimands.links import LINKS, ORDERED_LINKS
-from dpmed.estimands.natural import NATURAL, PROPORTION, USUAL_EFFECTS, contrast_draws, mean_draws
+from dpmed.estimands.natural import NATURAL, PROPORTION, contrast_draws, mean_draws
 from dpmed.estimands.paths import PATH_DIFFERENCES, PATHS, beside, path_contrasts
 from dpmed.models.curves import BY_PATH
 from dpmed.models.posterior import Posterior
@@ -30,7 +29,6 @@ from dpmed.sensitivity.assumption5 import BetweenPeople, between_people
 from dpmed.sensitivity.counterfactuals import Counterfactuals, View, refuse_without_one_scale
 from dpmed.spec import Sensitivity, Spec
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
-from dpmed.wording import quoted
 
 PREVIEW_DRAWS = 400
 
@@ -131,51 +129,12 @@ class Fit:
     @property
     def warnings(self) -> list[str]:
         """What must be said wherever this fit's numbers appear."""
-        said = []
-        if not self.complete:
-            said.append("Unfit to report: sampling was stopped, and this result is incomplete.")
-        elif not self.convergence.reached:
-            said.append(
-                f"Unfit to report: {self.posterior.draws_per_chain:,} draws a chain have not reached an R-hat of "
-                f"{HIGHEST_RHAT} or less with {LOWEST_ESS:,} effective draws. Sample for longer."
-            )
-        said += [warning for each in self.along_each for warning in each._poor_overlap]
-        if self.comparison.subgroup is None and self._unbalanced:
-            said.append(
-                f"The arms differ in {quoted(self._unbalanced)} by more than randomisation can explain, unless "
-                "allocation depended on it. Leave out any covariate that was measured after randomisation."
-            )
-        return said + self._too_few_sets
-
-    @property
-    def _poor_overlap(self) -> list[str]:
-        said = []
-        for arm, share in enumerate(self.overlap.unmatched):
-            if self.overlap.flagged[arm]:
-                own, other = self.trial.arm_names[arm], self.trial.arm_names[1 - arm]
-                effects = ("The direct and indirect effects", "The effects of the other decomposition")[arm]
-                consequence = "are withheld" if share > WITHHOLD_ABOVE else "lean partly on the model"
-                said.append(
-                    f"Poor overlap: {share:.0%} of arm “{own}” have no one in arm “{other}” with a similar value of "
-                    f"“{self.trial.mediator.label}”{' for their covariates' * self.overlap.given_covariates}"
-                    f"{self.dropout_clause(arm)}. {effects} {consequence}."
-                )
-        return said
+        overlaps = [warning for each in self.along_each for warning in cautions.poor_overlap(each)]
+        return [*cautions.unfit(self), *overlaps, *self._unbalanced, *self._too_few_sets]
 
     @cached_property
     def _too_few_sets(self) -> list[str]:
-        if (sets := self.posterior.sets) == 1:
-            return []
-        table = self.missing_information().loc[list(USUAL_EFFECTS)]
-        effect = table["shortfall"].fillna(0).idxmax()
-        fraction, shortfall = table.loc[effect, ["fraction", "shortfall"]]
-        if not shortfall > MOST_SHORTFALL:
-            return []
-        return [
-            f"Too few imputed sets: {fraction:.0%} of the information on the {NATURAL.in_words(effect)} is missing, "
-            f"and with {sets} sets its interval is about {shortfall:.0%} shorter than by Rubin's t distribution. "
-            f"Impute {sets_needed(fraction, sets, self.spec.level)} or more."
-        ]
+        return cautions.too_few_sets(self)
 
     def dropout_clause(self, arm: int) -> str:
         """Where it is why that arm's people are unmatched."""
@@ -183,7 +142,7 @@ class Fit:
 
     @cached_property
     def _unbalanced(self) -> list[str]:
-        return unbalanced_covariates(self.comparison.randomised)
+        return cautions.imbalance(self.comparison)
 
     def with_spec(self, spec: Spec) -> "Fit":
         """The same draws and memos under other sensitivity settings."""
