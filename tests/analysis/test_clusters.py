@@ -9,6 +9,7 @@ from scipy.stats import t as student
 
 import dpmed
 from benchmarks.designs import DESIGNS, simulate, truth
+from benchmarks.planning.apart import Apart
 from dpmed.data.clusters import Arrangement, intraclass_correlation
 from tests.outcomes.endpoints import analyze, fitted
 from tests.trials import plan
@@ -46,6 +47,12 @@ def test_grades_stay_steady_beside_an_arm_of_people_who_stand_alone():
     total = result.effects().loc["total"]
     assert result.converged
     assert abs(total.estimate - truth("graded_therapy")["total"]) < 3 * total.sd < 1.5
+
+
+@pytest.mark.parametrize("replicate", range(1, 7))
+def test_small_clusters_slopes_do_not_run_away_under_a_strong_mediator(replicate):
+    design = Apart("binary", 400, 1.6, 0.6, 0.0, cluster_size=8)
+    assert dpmed.analyze(design.trial(np.random.default_rng(replicate)), draws=750, seed=1, **design.settings).converged
 
 
 def test_a_crossover_is_a_paired_comparison():

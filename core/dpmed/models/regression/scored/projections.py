@@ -18,7 +18,7 @@ def _steps(layout: Layout, used: np.ndarray) -> list[Step]:
     baseline = {0: INTERCEPT} | dict.fromkeys(layout.matrix.products, SLIGHT)
     for each in layout.covariate_columns:
         lines = each.lines + each.pattern + each.category_mean + each.category_difference
-        baseline |= dict.fromkeys(lines, COVARIATE) | dict.fromkeys(each.curves, CURVE if each.moderates else SLIGHT)
+        baseline |= dict.fromkeys(lines, COVARIATE) | dict.fromkeys(each.curves, SLIGHT)
     steps = [baseline, *({} for _ in layout.trial.mediators)]
     for component in layout.mediators:
         own, step = component.columns, steps[1 + component.owner]

@@ -16,11 +16,14 @@ from dpmed.models.regression.predictor import fitted_span, predict
 from dpmed.models.regression.random_effects import update_random_term
 from dpmed.models.regression.residuals import bootstrap_scores
 from dpmed.models.regression.scored.information import centre, fill_centred_scores
-from dpmed.numerics.linear import ONE, between, copy
+from dpmed.numerics.linear import ONE, between, copy, total
 
 MOST_HALVINGS = 6
 # A step is too long if the log likelihood curves along it by more than this multiple of the information, plus this.
 MOST_CURVATURE, CURVATURE_SLACK = 1.5, 8.0
+# Of the arm's mean, for random effects. A small cluster in the likelihood's flat tail would otherwise step far past its
+# mode, which widens their SD, which lengthens the next step.
+LEAST_CURVATURE_SHARE = 0.5
 
 
 class LastDraw(NamedTuple):
@@ -86,7 +89,9 @@ def _step(
     for arm in range(2):
         start, end = fitted_span(design, index, arm)
         copy(last.slopes[arm], state.slopes[index, arm], 0, model.columns)
+        least = (1 - of_coefficients) * LEAST_CURVATURE_SHARE * total(scratch.precisions, start, end) / (end - start)
         for person in between(start, end):
+            scratch.precisions[person] = max(scratch.precisions[person], least)
             last.predictors[person], last.scores[person] = (
                 state.predictors[index, arm, person],
                 scratch.residuals[person],
@@ -106,12 +111,11 @@ def _step(
 def _redraw_means(rng: np.random.Generator, design: Design, state: State, index: int) -> None:
     """The baseline takes up the mean of a term's effects, so it is drawn from its prior, or it would drift."""
     for place in between(design.models[index].first_random_term, design.models[index].end_random_term):
-        term, total = design.random_terms[place], 0.0
+        term = design.random_terms[place]
         effects = state.random_effects[term.first_effect : term.first_effect + term.levels]
         if term.multiplier != BY_MEDIATOR:
-            for level in range(term.levels):
-                total += effects[level]
-            shift = state.random_scales[place] * rng.standard_normal() / sqrt(term.levels) - total / term.levels
+            mean = total(effects, 0, term.levels) / term.levels
+            shift = state.random_scales[place] * rng.standard_normal() / sqrt(term.levels) - mean
             for level in range(term.levels):
                 effects[level] += shift
 
