@@ -127,3 +127,17 @@ def test_a_child_process_gives_the_same_numbers_and_its_death_loses_none():
         found += islice(results, 40)
     assert [job for job, _ in found] == jobs[: len(found)]
     assert found[-60:] == [(job, replicate(simulators[MAIN], 1, job)) for job, _ in found[-60:]]
+
+
+@pytest.mark.parametrize(("power", "people", "status"), [(1, 10, "smallest"), (0, 20_000, "beyond")])
+def test_the_search_ends_soon_where_every_trial_goes_one_way(power, people, status):
+    search = searched(lambda n: power, np.random.default_rng(0))
+    assert (search.size.people, search.size.status) == (people, status)
+    assert search.trials < 500
+
+
+@pytest.mark.parametrize("allocation", [1.25, 0.8, 1.4, 1.5])
+def test_a_size_that_is_found_keeps_the_allocation(allocation):
+    enrolment = Enrolment(Scenario(allocation=allocation))
+    control, active = enrolment.arms(enrolment.at_least(101))
+    assert active / control == pytest.approx(allocation)

@@ -18,7 +18,7 @@ class Enrolment:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.arrangement = scenario, scenario.arrangement
         self.cluster_size, allocation = scenario.cluster_size or 1, scenario.allocation
-        ratio = Fraction(max(allocation, 1 / allocation)).limit_denominator(3)
+        ratio = Fraction(max(allocation, 1 / allocation)).limit_denominator(5)
         block = 1 if self.arrangement == "sites" else ratio.numerator + ratio.denominator
         self.step = block * self.cluster_size  # between sizes that keep the allocation and whole clusters
         self.smallest = next(size for size in count(self.step, self.step) if self._is_enough(size))

@@ -144,7 +144,12 @@ class Search:
             centre = self._update()
             size, precise = self._record(centre, "searching"), self._reach <= log(1 + self.precision)
             surrounded = below / SPREAD <= centre <= above * SPREAD
-            if centre * exp(0 if precise else -self._reach) > enrolment.largest == above:
+            # Where all the trials go one way the line never becomes sure, but the plain share at a limit does.
+            if below == enrolment.smallest and self.tallies[below].power(self.effect).lower > self.target:
+                self.size = Size(people=below, lower=below, upper=below, status="smallest")
+            elif above == enrolment.largest and self.tallies[above].power(self.effect).upper < self.target / 2:
+                self.size = Size(people=above, lower=above, upper=above, status="beyond")
+            elif centre * exp(0 if precise else -self._reach) > enrolment.largest == above:
                 self._record(centre, "beyond")
             elif below == enrolment.smallest == (size.people if precise else size.upper):
                 self._record(centre, "smallest")
