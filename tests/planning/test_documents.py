@@ -15,6 +15,7 @@ from dpmed.project.shared_file import SharedFile
 from dpmed.report.contents import build_document
 from dpmed.report.document import Paragraph
 from dpmed.report.planning.analysis_plan import shells, statements
+from dpmed.report.planning.sample_size import assumed, enrolled
 from dpmed.report.planning.specimen import Specimen
 from dpmed.report.planning.tense import in_future
 from dpmed.report.scripts import command_words
@@ -154,3 +155,45 @@ def test_the_command_gives_the_apis_numbers_and_reuses_a_saved_plan(tmp_path, ca
     for wrong, reason in ((["--scenario", "dropout"], "not a scenario"), (["--export", "plan.csv"], "End the name")):
         assert cli.run(["power", *flags, *wrong]) == 2
         assert reason in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("kind", "terms", "said"),
+    [
+        ("clusters", {"spillover": 0.1}, "cluster's mean mediator also changes the mean of “Outcome” by 0.1."),
+        ("clusters", {"mediator_icc": 0.02}, "sizes is 0.4, the outcome's intraclass correlation is 0.05, the medi"),
+        ("numeric", {"dropout": 0.125, "missing_mediator": 0.4}, "0.2, 40% give no mediator and 12.5% drop out."),
+        ("competing", {}, "a competing event alone has a risk of 10% by 24 months"),
+        ("time", {"horizon": 20, "dropout": 0}, "As risk differences by 20 months,"),
+        ("grades", {}, "As risk differences for a score of 3 or above,"),
+        ("grades", {}, "the odds of a higher grade of “Outcome” by 2"),
+        ("count", {"time_unit": "year"}, "rate is 2 a year"),
+    ],
+)
+def test_the_paragraph_states_the_terms_that_its_numbers_rest_on(kind, terms, said):
+    protocol = Protocol.checked(KINDS[kind] | terms)
+    assert said in assumed(protocol, Simulator(protocol).population)
+
+
+def test_the_clusters_that_are_stated_add_up_to_the_people():
+    equal, unequal = (Protocol.checked(KINDS["clusters"] | {"cluster_cv": cv}) for cv in (None, 0.4))
+    assert enrolled(equal, 160).startswith("160 people in 8 clusters of 20, ")
+    assert enrolled(equal, 150).startswith("150 people in 8 clusters of 18.8 on average, ")
+    assert enrolled(unequal, 160).startswith("160 people in 8 clusters of 20 on average, ")
+    assert enrolled(Protocol.checked(KINDS["groups"]), 300).endswith("the former in 8 clusters of 18.8 on average")
+
+
+def test_arms_that_have_changed_sides_are_a_departure():
+    plan = dpmed.plan_trial(**KINDS["numeric"], **QUICKLY, active_name="Drug", control_name="Placebo")
+    data = Simulator(plan.protocol).trial(200, np.random.default_rng(0))
+    data["arm"] = data["arm"].map({0: "Placebo", 1: "Drug"})
+    roles = {"treatment": "arm", "mediator": "mediator", "outcome": "outcome", "plan": plan, "seed": 1, "threads": 1}
+    assert "Comparison" not in dpmed.analyze(data, **roles, control="Placebo").departures().index
+    assert dpmed.analyze(data, **roles, control="Drug").departures().loc["Comparison", "verdict"] == "Departs"
+
+
+def test_a_project_that_cannot_be_read_is_refused_before_the_simulation(tmp_path, monkeypatch):
+    (path := tmp_path / "plan.dpmed").write_text("Notes")
+    monkeypatch.delattr("dpmed.cli.plan_session.Study")
+    assert cli.run(["power", "--effect-on-mediator", "0.5", "--effect-on-outcome", "0.3", "--save", str(path)]) == 2
+    assert path.read_text() == "Notes"

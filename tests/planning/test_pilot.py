@@ -7,6 +7,7 @@ import dpmed
 from benchmarks.designs import DESIGNS, simulate
 from dpmed.planning.pilot import protocol_from
 from dpmed.planning.simulator import Simulator
+from dpmed.report.planning.power import cautions
 
 
 def fitted(name, people=None, **settings):
@@ -64,3 +65,21 @@ def test_a_pilot_with_several_mediators_together_is_refused_and_one_of_separate_
     with pytest.raises(dpmed.InputError, match="Name one"):
         dpmed.power(pilot=separate)
     assert protocol_from({}, separate.fit(mediator="other")).mediator_sd == pytest.approx(data["other"].std(), rel=0.01)
+
+
+def test_a_dropout_stated_after_a_complete_pilot_takes_the_mediator_too():
+    trial = Simulator(protocol_from({"dropout": 0.3}, fitted("attacks"))).trial(400, np.random.default_rng(0))
+    assert trial["outcome"].isna().any()
+    assert trial["mediator"].isna().equals(trial["outcome"].isna())
+
+
+def test_a_median_may_take_the_place_of_the_pilots_risk():
+    protocol = protocol_from({"median_survival": 3}, fitted("competing"))
+    assert Simulator(protocol).population.outcome.anchor == (3, 0.5)
+
+
+def test_assurance_is_said_to_be_the_pilots_where_the_effects_are_not():
+    scenarios = {"Weaker": {"effect_on_mediator": 0.01}, "Loss": {"dropout": 0.2}}
+    plan = dpmed.plan_trial(pilot=fitted("attacks"), sizes=[100], replicates=1, scenarios=scenarios, seed=1, threads=1)
+    (said,) = [each for each in cautions(plan) if "assurance" in each]
+    assert "scenario “Weaker” are not the pilot's" in said

@@ -20,12 +20,12 @@ from dpmed.cli.session import progress_bar, remove_drafts
 from dpmed.cli.terminal import complain
 from dpmed.errors import InputError
 from dpmed.planning.findings import TrialPlan
-from dpmed.planning.pilot import pilot_terms
+from dpmed.planning.pilot import overridden, pilot_terms
 from dpmed.planning.simulator import simulators_of
 from dpmed.planning.study import Study
 from dpmed.planning.table import implied_table, power_table
 from dpmed.project import choose_analysis, open_project
-from dpmed.project.plans import open_plan, save_plan
+from dpmed.project.plans import open_plan, project_at, save_plan
 from dpmed.report.planning.document import check_plan_export, export_plan
 from dpmed.report.planning.power import STOPPED, cautions, power_by_size
 from dpmed.report.planning.sample_size import answers
@@ -67,7 +67,7 @@ def _protocol(saved: Path | None, options: PlanOptions, terms: dict[str, Any]) -
         raise InputError("A plan starts from a saved one or from a pilot, and not from both.", field="pilot")
     before = open_plan(saved) if saved else None
     terms |= {"scenarios": _scenarios(options.scenario)} if options.scenario else {}
-    protocol = Protocol.checked((dict(before.protocol) if before else _from_pilot(options)) | terms)
+    protocol = Protocol.checked(overridden(dict(before.protocol) if before else _from_pilot(options), terms))
     if before and before.complete and before.protocol.same_numbers(protocol):
         return protocol, before.model_copy(update={"protocol": protocol})
     return protocol, None
@@ -123,6 +123,7 @@ def plan_trial(saved: Path | None, options: PlanOptions, terms: dict[str, Any]) 
         if options.save.suffix.lower() != ".dpmed":
             raise InputError("A project's name must end in .dpmed.", field="save")
         check_writable(options.save)
+        project_at(options.save)  # one that cannot be read is refused now, and not after the simulation
     existed, interruption = bool(options.save and options.save.exists()), Interruption(partial(remove_drafts, targets))
     with interruption.listening():
         plan = plan or _simulated(Study(protocol, options.threads, curve=bool(targets)), interruption)

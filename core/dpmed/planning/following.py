@@ -26,7 +26,8 @@ def following(plan: TrialPlan) -> dict[str, Any]:
     timed = {name: outcome.roles.get(name) for name in ("mediator_time", "horizon", "summary")}
     scores = outcome.scores.tolist() if isinstance(outcome, Grades) and scenario.kind == "ordinal" else []
     settings = {"outcome_type": scenario.kind, "level": scenario.level, **timed}
-    record = settings | protocol.model_dump(include={"title", "outcome_name", "mediator_name", "time_unit"})
+    names = {"title", "outcome_name", "mediator_name", "control_name", "active_name", "time_unit"}
+    record = settings | protocol.model_dump(include=names)
     record |= {
         "made": plan.made[:10],
         "people": people,

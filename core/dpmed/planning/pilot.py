@@ -257,6 +257,9 @@ def pilot_terms(pilot: Fitted | Fit, active: str | None = None, mediator_name: s
     }
     terms |= _spreads(trial, mediator, outcome, centre[4]) | _design(trial, mediator, outcome)
     terms = _with_effects(terms | _OF_FAMILY.get(trial.family.name, lambda _: {})(fit), centre)
+    # Left to its default, it follows any other dropout that the user then states.
+    if terms["missing_mediator"] == (0 if isinstance(trial.family, Censored) else terms["dropout"]):
+        terms["missing_mediator"] = None
     names = arm_name(trial, 1), arm_name(trial, 0), trial.mediator.label, outcome_name(trial)
     naming = dict(zip(("active_name", "control_name", "mediator_name", "outcome_name"), names, strict=True))
     naming |= {"cluster_name": trial.clusters.label} if trial.clusters else {}
@@ -273,7 +276,14 @@ def pilot_terms(pilot: Fitted | Fit, active: str | None = None, mediator_name: s
     return terms | {field: text[:LONGEST_NAME] for field, text in naming.items()} | {"pilot": record}
 
 
+def overridden(terms: Mapping[str, Any], given: Mapping[str, Any]) -> Terms:
+    """A median and a risk state the same thing, so giving one takes the other away."""
+    either = ("median_survival", "control_risk")
+    is_restated = any(given.get(term) is not None for term in either)
+    return {**terms, **dict.fromkeys(either * is_restated), **given}
+
+
 def protocol_from(settings: Mapping[str, Any], pilot: Fitted | Fit | None = None) -> Protocol:
     """Any pilot's terms, and then those settings that are not None."""
     given = {field: value for field, value in settings.items() if value is not None}
-    return Protocol.checked(({} if pilot is None else pilot_terms(pilot)) | given)
+    return Protocol.checked(overridden({} if pilot is None else pilot_terms(pilot), given))

@@ -14,10 +14,14 @@ from dpmed.project.reading import open_project
 from dpmed.project.writing import save_project
 
 
+def project_at(path: str | os.PathLike[str]) -> Project:
+    """Empty if there is none yet."""
+    return open_project(path) if Path(path).suffix.lower() == ".dpmed" and Path(path).is_file() else Project(())
+
+
 def save_plan(plan: TrialPlan, path: str | os.PathLike[str]) -> None:
     """The analyses of a project that is already there, such as the pilot's, are kept."""
-    there = open_project(path) if Path(path).suffix.lower() == ".dpmed" and Path(path).is_file() else Project(())
-    save_project(replace(there, plan=plan), path)
+    save_project(replace(project_at(path), plan=plan), path)
 
 
 def open_plan(path: str | os.PathLike[str]) -> TrialPlan:

@@ -105,7 +105,7 @@ class Scenario(Settings):
     cluster_cv: Annotated[float, Field(ge=0, le=2)] | None = None
     """The SD of the clusters' sizes over their mean. By default, they are equal."""
     icc: Share | None = None
-    """The outcome's intraclass correlation in the control arm, on the scale on which it is observed."""
+    """The outcome's intraclass correlation within an arm, on the scale on which it is observed."""
     mediator_icc: Share | None = None
     """The mediator's intraclass correlation. By default, the outcome's."""
     spillover: Amount | None = None
@@ -227,6 +227,8 @@ class Prespecified(Settings):
     outcome_type: OutcomeType
     outcome_name: Name
     mediator_name: Name
+    control_name: Name = ""
+    active_name: Name = ""
     covariates: Columns = ()
     model: Literal["dp", "regression"]
     level: Chance

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial, Variable
 from dpmed.errors import InputError
 from dpmed.models import MODELS
@@ -67,6 +68,11 @@ def _design(plan: Prespecified, result: Fitted) -> Iterator[Item]:
     (control, active), arms = trial.arm_sizes, len(result.plan.coded.treatment.levels or ())
     near = abs(active / len(trial) - plan.allocation / (1 + plan.allocation)) <= ALLOCATION_OFF_BY
     yield _same(TITLES["allocation"], brief(plan.allocation), brief(round(active / control, 2)), agree=near)
+    # Arms are often coded otherwise than they were named, so only one that has changed sides is told.
+    as_active, as_control = ({trial.arm_names[arm].casefold(), arm_name(trial, arm).casefold()} for arm in (1, 0))
+    if plan.control_name.casefold() in as_active or plan.active_name.casefold() in as_control:
+        compared = (plan.active_name, plan.control_name), (arm_name(trial, 1), arm_name(trial, 0))
+        yield _same("Comparison", *(f"“{first}” against “{second}”" for first, second in compared))
     if arms > 2:
         yield _same("Arms", "2", str(arms))
     if left_out := len(result.plan.table.excluded):

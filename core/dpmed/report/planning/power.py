@@ -7,19 +7,21 @@ import numpy as np
 
 from dpmed.numbers import MISSING, fixed, level_text, significant_decimals
 from dpmed.planning.enrolment import Enrolment
-from dpmed.planning.findings import Estimate, TrialPlan
+from dpmed.planning.findings import Estimate, Findings, TrialPlan
 from dpmed.planning.table import Point, effects_in, points_of
 from dpmed.report.document import Cell, Column, Table
 from dpmed.report.figures.model import Axis, Band, Figure, Layer, Line, Panel, Points, Reference, Role
 from dpmed.report.figures.parts import round_ticks, wrapped
 from dpmed.report.planning.terms import scenario_heading
 from dpmed.report.tables import cells
+from dpmed.spec.planning import Pilot
 
 EFFECTS = {"nie": "Indirect", "nie_individual": "Own part", "total": "Total"}
 PANELS = {"nie": "Indirect effect", "nie_individual": "Its own part", "total": "Total effect"}
 ROLES: tuple[Role, ...] = ("indirect", "direct", "extra", "control")
 STOPPED = "Incomplete: the simulation was stopped."
 MOST_FAILED = 0.02
+AS_THE_PILOTS = 0.25  # in posterior SDs
 PERCENT_TICKS = tuple((share / 100, f"{share}%") for share in range(0, 101, 20))
 
 
@@ -27,12 +29,27 @@ def _effects(plan: TrialPlan) -> list[str]:
     return [effect for effect in EFFECTS if any(effect in effects_in(each) for each in plan.findings.values())]
 
 
+def _leaves(pilot: Pilot, findings: Findings) -> bool:
+    """Whether the terms imply other effects than the pilot's."""
+    moved, _, direct, per_unit, _ = np.array(pilot.draws).T
+    return any(
+        abs(findings.implied[effect] - draws.mean()) > AS_THE_PILOTS * draws.std()
+        for effect, draws in (("nie", moved * per_unit), ("nde", direct))
+    )
+
+
 def cautions(plan: TrialPlan) -> list[str]:
     """What must be said beside its numbers, other than that it is incomplete."""
     said = list(plan.protocol.pilot.cautions if plan.protocol.pilot else ())
     for name, findings in plan.findings.items():
+        where = f" in scenario “{name}”" * (len(plan.findings) > 1)
+        if plan.protocol.pilot and _leaves(plan.protocol.pilot, findings):
+            said.append(
+                f"The effects{where} are not the pilot's. Power is at the effects stated, but assurance is still at "
+                "the pilot's."
+            )
         if failing := [point for point in points_of(findings) if point.failed > MOST_FAILED]:
-            point, where = failing[-1], f" in scenario “{name}”" * (len(plan.findings) > 1)
+            point = failing[-1]
             tally = findings.power.get(point.size) or findings.search.get(point.size)
             why = f" One was refused thus: {tally.refusal}" if tally and tally.refusal else ""
             said.append(

@@ -25,7 +25,10 @@ def enrolled(protocol: Protocol, size: int, name: str = MAIN) -> str:
     """Such as "200 people, 100 to each arm"."""
     enrolment = Enrolment(protocol.scenario(name))
     (control, active), clusters = enrolment.arms(size), enrolment.clusters(size)
-    within = f"{counted(enrolment.cluster_count(size), 'cluster')} of {brief(enrolment.cluster_size)}"
+    count, members = enrolment.cluster_count(size), active if enrolment.arrangement == "active_arm" else size
+    each = members / max(count, 1)
+    are_equal = each.is_integer() and not enrolment.scenario.cluster_cv
+    within = f"{counted(count, 'cluster')} of {brief(round(each, 1))}" + " on average" * (not are_equal)
     if enrolment.arrangement == "randomised":
         (control, active), unit = clusters, " clusters"
         whole = f"{people(size)} in {within}"
@@ -101,57 +104,89 @@ def _effects(protocol: Protocol, population: Population) -> str:
     shown = {term: brief(value) for term, value in terms.items() if isinstance(value, int | float)}
     mediator, outcome, moved = f"“{protocol.mediator_name}”", f"“{protocol.outcome_name}”", terms["effect_on_mediator"]
     if share := terms.get("mediator_share"):
-        first = f"the share with {mediator} from {percent(share, 1)} to {percent(share + moved, 1)}"
+        first = f"the share with {mediator} from {level_text(share)} to {level_text(share + moved)}"
         step = "Having it"
     else:
         first = f"the mean of {mediator} by {shown['effect_on_mediator']}, against an SD of {shown['mediator_sd']}"
         step = "Each unit of it"
     second = f"multiplies the {ratio.removesuffix(' ratio')} of" if ratio else "changes the mean of"
+    second += " a higher grade of" * (population.scenario.kind == "ordinal")
     direct = f"has {'an' if ratio.startswith('o') else 'a'} {ratio} of" if ratio else "makes a difference of"
     has_direct = population.effects.direct != 0
+    spillover = (
+        f" As a spillover, each unit of a cluster's mean mediator also {second} {outcome} by {shown['spillover']}."
+        if population.effects.spillover
+        else ""
+    )
     return (
         f"“{protocol.active_name}” is taken to change {first}. {step} {second} {outcome} by "
         f"{shown['effect_on_outcome']}, and at a fixed mediator the treatment "
-        f"{f'{direct} ' + shown['direct_effect'] if has_direct else 'has no effect'}."
+        f"{f'{direct} ' + shown['direct_effect'] if has_direct else 'has no effect'}.{spillover}"
     )
+
+
+def _time(value: float, unit: str | None) -> str:
+    return f"{brief(value)} {unit}{'s' * (value != 1)}" if unit else brief(value)
+
+
+def _by(value: float, unit: str | None) -> str:
+    return f" by {'time ' * (not unit)}{_time(value, unit)}"
+
+
+def _compared(protocol: Protocol, population: Population) -> str:
+    """The scale of the effects, with the horizon or the grade without which they would mean nothing."""
+    terms, scale = terms_in_force(population), population.outcome.family.scales["difference"].lower()
+    if "threshold" in terms:
+        return f"{scale}s for a score of {brief(terms['threshold'])} or above"
+    return f"{scale}s{_by(terms['horizon'], protocol.time_unit) if 'horizon' in terms else ''}"
 
 
 def _people(protocol: Protocol, population: Population) -> str:
     terms = terms_in_force(population)
 
     def time(term: str) -> str:
-        unit = protocol.time_unit
-        return f"{brief(terms[term])} {unit}{'s' * (terms[term] != 1)}" if unit else brief(terms[term])
+        return _time(terms[term], protocol.time_unit)
 
-    timed = population.outcome.censors
-    by_horizon = f" by {'time ' * (not protocol.time_unit)}{time('horizon')}" if timed else ""
+    def by(term: str) -> str:
+        return _by(terms[term], protocol.time_unit)
+
+    by_horizon = by("horizon") if population.outcome.censors else ""
+    per_unit = f" a {protocol.time_unit}" if protocol.time_unit and "follow_up" in terms else ""
     clauses = {
         "outcome_sd": lambda value: f"the outcome's SD is {brief(value)}",
-        "control_risk": lambda value: f"the control arm's risk is {percent(value, 1)}{by_horizon}",
-        "control_rate": lambda value: f"the control arm's rate is {brief(value)}",
+        "control_risk": lambda value: f"the control arm's risk is {level_text(value)}{by_horizon}",
+        "control_rate": lambda value: f"the control arm's rate is {brief(value)}{per_unit}",
         "dispersion": lambda value: f"the count's dispersion is {brief(value)}",
-        "control_shares": lambda value: f"the control arm's grades hold {listed(map(percent, value), len(value))}",
+        "control_shares": lambda value: f"the control arm's grades hold {', '.join(map(level_text, value))} in turn",
         "median_survival": lambda _: f"the control arm's median time to the event is {time('median_survival')}",
-        "mediator_time": lambda _: f"the mediator is measured after {time('mediator_time')}",
+        "early_risk": lambda value: f"its risk{by('mediator_time')} is {level_text(value)}",
+        "competing_risk": lambda value: f"a competing event alone has a risk of {level_text(value)}{by_horizon}",
+        "mediator_time": lambda value: (
+            f"the mediator is measured {'after ' + time('mediator_time') if value else 'as follow-up starts'}"
+        ),
         "accrual": lambda _: f"recruitment takes {time('accrual')}",
         "follow_up": lambda _: f"follow-up lasts {'at least ' * bool(terms.get('accrual'))}{time('follow_up')}",
         "cluster_size": lambda value: f"each “{protocol.cluster_name}” has {people(value)} on average",
+        "cluster_cv": lambda value: f"the coefficient of variation of their sizes is {brief(value)}",
         "icc": lambda value: f"the outcome's intraclass correlation is {brief(value)}",
-        "dropout": lambda value: f"{percent(value)} drop out{by_horizon}" if value else "no one drops out",
+        "mediator_icc": lambda value: f"the mediator's is {brief(value)}",
+        "mediator_baseline_correlation": lambda value: f"the mediator's correlation with baseline is {brief(value)}",
+        "outcome_baseline_correlation": lambda value: f"the outcome's correlation with baseline is {brief(value)}",
+        "missing_mediator": lambda value: f"{level_text(value)} give no mediator",
+        "dropout": lambda value: f"{level_text(value)} drop out{by_horizon}" if value else "no one drops out",
     }
     found = [clause(terms[term]) for term, clause in clauses.items() if term in terms]
     said = f"It is assumed that {listed(found, len(found))}."
     covariates = protocol.covariate_names(population.scenario)
-    return said + f" The analysis adjusts for {quoted(covariates)}." * bool(covariates)
+    return said + f" The analysis adjusts for {quoted(covariates, len(covariates))}." * bool(covariates)
 
 
 def assumed(protocol: Protocol, population: Population) -> str:
     found = {name: fixed(value, effect_decimals(population)) for name, value in population.implied().items()}
-    scale = population.outcome.family.scales["difference"].lower()
     said = [_effects(protocol, population), _people(protocol, population)]
     said.append(
-        f"As {scale}s, these imply a total effect of {found['total']}, of which {found['nie']} is indirect and "
-        f"{found['nde']} is direct."
+        f"As {_compared(protocol, population)}, these imply a total effect of {found['total']}, of which "
+        f"{found['nie']} is indirect and {found['nde']} is direct."
     )
     if pilot := protocol.pilot:
         said.append(
