@@ -137,7 +137,9 @@ def test_the_interfaces_page_names_every_command_and_flag_and_no_other():
 def test_the_interfaces_page_names_every_table_and_argument_of_the_api():
     methods = inspect.getmembers(dpmed.Result, inspect.isfunction)
     tables = {name for name, method in methods if inspect.signature(method).return_annotation is pd.DataFrame}
-    assert set(re.findall(r"`(\w+)\(\)`", section("interfaces.md", "Tables"))) == {t for t in tables if t[0] != "_"}
+    assert set(re.findall(r"`(\w+)\((?:at)?\)`", section("interfaces.md", "Tables"))) == {
+        t for t in tables if t[0] != "_"
+    }
     signatures = [inspect.signature(function) for function in (dpmed.analyze, dpmed.load, export_result)]
     optional = {name for each in signatures for name, it in each.parameters.items() if it.default is not it.empty}
     assert in_backticks(section("interfaces.md", "Python")) - {"analyze", "load", "export", "field"} == optional

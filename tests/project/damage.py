@@ -26,8 +26,8 @@ ARRAY_CHANGES = [
     lambda array: array.T,
     lambda array: -array,
     lambda array: array + 3,
-    lambda array: np.where(array == array.max(), np.nan, array).astype(np.float32),
-    lambda array: np.where(array == array.max(), np.inf, array).astype(np.float32),
+    lambda array: np.where(array == array.max(initial=0), np.nan, array).astype(np.float32),
+    lambda array: np.where(array == array.max(initial=0), np.inf, array).astype(np.float32),
     np.asfortranarray,
     *(lambda array, kind=kind: array.astype(kind) for kind in (">f4", "f8", "i8", "c8", "?", "U3", "O")),
 ]

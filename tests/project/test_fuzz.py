@@ -66,6 +66,7 @@ def test_nonsense_with_the_right_checksums_is_refused_or_gives_possible_numbers(
 
         result = dpmed.load(rewritten(saved, tmp_path / "odd.dpmed", change, reseal=True))
         tables.effects(result, chi=1.3)
+        result.controlled(diagnostics=False)
         return result
 
     for result in survivors(attempt):

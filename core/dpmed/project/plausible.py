@@ -33,7 +33,7 @@ def _are_draws(array: np.ndarray, shape: tuple[int, ...]) -> bool:
 
 
 def _expected_shapes(posterior: Posterior, trial: Trial) -> Shapes:
-    """In one draw, of the arrays that tables read. Kernels read only the parameters, which are checked when used."""
+    """In one draw, of the arrays that tables read."""
     mediators, strengths = len(trial.mediators), len(CONFOUNDING_KNOTS)
     components, cells = trial.components_of(mediators - 1).stop, posterior.shares.shape[2]
     shapes: Shapes = {"links": (2, components), "confounded": (2, strengths), "score_variances": (2, components)}
@@ -57,6 +57,18 @@ def _expected_shapes(posterior: Posterior, trial: Trial) -> Shapes:
     return shapes | ({} if knots is None else {name: (len(knots), *shape) for name, shape in curves.items()})
 
 
+def _parameter_shapes(posterior: Posterior, trial: Trial) -> Shapes:
+    """Of those from which a controlled effect is found. Imputed sets' are as wide as the widest."""
+    profiles, passes = [Profiles(**each) for each in posterior.profiles], 1 + trial.is_designed
+    components, predictors = len(profiles[0].places), posterior.arrays["remainders"].shape[2]
+    columns, before = np.max([(len(each.columns), each.components[0]["first"]) for each in profiles], axis=0)
+    shapes: Shapes = {"slopes": (passes, components + predictors, 2, columns), "column_means": (passes, before)}
+    shapes |= {"remainders": (passes, max(predictors, 1), 2, 2), "residual_sds": (components + predictors, 2)}
+    if not trial.family.is_latent_in(trial):
+        shapes |= {"baselines": (passes, posterior.arrays["baselines"].shape[-1]), "stretches": ()}
+    return shapes
+
+
 def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
     """A regression's draws have all of those that tables read or, if they are of format 1, no array at all."""
     arrays, knots, shapes = posterior.arrays, posterior.knots, _expected_shapes(posterior, trial)
@@ -73,6 +85,9 @@ def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
         return False
     if not all(Profiles(**each).could_be_made(shapes["links"][1]) for each in posterior.profiles):
         return False
+    if not all(array.dtype in (np.float32, float, int) for each in posterior.profiles for array in each.values()):
+        return False
+    shapes |= _parameter_shapes(posterior, trial) if posterior.profiles else {}
     if not arrays:
         return trial.has_one_scale
     return shapes.keys() <= arrays.keys() and all(
