@@ -22,7 +22,7 @@ ARRAY_CHANGES = [
     lambda array: array[:-1],
     lambda array: array[..., :-1],
     lambda array: array[np.newaxis],
-    lambda array: array.ravel()[0],
+    lambda array: array.ravel()[:1].sum(),
     lambda array: array.T,
     lambda array: -array,
     lambda array: array + 3,

@@ -78,7 +78,7 @@ def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
         return False
     if len(posterior.adjustments) not in (0, len(trial.mediators)) or not all(
         0 <= each.explained <= 1
-        and each.residuals.shape == (len(trial),)
+        and (each.residuals.shape, each.residuals.dtype) == ((len(trial),), float)
         and np.array_equal(np.isfinite(each.residuals), own.seen)
         for each, own in zip(posterior.adjustments, trial.mediators, strict=False)
     ):
