@@ -28,8 +28,8 @@ ROUNDING = 1e-3
 Shapes = dict[str, tuple[int, ...]]
 
 
-def _are_draws(array: np.ndarray, shape: tuple[int, ...]) -> bool:
-    return array.shape == shape and array.dtype.kind in "iuf" and bool(np.isfinite(array).all())
+def _are_draws(array: np.ndarray, shape: tuple[int, ...], kinds: str = "iuf") -> bool:
+    return array.shape == shape and array.dtype.kind in kinds and bool(np.isfinite(array).all())
 
 
 def _expected_shapes(posterior: Posterior, trial: Trial) -> Shapes:
@@ -91,7 +91,7 @@ def _arrays_suit(posterior: Posterior, trial: Trial) -> bool:
     if not arrays:
         return trial.has_one_scale
     return shapes.keys() <= arrays.keys() and all(
-        _are_draws(own, (len(posterior), *shapes.get(name, own.shape[1:]))) for name, own in arrays.items()
+        _are_draws(own, (len(posterior), *shapes.get(name, own.shape[1:])), "f") for name, own in arrays.items()
     )
 
 
