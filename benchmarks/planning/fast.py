@@ -54,7 +54,8 @@ def in_the_window(name: str) -> None:
             session.window.start_page.plan_button.click()
         page = session.window.plan_page
         with session.watching("The terms"):
-            for term, value in (CASES[name] | {"seed": 1}).items():
+            kind = {"outcome_type": name.partition(",")[0]}  # which the window does not infer from the terms
+            for term, value in (kind | CASES[name] | {"seed": 1}).items():
                 page.planner.edit(term, value)
                 session.pause()
         with session.watching("Simulate, to a first curve", settle=False):
@@ -62,6 +63,7 @@ def in_the_window(name: str) -> None:
             session.until(lambda: page.planner.view and len(page.planner.view.table.rows) >= FEWEST_ON_A_CURVE)
         with session.watching("From then to the size", settle=False):
             session.until(lambda: page.answer.text().startswith("A trial of"), every_ms=20)
+        print(f"  {page.answer.text()}")
         with session.watching("Stop", settle=False):
             page.run_button.click()
             session.until(lambda: not page.planner.running)

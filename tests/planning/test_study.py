@@ -16,6 +16,7 @@ from dpmed.planning.replicate import Job, replicate
 from dpmed.planning.search import Search
 from dpmed.planning.simulator import simulators_of
 from dpmed.planning.study import Study
+from dpmed.report.planning.sample_size import answer
 from dpmed.spec.planning import MAIN, Protocol, Scenario
 
 PLAIN = {"effect_on_mediator": 0.5, "effect_on_outcome": 0.3, "seed": 1}
@@ -141,3 +142,11 @@ def test_a_size_that_is_found_keeps_the_allocation(allocation):
     enrolment = Enrolment(Scenario(allocation=allocation))
     control, active = enrolment.arms(enrolment.at_least(101))
     assert active / control == pytest.approx(allocation)
+
+
+@pytest.mark.parametrize("sizes", [(), (200,)])
+def test_no_power_is_stated_from_a_sizes_first_trial(sizes):
+    study = Study(Protocol(effect_on_mediator=1, effect_on_outcome=0.6, sizes=sizes, seed=1), 1)
+    with closing(study.steps()) as steps:
+        next(None for _ in steps if study.plan().findings[MAIN].power)
+    assert answer(study.plan()) == ""

@@ -19,6 +19,7 @@ NOT_ALLOWED_FOR = (
     "out by chance alone. The analysis does not assume the links to be straight or alike, and so may need more people "
     "than formulas for a product of two coefficients say."
 )
+FEWEST_TRIALS = 20
 
 
 def enrolled(protocol: Protocol, size: int, name: str = MAIN) -> str:
@@ -66,7 +67,9 @@ def answer(plan: TrialPlan, name: str = MAIN, briefly: bool = False) -> str:
     effect, size, points = protocol.powered_for, findings.size, points_of(findings)
     sought = f"the {NATURAL.in_words(effect)}"
     if size is None:
-        if not (points and findings.power):
+        # A size's first few trials would give a power of 0 or 1, with no error.
+        points = [point for point in points if point.trials >= min(FEWEST_TRIALS, protocol.replicates)]
+        if not (points and findings.power and protocol.sizes):
             return ""
         powers = (f"{percent(point.power[effect].value)} with {people(point.size)}" for point in points)
         if len(points) > 1:
