@@ -153,16 +153,9 @@ def departures_sentence(result: Fitted) -> str:
     """Empty if it follows no plan."""
     if (plan := result.spec.plan) is None:
         return ""
+    compared = [(each.what[0].lower() + each.what[1:].partition(",")[0], each.verdict) for each in items(result)]
     departs, unsure = (
-        listed(
-            (
-                each.what[0].lower() + each.what[1:].partition(",")[0]
-                for each in items(result)
-                if each.verdict == verdict
-            ),
-            30,
-        )
-        for verdict in ("Departs", "To confirm")
+        listed((name for name, verdict in compared if verdict == wanted), 30) for wanted in ("Departs", "To confirm")
     )
     said = f"This analysis departs from {_plan_name(plan)} in: {departs}." if departs else ""
     return (said or f"No departure from {_plan_name(plan)} was found.") + f" To be confirmed: {unsure}." * bool(unsure)
