@@ -7,7 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
-from dpmed.spec import Sensitivity, Spec
+from dpmed.spec import NO_REFIT, Sensitivity, Spec
 from dpmed_gui.workspace.outcome import neutral_settings
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Analysis:
         if self.fitted is None:
             return None
         spec = self.inputs.spec.replace(**neutral_settings(self.fitted, self.inputs.spec))
-        chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in Sensitivity.model_fields})
+        chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in NO_REFIT})
         # Not `Fitted.with_settings`, for which an ε of None means "as before" and not "the default".
         fits = tuple(fit.with_spec(chosen) for fit in self.fitted.fits)
         plan = replace(self.fitted.plan, spec=chosen)

@@ -20,7 +20,7 @@ from dpmed.analysis.robustness import robustness
 from dpmed.analysis.subgroups import subgroup_differences
 from dpmed.errors import InputError
 from dpmed.outcomes import Family
-from dpmed.spec import Spec
+from dpmed.spec import Presentation, Spec
 from dpmed.version import __version__
 from dpmed.wording import quoted
 
@@ -263,8 +263,8 @@ class Fitted:
         return self.plan.column_types()
 
     def with_settings(self, **settings: Any) -> Self:
-        """The same draws, with these sensitivity settings as the defaults of its tables and exports."""
-        checked = self.fits[0].settings(**settings)
-        spec = self.spec.replace(**dict(checked))
+        """The same draws, with these sensitivity settings and words in its tables and exports."""
+        words = {name: settings.pop(name) for name in Presentation.model_fields if name in settings}
+        spec = self.spec.replace(**dict(self.fits[0].settings(**settings)), **words)
         check_all_apply(spec, self.plan.comparisons)
         return replace(self, plan=replace(self.plan, spec=spec), fits=tuple(fit.with_spec(spec) for fit in self.fits))

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from dpmed.cli.flags import with_flags
 from dpmed.cli.output import Output
 from dpmed.errors import InputError
-from dpmed.spec import Sensitivity, Spec
+from dpmed.spec import Presentation, Sensitivity, Spec
 from dpmed.spec.dp_priors import DpPriors
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed.spec.roles import Roles
@@ -23,6 +23,7 @@ spec_flags = with_flags(
         "Priors of the regression model": RegressionPriors,
         "Sampling": Sampling,
         "Sensitivity and scale": Sensitivity,
+        "Words and look of the report": Presentation,
         "Model": Spec,
     }
 )

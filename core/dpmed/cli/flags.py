@@ -20,13 +20,15 @@ def _flag_type(annotation: Any) -> Any:
     if origin in (Union, UnionType):
         kinds = [part for part in parts if part is not NoneType]
         return _flag_type(kinds[0]) if len(kinds) == 1 else str
+    if origin is dict:
+        return list[str]
     if origin is tuple:
         return list[str] if Ellipsis in parts else tuple[(str,) * len(parts)]  # type: ignore[misc]
     return annotation if origin is Literal or annotation is bool else str
 
 
 def _flag(name: str, field: Any, group: Group) -> inspect.Parameter:
-    kind, default = _flag_type(field.annotation), field.default
+    kind, default = _flag_type(field.annotation), None if field.default_factory else field.default
     shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
     text = " ".join((field.description or "").split()) + ("" if shown in (None, "") else f" Default: {shown}.")
     # A range such as -0.5:0.5 would otherwise be taken for a flag.

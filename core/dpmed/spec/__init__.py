@@ -8,16 +8,19 @@ from pydantic import model_validator
 from dpmed.spec.base import Settings, label_of
 from dpmed.spec.dp_priors import DpPriors
 from dpmed.spec.planning import Following
+from dpmed.spec.presentation import Presentation
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed.spec.roles import Roles
 from dpmed.spec.sampling import Sampling
 from dpmed.spec.sensitivity import Sensitivity
 from dpmed.spec.source import Source
 
-__all__ = ["Sensitivity", "Settings", "Spec", "label_of"]
+__all__ = ["NO_REFIT", "Presentation", "Sensitivity", "Settings", "Spec", "label_of"]
+
+NO_REFIT = frozenset(Sensitivity.model_fields | Presentation.model_fields)
 
 
-class Spec(Following, Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
+class Spec(Presentation, Following, Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
     """Flat on purpose: a field's name is also its argument in `analyze`, its flag, and its `InputError.field`."""
 
     model: Literal["auto", "dp", "regression"] = "auto"
@@ -40,5 +43,5 @@ class Spec(Following, Source, Sensitivity, Sampling, RegressionPriors, DpPriors,
 
     def same_fit(self, other: "Spec") -> bool:
         """Whether the two differ only in settings that need no refit."""
-        no_refit = set(Sensitivity.model_fields)
+        no_refit = set(NO_REFIT)
         return self.model_dump(exclude=no_refit) == other.model_dump(exclude=no_refit)
