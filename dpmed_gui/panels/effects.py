@@ -22,6 +22,8 @@ from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, abou
 from dpmed_gui.panels.parts.paths import PathsView
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.summary import SummaryBar, horizons_of
+from dpmed_gui.panels.parts.words import WordsCard
+from dpmed_gui.widgets.basics import button
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import add, boxed, column, row
 from dpmed_gui.widgets.surfaces import Card, Notice
@@ -81,8 +83,11 @@ class EffectsPanel(ResultPage):
         self.scale.edited.connect(lambda: workspace.edit(scale=self.scale.value()))
         self.level.edited.connect(lambda: workspace.edit(level=self.level.value()))
         self.decomposition.edited.connect(self._decompose)
-        self._controls = boxed(row(self.scale, self.decomposition, self.level))
         self.summary, self.assumed = SummaryBar(self), Notice()
+        self.words_button, self.words = button("Your words", icon="pencil-outline"), WordsCard(workspace)
+        self.words_button.setToolTip("Name the arms and columns, give units, and say which outcome is better")
+        self.add_drawer(self.words_button, 18, self.words)
+        self._controls = boxed(row(self.scale, self.decomposition, self.level, self.words_button))
         add(self.header, self._controls)
         add(self.top, self.summary, self.assumed)
 

@@ -16,6 +16,7 @@ from dpmed.report.choices import REPORT_FORMATS, SECTIONED_FORMATS, SECTIONS, fo
 from dpmed.report.contents import sections_for
 from dpmed.wording import counted
 from dpmed_gui.panels.parts.result_page import ResultPage
+from dpmed_gui.panels.parts.words import TitleCard, WordsCard
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.basics import Label, ProgressBar, button
 from dpmed_gui.widgets.layouts import add, boxed, column, row, scrolling
@@ -59,8 +60,11 @@ class ReportPanel(ResultPage):
         for at, (kind, made) in enumerate(self.buttons.items()):
             made.setToolTip(REPORT_FORMATS[kind])
             grid.addWidget(made, *divmod(at, 2))
+        self.title_card, self.words = TitleCard(workspace), WordsCard(workspace)
         cards = (
             Card("Export", grid, Label(BUNDLE_HELP, "hint")),
+            self.title_card,
+            self.words,
             Card("Sections", column(*self.boxes.values(), gap=SMALL)),
         )
         side = scrolling(boxed(column(*cards, None, gap=PAD)))

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QFrame,
     QLabel,
+    QScrollArea,
     QSizePolicy,
     QWidget,
 )
@@ -116,11 +118,25 @@ class Page(QWidget):
         self.frame = column(self.top, self.content, gap=GAP + SMALL, stretches=(0, 1))
         self.setLayout(self.frame)
 
-    def add_side_column(self, width_in_lines: int, *parts: Part) -> None:
+    def _side_column(self, width_in_lines: int, parts: tuple[Part, ...], left: int, right: int) -> QScrollArea:
         layout = column(*parts, None, gap=PAD)
-        layout.setContentsMargins(MARGIN, 0, 2, PAD)
+        layout.setContentsMargins(left, 0, right, PAD)
         side = scrolling(boxed(layout))
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFixedWidth(width_in_lines * max(self.fontMetrics().height(), 15))
-        self.beside.insertWidget(0, side)
+        return side
+
+    def add_side_column(self, width_in_lines: int, *parts: Part) -> None:
+        self.beside.insertWidget(0, self._side_column(width_in_lines, parts, MARGIN, 2))
         self.body.setContentsMargins(PAD - 2, 0, MARGIN, PAD)
+
+    def add_drawer(self, opener: QAbstractButton, width_in_lines: int, *parts: Part) -> None:
+        """A column on the right, which is on show while `opener` is down."""
+        self.beside.addWidget(drawer := self._side_column(width_in_lines, parts, 2, MARGIN))
+        drawer.hide()
+        opener.setCheckable(True)
+        opener.toggled.connect(drawer.setVisible)
+
+    def scroll_to_top(self) -> None:
+        for area in self.findChildren(QScrollArea):
+            area.verticalScrollBar().setValue(0)
