@@ -15,7 +15,7 @@ TYPES = ("numeric", "categorical")
 DESIGN_ROLES = ("cluster", "weights", "imputation")
 # The settings that speak of a role's levels or units, and so go when its column does.
 DEPENDENT = {
-    "treatment": ("control", "active"),
+    "treatment": ("control", "active", "pool"),
     "mediator": ("mediator_order", "bounds", "epsilon", "mediator_time", "fixed_at"),
     "outcome": ("event", "competing", "outcome_order", "delta", "missing_shift", *KIND_SETTINGS, *SUMMARY_SETTINGS),
     "time": ("mediator_time", "horizon", "delta"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dpmed import InputError, Spec
+from dpmed.data.columns import levels_of
 from dpmed.data.stops import check_data
 from dpmed.data.table import Table
 from tests.data.test_stops import PEOPLE, ROW, TRIAL, by_arm, trial
@@ -16,7 +17,7 @@ WAYS = dict(enumerate(["Bus", "Cycle", "Drive", "Walk"], 1))
 
 def notes(frame, labels=None, **settings):
     table = Table(frame, value_labels=labels or {})
-    return check_data(table, table, Spec.checked(ROLES | settings), "0")
+    return check_data(table, table, Spec.checked(ROLES | settings), levels_of(table, "arm"), 0)
 
 
 def stop(frame, cause, labels=None, **settings):

@@ -190,6 +190,9 @@ def test_arms_that_have_changed_sides_are_a_departure():
     roles = {"treatment": "arm", "mediator": "mediator", "outcome": "outcome", "plan": plan, "seed": 1, "threads": 1}
     assert "Comparison" not in dpmed.analyze(data, **roles, control="Placebo").departures().index
     assert dpmed.analyze(data, **roles, control="Drug").departures().loc["Comparison", "verdict"] == "Departs"
+    data.loc[data.index[data["arm"] == "Drug"][::2], "arm"] = "More"
+    pooled = dpmed.analyze(data, **roles, control="Placebo", pool={"Any": ["Drug", "More"]}).departures()
+    assert list(pooled.loc["Pooled arms"]) == ["None", "“Any” is “Drug” and “More”", "Departs"]
 
 
 def test_a_project_that_cannot_be_read_is_refused_before_the_simulation(tmp_path, monkeypatch):

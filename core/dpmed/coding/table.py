@@ -6,6 +6,7 @@ import numpy as np
 
 from dpmed.coding.imputations import refuse_unlike_levels, stack_of
 from dpmed.coding.outcome import code_outcome
+from dpmed.coding.pooling import arms_of, pooled, pooling_notes, refuse_parts_of_pools
 from dpmed.coding.roles import choose_arms, not_a_moderator, spelled_as_in, subgroups_of
 from dpmed.coding.sampling import code_cluster, refuse_unlike_clusters, sampling_weights, vet_clusters
 from dpmed.data.columns import levels_of, written_as_percent
@@ -39,14 +40,17 @@ def code_table(given: Table, spec: Spec, simulated: bool = False) -> tuple[Coded
     stack = stack_of(given, roles)
     # Imputed sets are coded together, so that they share their levels. What counts people looks at the first.
     table, in_first = stack.table, stack.in_first
-    arms = levels_of(table, str(roles.treatment))
+    unpooled = arms_of(table, roles, pool=False)
+    arms = pooled(unpooled, roles.pool)
+    refuse_parts_of_pools(unpooled, arms, roles)
     control, actives = choose_arms(arms, roles)
     in_study = np.isin(arms.codes, [control, *actives])
     weights = sampling_weights(table, roles.weights, in_study) if roles.weights else in_study
     unweighted, in_study = int((in_first & in_study & (weights == 0)).sum()), weights > 0
     study = table.take(in_study)
-    first = table.take(in_study & in_first) if stack.sets else study
-    accepted = [] if simulated else check_data(table.take(in_first), first, roles, arms.names[control])
+    counted = in_study & in_first
+    first = table.take(counted) if stack.sets else study
+    accepted = [] if simulated else check_data(table.take(in_first), first, roles, arms.take(counted), control)
     family, outcome = code_outcome(study, str(roles.outcome), roles)
     mediators = tuple(code_mediator(study, column, roles) for column in roles.mediator)
     if roles.mediator_order and all(each.levels != roles.mediator_order for each in mediators):
@@ -71,7 +75,7 @@ def code_table(given: Table, spec: Spec, simulated: bool = False) -> tuple[Coded
         coded = replace(coded, cluster=code_cluster(study, roles.cluster, coded.sets))
     if roles.weights:
         coded = replace(coded, weights=Variable(roles.weights, table.label(roles.weights), weights[in_study]))
-    one_set = replace(coded.take(coded.sets[0]), rows=np.flatnonzero(in_study & in_first), imputation=None)
+    one_set = replace(coded.take(coded.sets[0]), rows=np.flatnonzero(counted), imputation=None)
     coded, prepared = family.prepare(study, coded, roles)
     if stack.sets:
         prepared = family.prepare(first, one_set, roles)[1]
@@ -81,7 +85,8 @@ def code_table(given: Table, spec: Spec, simulated: bool = False) -> tuple[Coded
         comparisons.append(each)
     variables = [outcome, *mediators, *auxiliary, *covariates]
     spelled = [arms, *filter(None, [subgroups]), *(levels_of(study, each.name) for each in variables if each.levels)]
-    notes = disclosures(replace(arms, codes=arms.codes[in_first]), one_set, spelled, comparisons)
+    notes = list(pooling_notes(unpooled, roles.pool, counted))
+    notes += disclosures(arms.take(in_first), one_set, spelled, comparisons)
     if unstated := [each.name for each in mediators if each.unordered and each.name not in roles.categorical]:
         notes.append(f"Taken to have levels in no order: {quoted(unstated)}.")
     if unweighted:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -80,6 +80,10 @@ class Levels:
     @property
     def values(self) -> np.ndarray:
         return np.where(self.codes < 0, np.nan, self.codes)
+
+    def take(self, rows: np.ndarray) -> "Levels":
+        """With every level, whether or not those rows have it."""
+        return replace(self, codes=self.codes[rows])
 
     def match(self, label: str) -> int | None:
         """The level that the user means, by its label or its stored value."""

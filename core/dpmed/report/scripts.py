@@ -10,7 +10,7 @@ from typing import Any, Literal
 from dpmed.spec import Sensitivity, Spec
 
 Shell = Literal["posix", "powershell"]
-_FIRST = ("treatment", "control", "active", "mediator", "outcome", "event", "covariates")
+_FIRST = ("treatment", "pool", "control", "active", "mediator", "outcome", "event", "covariates")
 
 
 def chosen_settings(spec: Spec) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What every group of settings shares: it is frozen, strict, and explains its errors."""
 
+import json
 import reprlib
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -12,6 +13,7 @@ from dpmed.errors import InputError
 # By pydantic's type of error, or its first word.
 _RULES = {
     "bool": "true or false",
+    "dict": "a mapping from names",
     "finite_number": "a finite number",
     "float": "a number",
     "greater_than": "above {gt}",
@@ -50,6 +52,33 @@ def _several(value: Any) -> Any:
     if value is None:
         return ()
     return tuple(value) if is_several(value) and not isinstance(value, Mapping) else (value,)
+
+
+def by_name(value: Any, form: str) -> Any:
+    """A mapping keyed by labels. A terminal gives one JSON object, or a word of that `form`, NAME=…, for each key."""
+    if value is None:
+        return {}
+    words = list(value) if is_several(value) and not isinstance(value, Mapping) else [value]
+    if all(isinstance(word, str) for word in words):
+        try:
+            if len(words) == 1 and words[0].lstrip().startswith("{"):
+                value = json.loads(words[0])
+            else:
+                return _once_each([word.split("=", 1) for word in words])
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError(f"Each must be given as {form}, or all as one JSON object.") from None
+    return _once_each(value.items()) if isinstance(value, Mapping) else value
+
+
+def _once_each(pairs: Iterable[Any]) -> dict[str, Any]:
+    found = {}
+    for key, value in pairs:
+        if (name := label_of(key)) in found:
+            raise InputError(f"“{name}” is given twice.")
+        found[name] = value
+    return found
 
 
 Label = Annotated[str, BeforeValidator(_label)]

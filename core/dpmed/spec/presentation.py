@@ -1,33 +1,22 @@
 """The user's own words, and the look of what is exported. Changing these needs no refit, and moves no estimate."""
 
-import json
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from dpmed.errors import InputError
-from dpmed.spec.base import Label, Labels, Settings, is_several, label_of
+from dpmed.spec.base import Label, Labels, Settings, by_name, label_of
 
 LONGEST_LABEL = 300
 
 
-def _by_name(value: Any) -> Any:
-    """From a mapping, or as a terminal gives it: NAME=TEXT for each, or one JSON object. A blank text is none."""
-    if value is None:
-        return {}
-    pairs = list(value) if is_several(value) and not isinstance(value, Mapping) else [value]
-    if all(isinstance(pair, str) for pair in pairs):
-        try:
-            value = json.loads(pairs[0]) if pairs and pairs[0].startswith("{") else dict(p.split("=", 1) for p in pairs)
-        except ValueError:
-            raise InputError("Each must be given as NAME=TEXT, or all as one JSON object.") from None
-    if not isinstance(value, Mapping):
-        return value
-    return {label_of(name): text for name, text in value.items() if text is not None and label_of(text)}
+def _texts(given: Any) -> Any:
+    """A blank text is none."""
+    if not isinstance(texts := by_name(given, "NAME=TEXT"), dict):
+        return texts
+    return {name: text for name, text in texts.items() if text is not None and label_of(text)}
 
 
-Words = Annotated[dict[str, Annotated[Label, Field(max_length=LONGEST_LABEL)]], BeforeValidator(_by_name)]
+Words = Annotated[dict[str, Annotated[Label, Field(max_length=LONGEST_LABEL)]], BeforeValidator(_texts)]
 
 
 class Presentation(Settings):

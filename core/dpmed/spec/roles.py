@@ -1,10 +1,16 @@
 """Which column plays which part."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from dpmed.spec.base import Columns, Label, Labels, Settings
+from dpmed.spec.base import Columns, Label, Labels, Settings, by_name
+
+
+def _pools(given: Any) -> Any:
+    if not isinstance(pools := by_name(given, "NAME=ARM,ARM"), dict):
+        return pools
+    return {name: arms.split(",") if isinstance(arms, str) else arms for name, arms in pools.items()}
 
 
 class Roles(Settings):
@@ -16,6 +22,8 @@ class Roles(Settings):
     """The control arm. It may be left out when the arms are 0/1 or False/True."""
     active: Labels = ()
     """The arms to compare with the control, one at a time. By default, every other arm."""
+    pool: Annotated[dict[str, Labels], BeforeValidator(_pools)] = Field(default_factory=dict)
+    """Arms to analyse as one, as NAME=ARM,ARM. The control or an active arm may then be that name."""
     mediator: Columns = ()
     """The column through which the treatment may work, or up to ten of them."""
     paths: Literal["parallel", "ordered", "separate"] = "parallel"

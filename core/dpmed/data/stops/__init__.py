@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from dpmed.data import offers
+from dpmed.data.columns import Levels
 from dpmed.data.stops.category_codes import coded_covariates, coded_mediators
 from dpmed.data.stops.censoring import censored_times
 from dpmed.data.stops.event_times import (
@@ -54,12 +55,13 @@ def _refusal(stop: Stop, others: list[Stop], roles: Spec) -> InputError:
     return InputError(" ".join([stop.saw, *also]), field=stop.field, fix=stop.fix, offers=ways)
 
 
-def check_data(whole: Table, compared: Table, roles: Spec, control: str) -> list[str]:
+def check_data(whole: Table, compared: Table, roles: Spec, arms: Levels, control: int) -> list[str]:
     """Raise the first stop that `as_is` does not lift, or give a sentence for each use of `as_is`.
 
-    `compared` has the rows of `whole` that are in the arms being compared. The roles spell columns as the table does.
+    `compared` has the rows of `whole` that are being compared, and `arms` their arms after any pooling. The roles spell
+    columns as the table does.
     """
-    study = Study(whole, compared, roles, control)
+    study = Study(whole, compared, roles, arms, control)
     stops = [stop for check in CHECKS for stop in check(study)]
     notes, used = [], set()
     for place, stop in enumerate(stops):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dpmed.data.clusters import LEAST_SHARE, is_constant_within
-from dpmed.data.columns import LARGEST_NUMBER, holds_numbers, levels_of, parsed, plainly_categorical
+from dpmed.data.columns import LARGEST_NUMBER, Levels, holds_numbers, parsed, plainly_categorical
 from dpmed.data.stops.chance import tamed
 from dpmed.data.stops.groups import Groups, repeating_columns
 from dpmed.data.table import Table
@@ -30,11 +30,10 @@ class Stop:
 class Study:
     """The rows that are compared. Columns have not been coded yet, so any of them may be empty or mistyped."""
 
-    def __init__(self, whole: Table, table: Table, roles: Spec, control: str) -> None:
+    def __init__(self, whole: Table, table: Table, roles: Spec, arms: Levels, control: int) -> None:
         self.whole, self.table, self.roles = whole, table, roles
-        arms = levels_of(table, str(roles.treatment))
-        order = sorted(range(len(arms.names)), key=lambda arm: arms.names[arm] != control)
-        self.arm = np.argsort(order)[arms.codes]  # 0 is the control
+        order = sorted(np.flatnonzero(arms.counts), key=lambda arm: arm != control)
+        self.arm = pd.Index(order).get_indexer(arms.codes)  # 0 is the control
         self.arm_names = [arms.names[arm] for arm in order]
         self.responses = (*roles.mediator, str(roles.outcome))
         self.after_treatment = (*self.responses, *roles.auxiliary)  # so their values may well keep to one arm

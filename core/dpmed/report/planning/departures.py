@@ -17,7 +17,7 @@ from dpmed.planning.pilot import CLUSTERINGS
 from dpmed.report.document import Table
 from dpmed.report.planning.terms import CHOICES, TITLES
 from dpmed.report.tables.cells import row_of, table_of, words
-from dpmed.spec import Spec
+from dpmed.spec import Presentation, Spec
 from dpmed.spec.planning import Prespecified
 from dpmed.spec.source import Source
 from dpmed.wording import counted, listed, quoted
@@ -27,10 +27,11 @@ NEAR_ENOUGH = 0.05  # of a planned number of people or clusters
 ALLOCATION_OFF_BY = 0.05  # in the active arm's share
 # Those that have a row of their own, only name the data's columns and codes, or leave the main result as it is.
 ACCOUNTED_FOR = {
-    *Source.model_fields, "plan", "version", "treatment", "control", "active", "mediator", "mediator_order", "bounds",
-    "outcome", "event", "outcome_type", "outcome_order", "exposure", "time", "competing", "mediator_time", "covariates",
-    "categorical", "numeric", "cluster", "as_is", "model", "level", "horizon", "summary", "threshold", "scale", "seed",
-    "draws", "warmup", "epsilon", "rho", "tilt", "theta", "group_size",
+    *Source.model_fields, *Presentation.model_fields, "plan", "version", "treatment", "control", "active", "pool",
+    "mediator", "mediator_order", "bounds", "outcome", "event", "outcome_type", "outcome_order", "exposure", "time",
+    "competing", "mediator_time", "covariates", "categorical", "numeric", "cluster", "as_is", "model", "level",
+    "horizon", "summary", "threshold", "scale", "seed", "draws", "warmup", "epsilon", "rho", "tilt", "theta",
+    "group_size",
 }  # fmt: skip
 NOTE = (
     f"A number of people or clusters within {NEAR_ENOUGH:.0%} of the plan's counts as planned. Where names differ, "
@@ -75,6 +76,8 @@ def _design(plan: Prespecified, result: Fitted) -> Iterator[Item]:
         yield _same("Comparison", *(f"“{first}” against “{second}”" for first, second in compared))
     if arms > 2:
         yield _same("Arms", "2", str(arms))
+    if pools := [name for name in result.spec.pool if name in (result.plan.coded.treatment.levels or ())]:
+        yield _same("Pooled arms", "None", "; ".join(f"“{name}” is {quoted(result.spec.pool[name])}" for name in pools))
     if left_out := len(result.plan.table.excluded):
         yield _same("Population", "Everyone randomised", f"Without {counted(left_out, 'row')}")
     found = trial.clusters and CLUSTERINGS[trial.clusters.arrangement]
