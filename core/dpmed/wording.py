@@ -21,3 +21,12 @@ def counted(number: int, one: str, many: str | None = None) -> str:
 
 def people(number: int) -> str:
     return counted(number, "person", "people")
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]

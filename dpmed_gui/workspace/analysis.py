@@ -67,6 +67,4 @@ class Analysis:
         spec = self.inputs.spec.replace(**neutral_settings(self.fitted, self.inputs.spec))
         chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in NO_REFIT})
         # Not `Fitted.with_settings`, for which an ε of None means "as before" and not "the default".
-        fits = tuple(fit.with_spec(chosen) for fit in self.fitted.fits)
-        plan = replace(self.fitted.plan, spec=chosen)
-        return replace(self.fitted, plan=plan, fits=fits, out_of_date=self.out_of_date)
+        return replace(self.fitted.with_spec(chosen), out_of_date=self.out_of_date)

@@ -7,7 +7,7 @@ from threading import Event, Thread
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from dpmed.spec import Sensitivity, Spec
+from dpmed.spec import NO_REFIT, Spec
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed_gui.workers import checkpoint, report_progress
 from dpmed_gui.workspace.outcome import horizon_problem
@@ -43,10 +43,10 @@ class Snapshot:
 
 
 def check_inputs(table: Table, spec: Spec) -> Plan:
-    """The sensitivity settings are laid over the result afterwards, so they are left out."""
+    """The sensitivity settings and the user's words are laid over the result afterwards, so they are left out."""
     from dpmed.analysis.plan import make_plan
 
-    return make_plan(table, spec.replace(**defaults_of(*Sensitivity.model_fields)))
+    return make_plan(table, spec.replace(**defaults_of(*NO_REFIT)))
 
 
 def plan_to_run(table: Table, spec: Spec) -> Plan:

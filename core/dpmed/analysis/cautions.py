@@ -38,7 +38,7 @@ def poor_overlap(fit: Fit) -> list[str]:
     said = []
     for arm, share in enumerate(fit.overlap.unmatched):
         if fit.overlap.flagged[arm]:
-            own, other = fit.trial.arm_names[arm], fit.trial.arm_names[1 - arm]
+            own, other = fit.trial.shown_arms[arm], fit.trial.shown_arms[1 - arm]
             effects = ("The direct and indirect effects", "The effects of the other decomposition")[arm]
             consequence = "are withheld" if share > WITHHOLD_ABOVE else "lean partly on the model"
             said.append(

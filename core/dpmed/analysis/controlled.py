@@ -46,7 +46,7 @@ def fixed_labels(fit: Fit, at: Any = None, **changes: Any) -> dict[str, str]:
 def extrapolation_warnings(fit: Fit, at: Any = None, **changes: Any) -> list[str]:
     trial, labels = fit.trial, fixed_labels(fit, at, **changes)
     return [
-        f"Arm “{trial.arm_names[arm]}” has no one with an outcome whose “{each.label}” is at or about "
+        f"Arm “{trial.shown_arms[arm]}” has no one with an outcome whose “{each.label}” is at or about "
         f"{labels[each.name]}, so the controlled direct effect there rests on the model alone."
         for each, arm in arms_without(trial, fixed_values(trial, list(labels.values())))
     ]

@@ -15,7 +15,7 @@ from dpmed.checks.kaplan_meier import Agreement
 from dpmed.checks.overlap import FLAG_ABOVE
 from dpmed.checks.predictive import Predictive
 from dpmed.estimands.natural import NATURAL
-from dpmed.numbers import brief, fixed, with_interval
+from dpmed.numbers import brief, fixed
 from dpmed.progress import Progress
 from dpmed.wording import listed, quoted
 
@@ -72,7 +72,7 @@ def overlap_verdict(fit: Fit) -> Verdict:
         unmatched = {each.trial.mediator.label: max(each.overlap.unmatched) for each in fit.along_each}
         name = max(verdicts, key=lambda name: (("pass", "warn", "fail").index(verdicts[name].status), unmatched[name]))
         return verdicts[name]._replace(finding=f"The arms overlap least on “{name}”. {verdicts[name].finding}")
-    overlap, (control, active) = fit.overlap, fit.trial.arm_names
+    overlap, (control, active) = fit.overlap, fit.trial.shown_arms
     finding = (
         f"{overlap.unmatched[0]:.0%} of arm “{control}” and {overlap.unmatched[1]:.0%} of arm “{active}” have no one "
         f"in the other arm near their mediator value{', given the covariates' * overlap.given_covariates}: within "
@@ -107,11 +107,12 @@ def fit_verdict(plan: Plan, fit: Fit) -> Verdict:
 
 
 def curves_verdict(fit: Fit, found: Agreement) -> Verdict:
-    decimals = fit.trial.family.decimals(fit.trial, "difference")
+    shown = fit.trial.family.effect_display(fit.trial)
     finding = (
-        f"The total effect is {fixed(found.fitted_total, decimals)}, and {fixed(found.observed_total, decimals)} by "
-        f"{found.estimator}. Up to the horizon the curves lie at most {found.errors:.1f} standard errors apart: by "
-        f"{fixed(found.gap, 3)} in arm “{fit.trial.arm_names[found.arm]}” at time {brief(found.time)}."
+        f"The total effect is {shown.number(found.fitted_total)} {shown.unit}, and "
+        f"{shown.number(found.observed_total)} by {found.estimator}. Up to the horizon the curves lie at most "
+        f"{found.errors:.1f} standard errors apart: by {fixed(100 * found.gap, 1)} percentage points in arm "
+        f"“{fit.trial.shown_arms[found.arm]}” at time {brief(found.time)}."
     )
     if found.errors < CURVE_GAP_IN_ERRORS or found.gap < CURVE_GAP:
         return Verdict("pass", finding)
@@ -161,10 +162,7 @@ def influence_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) ->
     if not shifts[effect] > INFLUENCE_IN_SDS:
         finding = f"Without the {without} who weigh most, no effect moves by over {shifts[effect]:.2f} posterior SDs."
         return Verdict("pass", finding.replace("1 person who weigh", "one person who weighs"))
-    decimals = fit.trial.family.decimals(fit.trial, "difference")
-    before, after = (
-        with_interval(row.estimate, row.lower, row.upper, decimals) for row in (own.loc[effect], other.loc[effect])
-    )
+    before, after = map(fit.trial.family.effect_display(fit.trial).phrase, (own.loc[effect], other.loc[effect]))
     return Verdict(
         "warn",
         f"Without {without}, the {NATURAL.in_words(effect)} goes from {before} to {after}.",

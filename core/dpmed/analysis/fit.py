@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from dpmed.analysis import cautions, over_sets
 from dpmed.analysis.summary import NOT_INTERPRETABLE, UNFIT, WITHHELD, side_of_zero, summarise
+from dpmed.analysis.words import same_words, worded
 from dpmed.checks.convergence import Convergence, assess
 from dpmed.checks.missing_information import missing_information
 from dpmed.checks.overlap import Overlap, measure_overlap, worst_overlap
@@ -145,7 +146,11 @@ class Fit:
         return cautions.imbalance(self.comparison)
 
     def with_spec(self, spec: Spec) -> "Fit":
-        """The same draws and memos under other sensitivity settings."""
+        """The same draws and memos under other settings that need no refit."""
+        if not same_words(spec, self.spec):
+            renamed = Fit(worded(self.comparison, spec), spec, self.sampled, self.complete)
+            renamed._assessed, renamed.refits = self._assessed, self.refits
+            return renamed
         twin = copy(self)
         twin.spec = spec
         for memo in ("preview", "_too_few_sets"):
@@ -215,6 +220,7 @@ class Fit:
             diagnosed=self.convergence.table if self.assessed and as_sampled else None,
             sets=self.posterior.sets,
             index_names=estimand.index_names,
+            benefit=trial.benefit * estimand.is_effect_of_treatment,
         )
 
     def effects(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from dpmed.analysis.names import comparison_name
 from dpmed.analysis.plan import Plan, check_all_apply
 from dpmed.analysis.robustness import robustness
 from dpmed.analysis.subgroups import subgroup_differences
+from dpmed.analysis.words import checked_words
 from dpmed.errors import InputError
 from dpmed.outcomes import Family
 from dpmed.spec import Presentation, Spec
@@ -267,4 +268,8 @@ class Fitted:
         words = {name: settings.pop(name) for name in Presentation.model_fields if name in settings}
         spec = self.spec.replace(**dict(self.fits[0].settings(**settings)), **words)
         check_all_apply(spec, self.plan.comparisons)
-        return replace(self, plan=replace(self.plan, spec=spec), fits=tuple(fit.with_spec(spec) for fit in self.fits))
+        return self.with_spec(checked_words(self.plan.table, self.plan.coded, spec, words))
+
+    def with_spec(self, spec: Spec) -> Self:
+        """Unchecked. The spec may differ only in settings that need no refit."""
+        return replace(self, plan=self.plan.with_spec(spec), fits=tuple(fit.with_spec(spec) for fit in self.fits))

@@ -2,28 +2,22 @@
 
 from dpmed.analysis.plan import Plan
 from dpmed.data.comparisons import Comparison
-from dpmed.data.trial import Trial
-
-_YES = {"1", "true", "yes", "y"}
-_NO = {"0", "false", "no", "n"}
+from dpmed.data.trial import NO, YES, Trial
 
 
 def arm_name(trial: Trial, arm: int) -> str:
-    """A bare code means nothing without its column, so arm 1 is "treat = 1"."""
-    name = trial.arm_names[arm]
-    is_code = name.casefold() in _YES | _NO or not any(character.isalpha() for character in name)
-    return f"{trial.treatment.label} = {name}" if is_code else name
+    return trial.shown_arms[arm]
 
 
 def outcome_name(trial: Trial) -> str:
     """The outcome or, where its name does not say which value counts, the event."""
     label, event, levels = trial.outcome.label, trial.family.event(trial.outcome), trial.outcome.levels or ("",)
-    is_plain = event is None or (len(levels) == 2 and levels[0].casefold() in _NO and event.casefold() in _YES)
+    is_plain = event is None or (len(levels) == 2 and levels[0].casefold() in NO and event.casefold() in YES)
     return label if is_plain else f"{label} = {event}"
 
 
 def subgroup_name(plan: Plan, comparison: Comparison) -> str:
-    return f"{plan.table.label(plan.spec.subgroup or '')} = {comparison.subgroup}"
+    return f"{plan.label(plan.spec.subgroup or '')} = {comparison.subgroup}"
 
 
 def comparison_name(plan: Plan, comparison: Comparison) -> str:

@@ -2,12 +2,13 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from dpmed.analysis.words import checked_words, same_words, worded
 from dpmed.coding.table import code_table
 from dpmed.data.comparisons import CodedTable, Comparison, on_lattice
 from dpmed.data.read.encodings import guessed_text_warning
@@ -18,7 +19,7 @@ from dpmed.models import MODELS
 from dpmed.models.model import Model
 from dpmed.outcomes import Family
 from dpmed.sensitivity.counterfactuals import check_applies
-from dpmed.spec import Spec
+from dpmed.spec import Presentation, Spec
 from dpmed.wording import listed, quoted
 
 MOST_FITS = 60
@@ -42,6 +43,16 @@ class Plan:
     def notes(self) -> tuple[str, ...]:
         """The disclosures, and what this analysis cannot give."""
         return *self.disclosures, *_limits(self.spec, self.model, self.comparisons[0].trial)
+
+    def label(self, column: str) -> str:
+        """The user's, or else the file's."""
+        return self.spec.labels.get(column) or self.table.label(column)
+
+    def with_spec(self, spec: Spec) -> "Plan":
+        """Under other settings that need no refit."""
+        if same_words(spec, self.spec):
+            return replace(self, spec=spec)
+        return replace(self, spec=spec, comparisons=tuple(worded(each, spec) for each in self.comparisons))
 
     @property
     def family(self) -> Family:
@@ -142,6 +153,8 @@ def plan_of(
     model, why = _choose_model(spec, comparisons[0].randomised)
     if model.needs_every_integer(spec):
         comparisons = on_lattice(table, comparisons, spec.bounds, every_integer=True)
+    if not same_words(spec, Presentation()):
+        comparisons = [worded(each, spec) for each in comparisons]
     return Plan(table, spec, coded, model, why, tuple(comparisons), tuple(notes))
 
 
@@ -160,7 +173,8 @@ def make_plan(table: Table, spec: Spec, simulated: bool = False) -> Plan:
     """`simulated` data skip the stops, since they are known to be what they seem."""
     if spec.seed is None:
         spec = spec.replace(seed=secrets.randbelow(10**9))
-    plan = plan_of(table, spec, *code_table(table, spec, simulated))
+    coded, comparisons, notes = code_table(table, spec, simulated)
+    plan = plan_of(table, checked_words(table, coded, spec), coded, comparisons, notes)
     check_all_apply(spec, plan.comparisons)
     if len(plan.comparisons) > MOST_FITS:
         raise InputError(

@@ -17,9 +17,9 @@ def interval(draws: np.ndarray, level: float) -> np.ndarray:
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
 
 
-def side_of_row(row: Mapping[str, float] | pd.Series) -> int:
-    """+1 or −1 when the row's interval lies on that side of zero, and 0 when it holds zero."""
-    return int(row["lower"] > 0) - int(row["upper"] < 0)
+def side_of_row(row: Mapping[str, float] | pd.Series, reference: float = 0.0) -> int:
+    """+1 or −1 when the row's interval lies on that side of no effect, and 0 when it holds it."""
+    return int(row["lower"] > reference) - int(row["upper"] < reference)
 
 
 def side_of_zero(draws: np.ndarray, level: float) -> int:
@@ -38,11 +38,13 @@ def summarise(
     diagnosed: pd.DataFrame | None = None,
     sets: int = 1,
     index_names: Sequence[str] = (),
+    benefit: int = 0,
 ) -> pd.DataFrame:
     """A row for each quantity. Diagnostics are slow, and are left out unless `chains` is given.
 
     `estimate` is the mean, or the median for rows in `by_median`, and `mcse` is its Monte Carlo error.
     `probability_above` is the posterior probability of lying above the row's reference, 0 by default.
+    With the sign of a `benefit`, `probability_of_benefit` is that of lying on that side of it.
     Rows that are in `diagnosed` take their diagnostics from it. With imputed `sets`, diagnostics are within them.
     """
     names, draws = list(named_draws), np.stack(list(named_draws.values()))
@@ -65,6 +67,9 @@ def summarise(
         columns |= dict(zip(DIAGNOSTICS, found.T, strict=True))
     columns["estimate"] = np.where(median_rows, median, mean)
     columns["probability_above"] = (draws > reference[:, np.newaxis]).mean(axis=1)
+    if benefit:
+        of_benefit = (benefit * (draws - reference[:, np.newaxis]) > 0).mean(axis=1)
+        columns["probability_of_benefit"] = np.where(no_moments, np.nan, of_benefit)
     withheld = np.array([flags.get(name) == WITHHELD for name in names])
     shown = {column: np.where(withheld, np.nan, values) for column, values in columns.items()}
     flag = np.array([flags.get(name) for name in names], dtype=object)

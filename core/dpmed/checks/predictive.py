@@ -57,7 +57,7 @@ def _predictive(
 def mediator_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
     """The mediator's distribution function in each arm and, for a binary outcome, each outcome group."""
     rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 0), posterior.thinned(REPLICATES), []
-    for arm, arm_name in enumerate(trial.arm_names):
+    for arm, arm_name in enumerate(trial.shown_arms):
         members, shares = (trial.arm == arm) & trial.mediator.seen, posterior.shares[:, arm].astype(float)
         groups = [(arm_name, members, shares)]
         if trial.outcome.levels and trial.family.two_valued:
@@ -122,7 +122,7 @@ def _widenings(
 def outcome_checks(trial: Trial, posterior: Posterior, seed: int) -> list[Predictive]:
     """The mean outcome in bins along the mediator, in each arm."""
     rng, posterior, checks = random_stream(seed, PREDICTIVE_STREAM, 1), posterior.thinned(REPLICATES), []
-    for arm, name in enumerate(trial.arm_names):
+    for arm, name in enumerate(trial.shown_arms):
         members = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
         cells = trial.cell[members]
         bins = mediator_bins(cells)

@@ -24,6 +24,7 @@ class Clusters:
     label: str
     ids: np.ndarray  # [person]
     arrangement: Arrangement
+    file_label: str = ""  # kept, once `label` may be the user's
 
     @cached_property
     def codes(self) -> np.ndarray:

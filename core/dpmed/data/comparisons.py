@@ -213,7 +213,9 @@ def _in_clusters(trial: Trial, cluster: Variable) -> Trial:
     return replace(trial, clusters=clusters, mediators=tuple(mediators))
 
 
-def _by_subgroup(pair: CodedTable, mediators: Sequence[Mediator], unit: float, missing: str) -> Iterator[Comparison]:
+def _by_subgroup(
+    pair: CodedTable, mediators: Sequence[Mediator], unit: float, missing: str, actives: int
+) -> Iterator[Comparison]:
     """Everyone and then each subgroup, for two arms and one set."""
     subgroup, sets, ordered = pair.subgroup, pair.imputation, pair.paths == "ordered"
     whole = Trial(
@@ -229,6 +231,7 @@ def _by_subgroup(pair: CodedTable, mediators: Sequence[Mediator], unit: float, m
         auxiliary=pair.auxiliary,
         moderator_name=pair.moderator,
         standard_unit=unit,
+        has_other_actives=actives > 1,
     )
     whole = _in_clusters(whole, pair.cluster) if pair.cluster else whole
     name = sets.levels[int(sets.values[0])] if sets and sets.levels else None
@@ -250,11 +253,12 @@ def comparisons_of(coded: CodedTable, missing: str) -> Iterator[Comparison]:
             )
             for each in sets
         ]
+        unit = float(np.mean(spreads))
         for together in zip(pair.mediators) if coded.paths == "separate" else [pair.mediators]:
             own = replace(pair, treatment=treatment, mediators=together)
             mediators = [_as_mediator(own, each, pair.mediators.index(each)) for each in together]
             by_set = (
-                _by_subgroup(own.take(each), [one.take(each) for one in mediators], float(np.mean(spreads)), missing)
+                _by_subgroup(own.take(each), [one.take(each) for one in mediators], unit, missing, len(actives))
                 for each in own.sets
             )
             yield from map(_pooled, zip(*by_set, strict=True))

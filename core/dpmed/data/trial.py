@@ -12,6 +12,8 @@ from dpmed.data.lattice import Lattice
 if TYPE_CHECKING:
     from dpmed.outcomes import Family
 
+YES, NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:
@@ -25,6 +27,14 @@ class Variable:
     values: np.ndarray
     levels: tuple[str, ...] | None = None
     unordered: bool = False  # of a mediator or an auxiliary column with three or more levels
+    unit: str = ""
+    file_label: str = ""  # kept, once `label` may be the user's
+
+    @property
+    def title(self) -> str:
+        """For an axis or a heading."""
+        is_said = not self.unit or self.levels or f"({self.unit})" in self.label
+        return self.label if is_said else f"{self.label} ({self.unit})"
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -77,6 +87,9 @@ class Trial:
     auxiliary: tuple[Variable, ...] = ()
     moderator_name: str | None = None
     standard_unit: float = 1.0  # the outcome's SD within arms; a subgroup keeps its whole trial's
+    arm_labels: tuple[str, ...] = ("", "")  # the user's, where given
+    better: str | None = None
+    has_other_actives: bool = False  # in other comparisons of its analysis
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -179,6 +192,25 @@ class Trial:
     @property
     def arm_names(self) -> tuple[str, ...]:
         return self.treatment.levels or ()
+
+    @property
+    def shown_arms(self) -> tuple[str, ...]:
+        """`arm_names` are the data's own, by which tables are indexed. These are what people read."""
+        return tuple(self.arm_labels[arm] or self._readable_arm(arm) for arm in (0, 1))
+
+    def _readable_arm(self, arm: int) -> str:
+        """A bare code means nothing in a sentence."""
+        name = self.arm_names[arm]
+        if name.casefold() not in YES | NO and any(character.isalpha() for character in name):
+            return name
+        if self.treatment.unit:
+            return f"{name} {self.treatment.unit}"
+        return "Control" if arm == 0 else f"Arm {name}" if self.has_other_actives else "Active"
+
+    @property
+    def benefit(self) -> int:
+        """The sign of an effect that is a benefit, or 0 if that is not stated."""
+        return self.family.directions.get(self.better or "", 0)
 
     @property
     def arm_sizes(self) -> tuple[int, int]:

@@ -56,6 +56,7 @@ def fixed_curves(
 class Controlled(Contrasts):
     """Its rows add up to the total or, as ratios, multiply to give it."""
 
+    is_effect_of_treatment = True
     fixed_means: np.ndarray  # [draw, z]
 
     labels = MappingProxyType(

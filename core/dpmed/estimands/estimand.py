@@ -18,6 +18,7 @@ class Estimand(ABC):
     labels: Mapping[str, str]  # of its rows, in their order
     without_moments: Collection[str] = ()  # rows whose mean and SD do not exist
     index_names: tuple[str, ...] = ("effect",)  # where its rows are tuples
+    is_effect_of_treatment = False  # whether its rows can be a benefit or a harm
 
     def in_words(self, row: str) -> str:
         """As it stands inside a sentence."""

@@ -49,6 +49,7 @@ class Along:
 
 @dataclass(frozen=True, eq=False)
 class Moderation(Contrasts):
+    is_effect_of_treatment = True
     along: Along
     means: np.ndarray  # r[draw, value, z, z']
 

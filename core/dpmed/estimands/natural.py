@@ -73,6 +73,7 @@ def _split_draws(trial: Trial, posterior: Posterior, means: np.ndarray, scale: S
 
 
 class Natural(Estimand):
+    is_effect_of_treatment = True
     labels = MappingProxyType(
         {
             "total": "Total effect",

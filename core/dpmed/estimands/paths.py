@@ -30,6 +30,7 @@ def beside(named: dict[str, np.ndarray], taken: Collection[str]) -> dict[str, np
 class Paths(Contrasts):
     """Its rows add up to the joint NIE or, as ratios, multiply to give it."""
 
+    is_effect_of_treatment = True
     labels = MappingProxyType({DEPENDENCE: "Dependence between the mediators"})
 
     def stands_with(self, row: Row) -> Collection[str]:
@@ -51,6 +52,7 @@ class Paths(Contrasts):
 class PathDifferences(Paths):
     """Each mediator's effect against each earlier one's: a difference, or a ratio of ratios."""
 
+    is_effect_of_treatment = False
     index_names = ("mediator", "against")
 
     def draws(self, trial: Trial, posterior: Posterior, means: np.ndarray, scale: Scale) -> dict[Row, np.ndarray]:

@@ -24,6 +24,7 @@ def exposure_of(trial: Trial) -> np.ndarray:
 @dataclass(frozen=True)
 class Count(Family):
     exposure: str = ""  # its label, if it has one
+    exposure_unit: str = ""
 
     name = "count"
     noun = "a count"
@@ -70,6 +71,17 @@ class Count(Family):
             follow_up=Variable(column, table.label(column), lengths),
         ), [f"Taken to have no outcome, since “{column}” is 0: {people(unobserved)}."] * bool(unobserved)
 
+    def worded(self, follow_up: Variable) -> Family:
+        return Count(follow_up.label, follow_up.unit.removesuffix("s"))
+
+    @property
+    def per(self) -> str:
+        """Such as "per year". Empty with no exposure."""
+        return f"per {self.exposure_unit or f'unit of {self.exposure}'}" if self.exposure else ""
+
+    def display_unit(self, trial: Trial) -> str:
+        return f"{trial.outcome.unit} {self.per}".strip()
+
     def could_hold(self, outcome: Variable, follow_up: Variable | None) -> bool:
         return super().could_hold(outcome, None) and (not follow_up or bool((follow_up.values[outcome.seen] > 0).all()))
 
@@ -101,7 +113,7 @@ class Count(Family):
         return 1.5, 3.0
 
     def measure(self, name: str) -> str:
-        return f"Rate of {name} per unit of {self.exposure}" if self.exposure else super().measure(name)
+        return f"Rate of {name} {self.per}" if self.exposure else super().measure(name)
 
     def in_sentence(self, name: str) -> str:
-        return f"the rate of “{name}” per unit of “{self.exposure}”" if self.exposure else super().in_sentence(name)
+        return f"the rate of “{name}” {self.per}" if self.exposure else super().in_sentence(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from dpmed.errors import InputError
 from dpmed.numbers import significant_decimals
+from dpmed.outcomes.display import Display
 from dpmed.outcomes.likelihood import Likelihood
+from dpmed.spec.sensitivity import is_additive
 
 if TYPE_CHECKING:
     from dpmed.data.comparisons import CodedTable
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from dpmed.spec import Sensitivity, Spec
     from dpmed.spec.sensitivity import Scale
 
+POINTS = "percentage points"
 PRIOR_PEOPLE = 3  # with the trial's variance, who steady each bin's
 SCORING_NOTE = (
     ", in which the outcome's coefficients took a step of Fisher scoring with added noise, as an approximation to "
@@ -63,8 +67,10 @@ class Family(ABC):
     # Of the conventional regression: "logit", "log" or "identity". Missing outcomes are shifted on it too.
     link: ClassVar[str] = "identity"
     shift_unit: ClassVar[str] = "outcome units"
-    estimate_title: ClassVar[str] = "Estimate"  # of a column of its means
-    display_factor: ClassVar[float] = 1  # what effects are multiplied by in a sentence
+    estimate_title: ClassVar[str] = "Mean"  # of a column of its means
+    display_factor: ClassVar[float] = 1  # what its means are multiplied by when people read them
+    # Each value of `better`, and the sign of an effect that is then a benefit.
+    directions: ClassVar[Mapping[str, int]] = MappingProxyType({"higher": 1, "lower": -1})
     scored_words: ClassVar[ModelWords]
     latent_words: ClassVar[ModelWords | None] = None  # if it has a `likelihood`
 
@@ -78,10 +84,23 @@ class Family(ABC):
         """Of its mean."""
         return -np.inf, np.inf
 
-    @property
-    def display_units(self) -> tuple[str, str]:
-        """Of effects in a sentence, at first and after."""
-        return "", ""
+    def worded(self, follow_up: Variable) -> Family:
+        """As it speaks once that column has the user's label and unit."""
+        return self
+
+    def display_unit(self, trial: Trial) -> str:
+        """Of a difference in its means."""
+        return trial.outcome.unit
+
+    def effect_display(self, trial: Trial, scale: Scale = "difference") -> Display:
+        name, decimals = self.scales[scale], self.decimals(trial, scale)
+        if scale == "difference":
+            return Display(name, self.display_unit(trial), self.display_factor, decimals)
+        return Display(name, plain_decimals=decimals, reference=0.0 if is_additive(scale) else 1.0)
+
+    def mean_display(self, trial: Trial) -> Display:
+        effect = self.effect_display(trial)
+        return replace(effect, name=self.estimate_title, unit="%" if effect.unit == POINTS else effect.unit)
 
     @property
     def assumption5_obstacle(self) -> str:
@@ -223,8 +242,10 @@ class Risk(Family):
     estimate_title = "Probability"
     display_factor = 100
     limits = (0.0, 1.0)
-    display_units = (" percentage points", " points")
     assumption5_obstacle = ""
+
+    def display_unit(self, trial: Trial) -> str:
+        return POINTS
 
     def replicate_means(
         self, rng: np.random.Generator, trial: Trial, values: np.ndarray, bins: np.ndarray, expected: np.ndarray

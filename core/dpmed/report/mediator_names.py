@@ -55,7 +55,7 @@ class Component:
         """What an effect of it is for."""
         levels = self.mediator.levels or ()
         if self.counted is None:
-            return "a level" if levels else "a unit"
+            return "a level" if levels else f"1 {self.mediator.unit.removesuffix('s') or 'unit'}"
         return f"“{self.counted}” against “{levels[0 if self.level is None else self.mediator.held_levels[0]]}”"
 
     @property

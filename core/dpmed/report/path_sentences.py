@@ -17,10 +17,10 @@ from dpmed.estimands.moderation import BY_FIRST_LINK, BY_SECOND_LINK
 from dpmed.estimands.paths import DEPENDENCE
 from dpmed.numbers import brief, fixed, significant_decimals
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.mediator_names import mediator_labels, the_mediator
 from dpmed.report.names import effect_decimals
 from dpmed.report.path_assumptions import order_claim
-from dpmed.report.sentences import amount
 from dpmed.wording import listed, quoted
 
 __all__ = ["controlled_sentence", "fixed_values_text", "moderation_sentence", "order_claim", "paths_sentence"]
@@ -31,7 +31,7 @@ INTERACTIONS = ("reference_interaction", "mediated_interaction")
 
 
 def _change(fit: Fit, row: pd.Series) -> str:
-    return amount(fit.trial, row, 1, fit.trial.family.display_units[1])
+    return effect_display(fit.trial).phrase(row, short=True)
 
 
 def _is_visibly_clear(fit: Fit, row: pd.Series) -> bool:
@@ -154,7 +154,7 @@ def controlled_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
     trial, found = fit.trial, controlled(fit, at, **changes | AS_DIFFERENCES)
     said = [
         f"If everyone had {fixed_values_text(fit, at, **changes)}, {arm_name(trial, 1)} would change "
-        f"{account_of(trial).in_sentence} by {amount(trial, found.loc['cde'], 1, trial.family.display_units[0])}, "
+        f"{account_of(trial).in_sentence} by {effect_display(trial).phrase(found.loc['cde'])}, "
         f"compared with {arm_name(trial, 0)}."
     ]
     interactions = found.loc[list(INTERACTIONS)]

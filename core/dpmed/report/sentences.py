@@ -1,6 +1,5 @@
 """Results and assumptions in plain words, in the trial's own names and units."""
 
-from math import log10
 from typing import Any
 
 import pandas as pd
@@ -11,11 +10,12 @@ from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
-from dpmed.estimands.natural import NATURAL, NIE_PARTS, USUAL_EFFECTS
+from dpmed.estimands.natural import NATURAL, NIE_PARTS, PROPORTION, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
-from dpmed.numbers import brief, fixed, level_text, percent, span, telling_decimals
+from dpmed.numbers import brief, level_text, percent, probability
 from dpmed.report import design_sentences, path_assumptions
 from dpmed.report.accounts import account_of
+from dpmed.report.display import PROPORTION_SHOWN, Display, effect_display, link_display
 from dpmed.report.mediator_names import (
     MOST_IN_A_TITLE,
     Component,
@@ -25,9 +25,9 @@ from dpmed.report.mediator_names import (
     mediators_quoted,
     the_mediator,
 )
-from dpmed.report.names import effect_decimals, link_text
 from dpmed.sensitivity.departures import tilt_of
-from dpmed.wording import listed, quoted
+from dpmed.spec.sensitivity import is_additive
+from dpmed.wording import listed, quoted, uncapitalised
 
 EDGE_IN_ERRORS = 2
 
@@ -49,49 +49,55 @@ def question(result: Fitted) -> str:
     )
 
 
-def amount(trial: Trial, row: pd.Series, sign: int, unit: str = "", interval: str = "") -> str:
-    """With `sign` −1, a fall is told as its size."""
-    factor = sign * trial.family.display_factor
-    fewest = effect_decimals(trial) - round(log10(abs(factor)))
-    lower, upper = sorted([factor * row["lower"], factor * row["upper"]])
-    decimals = telling_decimals((lower, upper), fewest)
-    return f"{fixed(factor * row['estimate'], decimals)}{unit} ({interval}{span(lower, upper, decimals)})"
+def has_proportion(fit: Fit, effects: pd.DataFrame, **changes: Any) -> bool:
+    """Whether the proportion mediated means something: the total is clear of zero, and both parts lie on its side."""
+    if fit.settings(**changes).scale != "difference":
+        effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"})
+    side = side_of_row(effects.loc["total"])
+    return bool((side * effects.loc[["nde", "nie"], "estimate"] > 0).all())
+
+
+def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> str:
+    trial, direct, indirect = fit.trial, effects.loc["nde"], effects.loc["nie"]
+    few = len(trial.mediators) <= MOST_IN_A_TITLE
+    mediator = (
+        mediators_quoted(trial) if few else f"the {len(trial.mediators)} mediators"
+    ) + " together" * trial.several
+    if indirect["flag"] == WITHHELD:
+        where = "one or more of them" if trial.several else "it"
+        return f"The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
+    through, other = (shown.phrase(row, short=True) for row in (indirect, direct))
+    said = [f"The indirect effect, through {mediator}, was {through}, and the direct effect, by other routes, {other}."]
+    sides = {name: side_of_row(row, shown.reference) for name, row in (("indirect", indirect), ("direct", direct))}
+    if has_proportion(fit, effects, **changes):
+        of = "" if is_additive(fit.settings(**changes).scale) else ", as a share of the difference,"
+        said.append(f"The proportion mediated{of} was {PROPORTION_SHOWN.phrase(effects.loc[PROPORTION])}.")
+    if sides["indirect"] * sides["direct"] < 0:
+        said.append("The two work in opposite directions.")
+    elif unclear := [name for name, side in sides.items() if not side]:
+        said.append(f"{'Either' if unclear[1:] else f'The {unclear[0]}'} effect could be nil.")
+    return " ".join(said)
 
 
 def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str:
-    """The total effect and its two parts. `effects` saves finding the differences again."""
-    trial, level = fit.summarised(**changes).trial, fit.settings(**changes).level
-    effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"}) if effects is None else effects
-    total, direct, indirect = (effects.loc[name] for name in ("total", "nde", "nie"))
-    active, side = arm_name(trial, 1), side_of_row(total)
-    named = (
-        mediators_quoted(trial) if len(trial.mediators) <= MOST_IN_A_TITLE else f"the {len(trial.mediators)} mediators"
-    )
-    mediator = named + " together" * trial.several
-    unit, short_unit = trial.family.display_units
-    size = amount(trial, total, side or 1, unit, f"{level_text(level)} credible interval ")
-    said = f"Compared with {arm_name(trial, 0)}, {active} "
-    if side:
-        said += f"{'raised' if side > 0 else 'lowered'} {_outcome(trial)} by {size}."
-    else:
-        said += f"had no clear effect on {_outcome(trial)}: the difference was {size}."
-    if indirect["flag"] == WITHHELD:
-        where = "one or more of them" if trial.several else "it"
-        return (
-            f"{said} The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
+    """The total effect and its two parts, as the table has them. `effects` saves finding that again."""
+    fit, settings = fit.summarised(**changes), fit.settings(**changes)
+    effects = fit.effects(diagnostics=False, **changes) if effects is None else effects
+    trial, total, shown = fit.trial, effects.loc["total"], effect_display(fit.trial, settings.scale)
+    verb = {1: "raised", -1: "lowered", 0: "had no clear effect on"}[side_of_row(total, shown.reference)]
+    size = shown.phrase(total, f"{level_text(settings.level)} credible interval")
+    said = [
+        f"Compared with {arm_name(trial, 0)}, {arm_name(trial, 1)} {verb} {_outcome(trial)}: the "
+        f"{uncapitalised(shown.name)} was {size}.",
+        _parts(fit, effects, shown, **changes),
+    ]
+    if trial.benefit:
+        rows = {"in total": total} | (
+            {} if "nie" in fit.overlap.withheld else {"for the indirect effect": effects.loc["nie"]}
         )
-    if side and side * direct["estimate"] > 0 and side * indirect["estimate"] > 0:
-        through, other = amount(trial, indirect, side, short_unit), amount(trial, direct, side, short_unit)
-        said += f" Of this, {through} came through {mediator}, and {other} by other routes."
-    else:
-        through, other = amount(trial, indirect, 1, short_unit), amount(trial, direct, 1, short_unit)
-        said += f" The change through {mediator} was {through}, and that by other routes {other}."
-    if side_of_row(direct) * side_of_row(indirect) < 0:
-        return f"{said} The two work in opposite directions."
-    unclear = [name for name, row in (("indirect", indirect), ("direct", direct)) if not side_of_row(row)]
-    if len(unclear) == 2:
-        return f"{said} Either part could be zero."
-    return f"{said} The {unclear[0]} part could be zero." if unclear else said
+        chances = (f"{probability(row['probability_of_benefit'])} {of}" for of, row in rows.items())
+        said.append(f"The probability of benefit was {listed(chances)}.".replace("> ", "over ").replace("< ", "under "))
+    return " ".join(said)
 
 
 def near_the_edge(fit: Fit) -> str:
@@ -116,14 +122,14 @@ def near_the_edge(fit: Fit) -> str:
 
 
 def parts_of_indirect(fit: Fit) -> str:
-    """Empty unless it is split. They are told as changes, and so keep their signs."""
+    """Empty unless it is split."""
     if not design_sentences.is_split(fit.trial) or "nie" in fit.overlap.withheld:
         return ""
-    effects, unit = fit.effects(diagnostics=False, scale="difference"), fit.trial.family.display_units[1]
-    own, spillover = (amount(fit.trial, effects.loc[name], 1, unit) for name in NIE_PARTS)
+    effects, shown = fit.effects(diagnostics=False), effect_display(fit.trial, fit.spec.scale)
+    own, spillover = (shown.phrase(effects.loc[name], short=True) for name in NIE_PARTS)
     mediator = the_mediator(fit.trial).removeprefix("the ")
     return (
-        f"Within the indirect effect, the change through a person's own {mediator} was {own}, and "
+        f"Within the indirect effect, the part through a person's own {mediator} was {own}, and "
         f"the spillover through their cluster's mean {spillover}."
     )
 
@@ -133,16 +139,18 @@ def answer_with_caution(fit: Fit) -> str:
 
 
 def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series) -> str:
-    family, mediator = trial.family, f"“{own.mediator.label}”"
+    mediator = f"“{own.mediator.label}”"
     moved = f"the share whose {mediator} is “{own.counted}”" if own.counted else f"mean {mediator}"
     step = f"{mediator} of {own.step}" if own.counted else f"{own.step} more of {mediator}"
     step += ", in a person and in their cluster's mean," * (own.mediator.cluster_means is not None)
-    second = second[["estimate", "lower", "upper", "sd"]] * family.display_factor
+    moved_by, change = (
+        link_display(trial, own, link, row).phrase(row) for link, row in ((TO_MEDIATOR, first), (TO_OUTCOME, second))
+    )
     given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
     return (
-        f"The treatment changed {moved} by {link_text(first)}. Under {arm_name(trial, 1)}, "
+        f"The treatment changed {moved} by {moved_by}. Under {arm_name(trial, 1)}, "
         f"{step} went with a change in "
-        f"{_outcome(trial)} of {link_text(second).replace(' (', f'{family.display_units[0]} (')}"
+        f"{_outcome(trial)} of {change}"
         f"{f', given {listed(given)}' * bool(given)}."
     )
 

@@ -67,8 +67,10 @@ def code_time(table: Table, roles: Spec) -> Variable:
 
 
 def unit_of(time: Variable) -> str:
-    """The one unit that its name or its label has, if any."""
-    return unit_of_time(time.name, time.label)
+    """In the singular: the user's, or else the one unit that its name or its label has, if any."""
+    if time.unit:
+        return unit_of_time("", time.unit) or time.unit.removesuffix("s")
+    return unit_of_time(time.name, time.file_label or time.label) or unit_of_time("", time.label)
 
 
 def default_horizon(coded: CodedTable, times: np.ndarray, earliest: float) -> float:

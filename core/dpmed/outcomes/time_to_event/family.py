@@ -36,6 +36,8 @@ class Censored(Family):
     noun = "a time to an event"
     roles = ("time", "competing", "mediator_time")
     has_curves = has_censoring = True
+    # "Higher" could mean the risk or the time, which are opposites.
+    directions = MappingProxyType({"later": -1, "sooner": 1})
     scored_words = ModelWords(
         "a Bayesian regression for its hazard",
         "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio",
@@ -81,6 +83,9 @@ class Censored(Family):
         horizon = min(default_horizon(coded.take(each), time.values[each], measured) for each in coded.sets)
         family = TimeToEvent(measured, horizon, horizon, unit_of(time))
         return replace(coded, family=family, mediators=mediators, auxiliary=auxiliary, follow_up=time), notes
+
+    def worded(self, follow_up: Variable) -> Family:
+        return replace(self, time_unit=unit_of(follow_up))
 
     def could_hold(self, outcome: Variable, follow_up: Variable | None) -> bool:
         known = follow_up and len(outcome.levels or ()) > 1 and outcome.seen.all() and (follow_up.values >= 0).all()
@@ -261,15 +266,16 @@ class RestrictedMean(Censored):
 
     scales = MappingProxyType({"difference": "Restricted mean difference", "rmst_ratio": "Restricted mean ratio"})
     estimate_title = "Restricted mean"
+    directions = MappingProxyType({"later": 1, "sooner": -1})
     assumption5_obstacle = "The Assumption 5 comparison needs a binary outcome. Compare the risk by the horizon."
 
     @property
     def limits(self) -> tuple[float, float]:
         return 0.0, self.horizon
 
-    @property
-    def display_units(self) -> tuple[str, str]:
-        return (f" {self.time_unit}s",) * 2 if self.time_unit else ("", "")
+    def display_unit(self, trial: Trial) -> str:
+        assert trial.follow_up is not None
+        return f"{self.time_unit}s" if self.time_unit else f"units of {trial.follow_up.label}"
 
     @property
     def _without_event(self) -> float:

@@ -69,13 +69,13 @@ class Account:
 
     @property
     def subject(self) -> str:
-        """What the effects are on, in a title."""
-        return self.quantity
+        """What the effects are on, in a title. A label may be a clause, and so is quoted."""
+        return self.in_sentence
 
     @property
     def compared(self) -> str:
         """A footnote for a table whose title does not say which mean it is of."""
-        return f"Effects are on {self.in_sentence}." * (self.subject != self.name or bool(self.qualifier))
+        return f"Effects are on {self.in_sentence}." * (self.quantity != self.name or bool(self.qualifier))
 
     @property
     def choice(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class Account:
 
     def units(self, scale: Scale) -> str:
         """To follow a title."""
-        return ""
+        return f" ({unit})" if (unit := self.trial.family.effect_display(self.trial, scale).unit) else ""
 
     def summaries(self) -> dict[str, dict[str, Any]]:
         """Each mean that a report shows, by its label, as the settings that choose it."""

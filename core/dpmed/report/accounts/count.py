@@ -1,7 +1,7 @@
 """The account of a count."""
 
+from dpmed.outcomes.count import Count
 from dpmed.report.accounts.account import Account
-from dpmed.spec.sensitivity import Scale
 
 
 class CountAccount(Account):
@@ -11,7 +11,8 @@ class CountAccount(Account):
 
     @property
     def _per(self) -> str:
-        return f" per unit of {self.trial.follow_up.label}" if self.trial.follow_up else ""
+        assert isinstance(self.trial.family, Count)
+        return f" {self.trial.family.per}".rstrip()
 
     @property
     def quantity(self) -> str:
@@ -26,9 +27,6 @@ class CountAccount(Account):
     def estimand(self) -> str:
         per = "for one unit of exposure, averaged over people" if self._per else "for one person"
         return f"Here the mean outcome is a rate: the expected count {per}."
-
-    def units(self, scale: Scale) -> str:
-        return self._per * (scale == "difference")
 
     def assumptions(self) -> list[tuple[str, str]]:
         if not (exposure := self.trial.follow_up):

@@ -30,10 +30,6 @@ class GradesAccount(Account):
         return f"{self.name} score" if self.grade is None else self.name
 
     @property
-    def subject(self) -> str:
-        return f"the mean score of {self.name}" if self.grade is None else self.name
-
-    @property
     def choice(self) -> dict[str, Any]:
         if self.grade is None:
             return {"summary": "mean", "threshold": None}
@@ -58,7 +54,7 @@ class GradesAccount(Account):
 
     @property
     def summaries_title(self) -> str:
-        return f"Effects on the mean score of {self.trial.outcome.label}, and on the chance of each grade or above"
+        return f"Effects on the mean score of “{self.trial.outcome.label}”, and on the chance of each grade or above"
 
     def summaries(self) -> dict[str, dict[str, Any]]:
         names = (self.grades[grade] for grade in self.family.thresholds(self.trial))

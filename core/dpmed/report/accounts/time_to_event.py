@@ -12,7 +12,6 @@ from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
 from dpmed.outcomes.time_to_event.incidence import EVENT, times_of
 from dpmed.report.accounts.account import DESIGN_FLOW, FLOW, Account
 from dpmed.report.mediator_names import the_mediator
-from dpmed.spec.sensitivity import Scale
 from dpmed.wording import quoted
 
 MISSING_VALUES = {
@@ -57,10 +56,6 @@ class TimeAccount(Account):
     @property
     def quantity(self) -> str:
         return f"{'time without ' * self.restricted}{self.name}{self.qualifier}"
-
-    @property
-    def subject(self) -> str:
-        return f"the {'mean' if self.restricted else 'risk of'} {self.quantity}"
 
     @property
     def choice(self) -> dict[str, Any]:
@@ -129,15 +124,10 @@ class TimeAccount(Account):
 
     @property
     def summaries_title(self) -> str:
-        return f"Effects on the risk of {self.name}, and on the mean time without it, up to {self.horizon}"
-
-    def units(self, scale: Scale) -> str:
-        unit = self.family.display_units[0].strip() or f"units of {self.time}"
-        return f" ({unit})" * (self.restricted and scale == "difference")
+        return f"Effects on the risk of “{self.name}”, and on the mean time without it, up to {self.horizon}"
 
     def summaries(self) -> dict[str, dict[str, Any]]:
-        unit = f", {self.family.time_unit}s" * bool(self.family.time_unit)
-        return {f"Risk by {self.horizon}": {"summary": "risk"}, f"Restricted mean{unit}": {"summary": "rmst"}}
+        return {f"Risk by {self.horizon}": {"summary": "risk"}, "Restricted mean": {"summary": "rmst"}}
 
     def assumptions(self) -> list[tuple[str, str]]:
         mediator, covariates = the_mediator(self.trial), bool(self.trial.covariates)

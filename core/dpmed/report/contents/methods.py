@@ -57,9 +57,7 @@ def _data(result: Fitted) -> Iterator[str]:
     ]
     said += filter(None, dict.fromkeys(design_sentences.design(fit.trial) for fit in fits))
     if result.spec.subgroup:
-        said.append(
-            f"The model was also fitted separately in each level of “{plan.table.label(result.spec.subgroup)}”."
-        )
+        said.append(f"The model was also fitted separately in each level of “{plan.label(result.spec.subgroup)}”.")
     if len(plan.table.excluded):
         said.append(f"Building the table left out {counted(len(plan.table.excluded), 'row')}.")
     if any(not fit.trial.lattice.single.all() for fit in one_scale_fits(result)):

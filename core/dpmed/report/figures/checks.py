@@ -30,9 +30,9 @@ P_VALUE = "p is the share of simulated trials that lie at least as far from the 
 
 def _title(fit: Fit, check: Predictive) -> str:
     trial, group = fit.trial, wrapped(arm_name(fit.trial, check.arm), 24, 1)
-    if trial.outcome.levels and check.group != trial.arm_names[check.arm]:
+    if trial.outcome.levels and check.group != trial.shown_arms[check.arm]:
         group += (
-            ", event" if check.group == f"{trial.arm_names[check.arm]}, {trial.outcome.levels[1]}" else ", no event"
+            ", event" if check.group == f"{trial.shown_arms[check.arm]}, {trial.outcome.levels[1]}" else ", no event"
         )
     chance = probability(check.p_value)
     return f"{group} (p {chance if chance[0] in '<>' else f'= {chance}'})"

@@ -11,13 +11,14 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.summary import WITHHELD
 from dpmed.errors import InputError
-from dpmed.estimands.natural import SENSITIVE_EFFECTS, no_effect
+from dpmed.estimands.natural import SENSITIVE_EFFECTS
 from dpmed.numbers import brief, level_text
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.choices import GRID_AXES
+from dpmed.report.display import effect_display
 from dpmed.report.document import Cell, Column, Row, Table
-from dpmed.report.names import EFFECTS, effect_decimals, scale_name
+from dpmed.report.names import EFFECTS
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of, words
 from dpmed.sensitivity.departures import tilt_of
@@ -42,7 +43,7 @@ def sensitivity(
     axes: dict[str, Any] = {name: values for name, values in given.items() if isinstance(values, list | tuple)}
     axes = {name: list(dict.fromkeys(values)) for name, values in axes.items()}
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
+    shown = effect_display(trial, settings.scale)
     tilt, adjusted = tilt_of(trial), "rho" not in axes and len(fits) > 1 and fits[0].worlds.explained
     strength, capping = tilt.name, tilt.is_capped(settings)
     rhos = axes.get("rho", search.RHO_GRID if adjusted else map(fits[0].worlds.rho_given_covariates, search.RHO_GRID))
@@ -55,7 +56,7 @@ def sensitivity(
             for epsilon, block in grid[grid["effect"] == effect].groupby("epsilon", sort=False):
                 yield heading(f"{EFFECTS[effect]}, ε = {brief(epsilon)}")
                 for value, line in block.groupby(strength, sort=False):
-                    found = [cells.joint_cell(row, decimals, reference) for _, row in line.iterrows()]
+                    found = [cells.joint_cell(row, shown) for _, row in line.iterrows()]
                     found += [cells.share(line["capped"].max())] if capping else []
                     yield row_of(cells.setting(value), *found, strong=value == tilt.none)
 
@@ -65,7 +66,7 @@ def sensitivity(
     ]
     columns += [Column("Capped, %")] if capping else []
     notes = [
-        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} credible intervals. {COPULA} At "
+        f"{shown.title}, with {level_text(settings.level)} credible intervals. {COPULA} At "
         f"{tilt.absent} neither matters."
         + f" The values of ε are 0.25, 0.5 and 1 {'residual ' * bool(fits[0].worlds.explained)}SD of the mediator."
         * ("epsilon" not in axes)

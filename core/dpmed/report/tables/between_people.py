@@ -10,6 +10,7 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.numbers import brief, level_text
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.accounts import account_of
+from dpmed.report.display import Display, effect_display
 from dpmed.report.document import Row, Table
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
@@ -39,7 +40,11 @@ def assumption5(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.assumption5(diagnostics=False, **changes)
         for name, label in VARIANCES.items():
-            yield row_of(label, *cells.estimate_cells(found.loc[name], 3), strong=name == "difference")
+            yield row_of(
+                label,
+                *cells.estimate_cells(found.loc[name], Display("Variance", plain_decimals=3)),
+                strong=name == "difference",
+            )
         yield row_of("Tied share (same mediator under both arms)", cells.number(found["tied_share"].iloc[0], 3))
 
     columns = [words("Quantity"), *cells.estimate_columns("Estimate", fits[0].settings(**changes).level)]
@@ -63,10 +68,12 @@ def assumption5_in_practice(
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = known[fit] if known else fit.assumption5_in_practice(**changes)
         for kind, verb in (("gain", "Gain"), ("loss", "Lose")):
-            shares = (cells.joint_cell(found.loc[f"{kind}_{case}"], 1, factor=100) for case in cases)
+            shares = (cells.joint_cell(found.loc[f"{kind}_{case}"], cells.PER_CENT) for case in cases)
             yield row_of(f"{verb} the event through the mediator, %", *shares)
-        label = f"Average indirect effect in a new group of {found['group_size'].iloc[0]:,}"
-        yield row_of(label, *(cells.joint_cell(found.loc[f"new_group_{case}"], 3) for case in cases))
+        label = f"Average indirect effect in a new group of {found['group_size'].iloc[0]:,}, points"
+        yield row_of(
+            label, *(cells.joint_cell(found.loc[f"new_group_{case}"], effect_display(fit.trial)) for case in cases)
+        )
 
     columns = [words("Quantity"), cells.joint_column("With Assumption 5"), cells.joint_column("Without it")]
     notes = [

@@ -10,12 +10,15 @@ from dpmed import numbers
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.summary import WITHHELD
+from dpmed.report.display import Display
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import arms_line
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 
 WITHHELD_CELL = Cell("withheld")
 MARK = "†"
+ABOVE_ZERO = Column("Probability above 0")
+PER_CENT = Display("Share", "%", 100, 3)
 
 
 def words(title: str) -> Column:
@@ -54,19 +57,22 @@ def probability(value: float) -> Cell:
     return Cell(numbers.MISSING) if isnan(value) else Cell(numbers.probability(value), (float(value),), 3)
 
 
+def probability_of(row: pd.Series) -> Cell:
+    """Of benefit where the row has one, and else of lying above no effect."""
+    return probability(row.get("probability_of_benefit", row["probability_above"]))
+
+
 def estimate_columns(title: str, level: float) -> list[Column]:
     level_text = numbers.level_text(level)
     return [Column(title), Column(f"{level_text} CrI", parts=(f"{level_text} lower", f"{level_text} upper"))]
 
 
-def estimate_cells(
-    row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0, telling: bool = True
-) -> list[Cell]:
+def estimate_cells(row: pd.Series, shown: Display, telling: bool = True) -> list[Cell]:
     """The two cells of `estimate_columns`. If `telling`, with as many decimals as show the side of each limit."""
     if row.get("flag") == WITHHELD:
         return [WITHHELD_CELL, Cell(numbers.MISSING)]
-    estimate, lower, upper = (factor * float(row[name]) for name in ("estimate", "lower", "upper"))
-    decimals = numbers.telling_decimals((lower, upper), decimals, reference) if telling else decimals
+    estimate, lower, upper = (shown.factor * float(row[name]) for name in ("estimate", "lower", "upper"))
+    decimals = numbers.telling_decimals((lower, upper), shown.decimals, shown.reference) if telling else shown.decimals
     return [number(estimate, decimals), Cell(numbers.span(lower, upper, decimals), (lower, upper), decimals)]
 
 
@@ -74,9 +80,9 @@ def joint_column(title: str) -> Column:
     return Column(title, parts=(title, f"{title}: lower", f"{title}: upper"))
 
 
-def joint_cell(row: pd.Series, decimals: int, reference: float = 0.0, factor: float = 1.0) -> Cell:
+def joint_cell(row: pd.Series, shown: Display) -> Cell:
     """An estimate and its interval in the one cell of a `joint_column`."""
-    estimate, limits = estimate_cells(row, decimals, reference, factor)
+    estimate, limits = estimate_cells(row, shown)
     if not estimate.numbers:
         return estimate
     return Cell(f"{estimate.text} ({limits.text})", estimate.numbers + limits.numbers, limits.decimals)

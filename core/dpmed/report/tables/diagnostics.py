@@ -1,6 +1,7 @@
 """Tables of whether the fit can be trusted."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -16,9 +17,10 @@ from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import level_text, percent, telling_decimals
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.document import Column, Row, Table
 from dpmed.report.mediator_names import mediator_labels
-from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES, effect_decimals, scale_name
+from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.report.tables.estimates import usual_cells
@@ -26,6 +28,7 @@ from dpmed.report.tables.estimates import usual_cells
 
 def convergence(result: Fitted, fit: Fit | None = None) -> Table:
     fits = chosen(result, fit)
+    shown = effect_display(fits[0].comparison.trial)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         # Any mediators' own effects come last, in the user's order.
@@ -34,14 +37,9 @@ def convergence(result: Fitted, fit: Fit | None = None) -> Table:
         for label, (_, row) in zip(labels + paths * fit.trial.several, found.iterrows(), strict=True):
             rhat = cells.number(row["rhat"], telling_decimals([row["rhat"]], 3, HIGHEST_RHAT))
             sizes = (cells.number(row[kind] // 1) for kind in ("ess", "ess_tail"))
-            yield row_of(
-                label,
-                rhat,
-                *sizes,
-                cells.number(row["mcse"], effect_decimals(fit.comparison.trial) + 1),
-            )
+            yield row_of(label, rhat, *sizes, cells.number(shown.factor * row["mcse"], shown.decimals + 1))
 
-    columns = [words("Quantity"), *map(Column, ("R-hat", "Bulk ESS", "Tail ESS", "MCSE"))]
+    columns = [words("Quantity"), *map(Column, ("R-hat", "Bulk ESS", "Tail ESS", replace(shown, name="MCSE").title))]
     notes = [
         f"A result is fit to report when every rank-normalised R-hat is {HIGHEST_RHAT} or less and every effective "
         f"sample size (ESS) is {LOWEST_ESS:,} or more. MCSE is the Monte Carlo standard error of the posterior mean. "
@@ -132,7 +130,7 @@ def _alternatives(
     rows = by_fit(result, fits, rows_of)
     columns = [words(first), *(cells.joint_column(EFFECTS[effect]) for effect in USUAL_EFFECTS)]
     opening = (
-        f"{scale_name(trial, settings.scale)}s with {level_text(settings.level)} intervals, with "
+        f"{effect_display(trial, settings.scale).title}, with {level_text(settings.level)} intervals, under "
         "no hidden confounding and no shift of missing outcomes. Bold marks this analysis."
     )
     said = (

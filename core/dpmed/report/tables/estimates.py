@@ -10,7 +10,7 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.analysis.subgroups import subgroup_differences as differences_of
-from dpmed.analysis.summary import NOT_INTERPRETABLE, side_of_zero
+from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import (
     CONTRASTS,
@@ -18,25 +18,29 @@ from dpmed.estimands.natural import (
     OTHER_EFFECTS,
     PROPORTION,
     USUAL_EFFECTS,
-    contrast_draws,
-    no_effect,
 )
 from dpmed.numbers import level_text
 from dpmed.report import design_sentences, names
 from dpmed.report.accounts import account_of
+from dpmed.report.display import PROPORTION_SHOWN, effect_display, mean_display, probability_title
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.mediator_names import mediators_in_title
-from dpmed.report.names import EFFECTS, effect_decimals, scale_name
+from dpmed.report.names import EFFECTS
 from dpmed.report.sensitivity_sentences import assumed
+from dpmed.report.sentences import has_proportion
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.spec.sensitivity import Scale, is_additive
-from dpmed.wording import quoted
+from dpmed.spec.sensitivity import is_additive
+from dpmed.wording import capitalised, quoted, uncapitalised
 
 ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, *OTHER_EFFECTS[1:])
 MANY_COMPARISONS = "No allowance is made for the number of comparisons."
+PROPORTION_NOTE = (
+    "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the total's "
+    "interval holds zero, or the two parts have opposite signs."
+)
 OTHER_DECOMPOSITION = (
     "The total direct and pure indirect effects split the total the other way: the mediator is held at its value "
     "under the active arm, and then moved under the control arm."
@@ -50,8 +54,9 @@ def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -
     covariates = [covariate.label for covariate in fit.trial.covariates]
     return [
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
-        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}. {assumed(fit, settings, several)}"
-        + f" {design_sentences.allowed_for(fit.trial)}".rstrip(),
+        f"{f', adjusted for {quoted(covariates)}' if covariates else ''}.",
+        assumed(fit, settings, several),
+        design_sentences.allowed_for(fit.trial),
         f"Pooled over {result.plan.sets} imputed data sets." * (result.plan.sets > 1),
         NOT_ADDITIVE * is_one_at_a_time(result),
         names.standard_unit_note(fits) * (settings.scale == "standardised"),
@@ -68,9 +73,11 @@ def parts_give(settings: Sensitivity, whole: str) -> str:
     return f"The parts multiply to give {whole} in every draw, though their medians need not."
 
 
-def effect_columns(trial: Trial, settings: Sensitivity) -> list[Column]:
-    columns = cells.estimate_columns(with_units(trial, settings.scale), settings.level)
-    return [*columns, Column(f"Pr(> {no_effect(settings.scale):g})")]
+def effect_columns(trial: Trial, settings: Sensitivity, of_treatment: bool = True) -> list[Column]:
+    """A difference between two effects is not `of_treatment`, and so is no benefit or harm."""
+    shown = effect_display(trial, settings.scale)
+    chance = probability_title(trial) if of_treatment else f"Probability above {shown.reference:g}"
+    return [*cells.estimate_columns(shown.title, settings.level), Column(chance)]
 
 
 def effect_cells(trial: Trial, row: pd.Series, settings: Sensitivity, piles_up: bool = False) -> list[Cell]:
@@ -78,17 +85,14 @@ def effect_cells(trial: Trial, row: pd.Series, settings: Sensitivity, piles_up: 
 
     A part that needs an interaction `piles_up` at no effect, where only rounding decides the side of a limit.
     """
-    decimals, reference = effect_decimals(trial, settings.scale), no_effect(settings.scale)
-    shown = cells.estimate_cells(row, decimals, reference, telling=not piles_up)
-    return [*shown, cells.probability(row["probability_above"])]
+    shown = cells.estimate_cells(row, effect_display(trial, settings.scale), telling=not piles_up)
+    return [*shown, cells.probability_of(row)]
 
 
-def with_units(trial: Trial, scale: Scale) -> str:
-    return f"{scale_name(trial, scale)}{account_of(trial).units(scale)}"
-
-
-def _total_is_unclear(fit: Fit, settings: Sensitivity) -> bool:
-    return side_of_zero(contrast_draws(fit.worlds.means(settings))["total"], settings.level) == 0
+def benefit_note(trial: Trial) -> str:
+    if not trial.benefit:
+        return ""
+    return f"Benefit is {'a rise' if trial.benefit > 0 else 'a fall'} in {account_of(trial).in_sentence}."
 
 
 def effects(
@@ -97,7 +101,7 @@ def effects(
     """On the scale that the settings name. `diagnostics` adds the Monte Carlo error, ESS and R-hat."""
     fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes)
-    decimals = effect_decimals(trial, settings.scale)
+    unit = effect_display(trial, settings.scale)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = fit.effects(diagnostics=diagnostics, **changes)
@@ -105,18 +109,19 @@ def effects(
             row = found.loc[name]
             if name != PROPORTION:
                 shown = effect_cells(trial, row, settings)
-            elif row["flag"] == NOT_INTERPRETABLE or (pd.notna(row["estimate"]) and _total_is_unclear(fit, settings)):
+            elif row["flag"] != WITHHELD and not has_proportion(fit, found, **changes):
                 yield row_of(EFFECTS[name], "not interpretable")
                 continue
             else:
-                shown = [*cells.estimate_cells(row, 2), Cell()]
+                shown = [*cells.estimate_cells(row, PROPORTION_SHOWN), Cell()]
             if diagnostics:
+                own = PROPORTION_SHOWN if name == PROPORTION else unit
                 shown += [
-                    cells.number(row["mcse"], decimals + 1),
+                    cells.number(own.factor * row["mcse"], own.decimals + 1),
                     cells.number(row["ess"]),
                     cells.number(row["rhat"], 3),
                 ]
-            yield row_of(names.ROW_LABELS[name], *shown, strong=name == "nie")
+            yield row_of(names.ROW_LABELS[name] + ", %" * (name == PROPORTION), *shown, strong=name == "nie")
 
     columns = [words("Effect"), *effect_columns(trial, settings)]
     columns += map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())
@@ -125,10 +130,8 @@ def effects(
     if any(design_sentences.is_split(each.trial) for each in fits) and "nie" in rows:
         notes.append("As ratios, the two parts multiply to give the NIE." * (not is_additive(settings.scale)))
     if PROPORTION in rows:
-        notes.append(
-            "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the "
-            "total's interval holds zero."
-        )
+        notes.append(PROPORTION_NOTE)
+    notes.append(benefit_note(trial))
     notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
     notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
     title = f"Effects on {account_of(trial).subject}"
@@ -145,12 +148,10 @@ def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = {scale: fit.effects(diagnostics=False, **changes | {"scale": scale}) for scale in shown}
         for name in names.with_parts(CONTRASTS, found["difference"]):
-            joint = (
-                cells.joint_cell(found[each].loc[name], effect_decimals(trial, each), no_effect(each)) for each in shown
-            )
+            joint = (cells.joint_cell(found[each].loc[name], effect_display(trial, each)) for each in shown)
             yield row_of(names.ROW_LABELS[name], *joint, strong=name == "nie")
 
-    columns = [words("Effect"), *(cells.joint_column(with_units(trial, scale)) for scale in shown)]
+    columns = [words("Effect"), *(cells.joint_column(effect_display(trial, scale).title) for scale in shown)]
     notes = [*estimate_notes(result, fits, settings), OTHER_DECOMPOSITION]
     exact = ", and make no rare-outcome approximation" * ("odds_ratio" in shown)
     notes.append(f"Ratios are posterior medians{exact}." * (not all(map(is_additive, shown))))
@@ -169,24 +170,21 @@ def means(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
         for name, row in fit.means(**changes).iterrows():
             arms = [arm_name(fit.trial, arm) for arm in MEANS[name]]
             capped = [cells.share(row["capped"]) if pd.notna(row["estimate"]) else Cell()] if capping else []
-            yield row_of(names.MEANS[name], *arms, *cells.estimate_cells(row, effect_decimals(trial)), *capped)
+            yield row_of(names.MEANS[name], *arms, *cells.estimate_cells(row, mean_display(trial)), *capped)
 
     columns = [words("Mean"), words("Arm given"), words("Mediator as under")]
-    columns += cells.estimate_columns(
-        trial.family.estimate_title + account_of(trial).units("difference"), settings.level
-    )
+    columns += cells.estimate_columns(mean_display(trial).title, settings.level)
     columns += [Column("Capped, %")] if capping else []
     notes = [
-        *estimate_notes(result, fits, settings)[:1],
+        *estimate_notes(result, fits, settings)[:3],
         "NDE compares r(1,0) with r(0,0), and NIE r(1,1) with r(1,0).",
     ]
-    title = f"{names.outcome_measure(trial)} under each arm, with the mediator that each arm would give"
+    title = f"{capitalised(account_of(trial).in_sentence)} under each arm, with the mediator that each arm would give"
     return table_of(result, fits, "means", title, columns, by_fit(result, fits, rows_of), notes)
 
 
 def usual_cells(fit: Fit, found: pd.DataFrame, settings: Sensitivity) -> list[Cell]:
-    decimals, reference = effect_decimals(fit.trial, settings.scale), no_effect(settings.scale)
-    return [cells.joint_cell(found.loc[name], decimals, reference) for name in USUAL_EFFECTS]
+    return [cells.joint_cell(found.loc[name], effect_display(fit.trial, settings.scale)) for name in USUAL_EFFECTS]
 
 
 def subgroups(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
@@ -199,12 +197,12 @@ def subgroups(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
             found = usual_cells(whole, level.effects(diagnostics=False, **changes), settings)
             yield row_of(str(level.comparison.subgroup), Cell(f"{active:,} / {control:,}", (active, control)), *found)
 
-    column = result.plan.table.label(result.spec.subgroup or "")
+    column = result.plan.label(result.spec.subgroup or "")
     columns = [words(column), Column("N", parts=("N, active", "N, control"))]
     columns += [cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS]
     notes = [*estimate_notes(result, fits, settings), "N is active / control. Each subgroup is fitted on its own."]
     notes.append(account_of(trial).compared)
-    title = f"{scale_name(trial, settings.scale)}s by {column}"
+    title = f"{effect_display(trial, settings.scale).title}, by “{column}”"
     return table_of(result, fits, "subgroups", title, columns, by_fit(result, fits, rows_of), notes)
 
 
@@ -218,10 +216,10 @@ def subgroup_differences(result: Fitted, fit: Fit | None = None, **changes: Any)
         for (later, earlier), rows in found.groupby(level=[0, 1], sort=False):
             yield row_of(f"{later} {sign} {earlier}", *usual_cells(whole, rows.droplevel([0, 1]), settings))
 
-    column = result.plan.table.label(result.spec.subgroup or "")
+    column = result.plan.label(result.spec.subgroup or "")
     columns = [words(column), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
     notes = [*estimate_notes(result, fits, settings), MANY_COMPARISONS]
     notes.append("Subgroups that share clusters are compared as if they did not." * bool(trial.clusters))
     notes.append(account_of(trial).compared)
-    title = f"{kind} between levels of {column} in the {scale_name(trial, settings.scale).lower()}"
+    title = f"{kind} between levels of “{column}”: {uncapitalised(effect_display(trial, settings.scale).title)}"
     return table_of(result, fits, "subgroup_differences", title, columns, by_fit(result, fits, rows_of), notes)

@@ -6,12 +6,12 @@ from typing import Any
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.data.trial import Trial
-from dpmed.estimands.links import LINKS, TO_MEDIATOR
+from dpmed.estimands.links import TO_MEDIATOR
 from dpmed.report.accounts import account_of
 from dpmed.report.design_sentences import allowed_for, is_split
-from dpmed.report.document import Column, Row, Table
-from dpmed.report.mediator_names import components
-from dpmed.report.names import link_decimals, link_units
+from dpmed.report.display import link_display
+from dpmed.report.document import Row, Table
+from dpmed.report.mediator_names import Component, components
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 
@@ -39,13 +39,10 @@ def links(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     def rows_of(fit: Fit) -> Iterator[Row]:
         known = components(fit.trial)
         for name, row in fit.links(diagnostics=False, **changes).iterrows():
-            shown = [*cells.estimate_cells(row, link_decimals(row)), cells.probability(row["probability_above"])]
-            if fit.trial.has_one_scale:
-                yield row_of(LINKS.labels[name], link_units(fit.trial)[name], *shown)
-            else:
-                own, link = known[name[0]], name[1]
-                label = f"Treatment → {own.label}" if link == TO_MEDIATOR else f"{own.label} → outcome"
-                yield row_of(label, link_units(fit.trial, own)[link], *shown)
+            own, link = (Component(fit.trial.mediator), name) if fit.trial.has_one_scale else (known[name[0]], name[1])
+            shown = link_display(fit.trial, own, link, row)
+            label = f"Treatment → {own.label}" if link == TO_MEDIATOR else f"{own.label} → outcome"
+            yield row_of(label, shown.title, *cells.estimate_cells(row, shown), cells.probability_of(row))
 
     columns = [
         words("Link"),
@@ -59,4 +56,4 @@ def links(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
         allowed_for(fits[0].trial),
     ]
     title = f"The two links{' of each mediator' * fits[0].trial.several}"
-    return table_of(result, fits, "links", title, [*columns, Column("Pr(> 0)")], by_fit(result, fits, rows_of), notes)
+    return table_of(result, fits, "links", title, [*columns, cells.ABOVE_ZERO], by_fit(result, fits, rows_of), notes)

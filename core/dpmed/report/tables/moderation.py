@@ -11,11 +11,12 @@ from dpmed.estimands.moderation import ModeratedChange
 from dpmed.estimands.natural import USUAL_EFFECTS
 from dpmed.numbers import brief
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.document import Row, Table
 from dpmed.report.names import EFFECTS, INDENT, scale_name
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of, words
-from dpmed.report.tables.estimates import effect_cells, effect_columns, estimate_notes, usual_cells, with_units
+from dpmed.report.tables.estimates import effect_cells, effect_columns, estimate_notes, usual_cells
 from dpmed.spec.sensitivity import is_additive
 
 
@@ -50,7 +51,7 @@ def moderation_table(result: Fitted, fit: Fit | None = None, at: Any = None, **c
         "The values are the moderator's 16th, 50th and 84th percentiles or, if those agree, its ends." * (at is None)
     )
     columns = [words(label), *(cells.joint_column(EFFECTS[name]) for name in USUAL_EFFECTS)]
-    title = f"{with_units(trial, settings.scale)} at values of {label}"
+    title = f"{effect_display(trial, settings.scale).title} at values of “{label}”"
     return table_of(result, fits, "moderation", title, columns, rows, notes)
 
 
@@ -84,5 +85,5 @@ def moderation_change_table(result: Fitted, fit: Fit | None = None, at: Any = No
         "Each link's part in the change is tabled only when the scale is a difference."
     )
     notes = [*estimate_notes(result, fits, settings), how, account_of(trial).compared, _beyond_note(rows)]
-    columns = [words("Change in"), *effect_columns(trial, settings)]
-    return table_of(result, fits, "moderation_change", f"How the effects change along {label}", columns, rows, notes)
+    columns = [words("Change in"), *effect_columns(trial, settings, of_treatment=False)]
+    return table_of(result, fits, "moderation_change", f"How the effects change along “{label}”", columns, rows, notes)

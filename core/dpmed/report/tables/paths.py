@@ -10,13 +10,20 @@ from dpmed.errors import InputError
 from dpmed.estimands.paths import DEPENDENCE, PATHS
 from dpmed.report.accounts import account_of
 from dpmed.report.design_sentences import allowed_for
-from dpmed.report.document import Column, Row, Table
+from dpmed.report.display import mediator_display
+from dpmed.report.document import Row, Table
 from dpmed.report.mediator_names import components, mediator_labels
-from dpmed.report.names import link_decimals
 from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
-from dpmed.report.tables.estimates import MANY_COMPARISONS, effect_cells, effect_columns, estimate_notes, parts_give
+from dpmed.report.tables.estimates import (
+    MANY_COMPARISONS,
+    benefit_note,
+    effect_cells,
+    effect_columns,
+    estimate_notes,
+    parts_give,
+)
 from dpmed.spec.sensitivity import is_additive
 
 
@@ -46,7 +53,7 @@ def paths_table(result: Fitted, fit: Fit | None = None, subgroups: bool = False,
         f"Each mediator's own effect on {account_of(trial).subject}, {'in order' if trial.ordered else 'in parallel'}"
     )
     columns = [words("Indirect effect"), *effect_columns(trial, settings)]
-    notes.append(order_claim_of(trial))
+    notes += [order_claim_of(trial), benefit_note(trial)]
     if not subgroups:
         return table_of(result, fits, "paths", title, columns, by_fit(result, fits, rows_of), notes)
     wholes = [fit] if fit else result.whole_fits
@@ -70,7 +77,7 @@ def path_differences_table(result: Fitted, fit: Fit | None = None, **changes: An
     notes.append("Effects keep their signs, so two of one size that work in opposite directions differ.")
     notes.append(MANY_COMPARISONS * (len(trial.mediators) > 2))
     columns, title = (
-        [words("Mediators"), *effect_columns(trial, settings)],
+        [words("Mediators"), *effect_columns(trial, settings, of_treatment=False)],
         f"{kind} between the mediators' own effects",
     )
     return table_of(result, fits, "path_differences", title, columns, by_fit(result, fits, rows_of), notes)
@@ -83,15 +90,16 @@ def mediator_links_table(result: Fitted, fit: Fit | None = None, **changes: Any)
         known = components(fit.trial)
         for (later, earlier), row in fit.mediator_links(diagnostics=False, **changes).iterrows():
             to, source = known[later], known.get(earlier)
+            shown = mediator_display(to, row)
             yield row_of(
                 f"{source.label} → {to.label}" if source else f"Treatment → {to.label}, directly",
-                to.measure + (f" for {source.step}" if source else ""),
-                *cells.estimate_cells(row, link_decimals(row)),
-                cells.probability(row["probability_above"]),
+                shown.title + (f" for {source.step}" if source else ""),
+                *cells.estimate_cells(row, shown),
+                cells.probability_of(row),
             )
 
     level, trial = fits[0].settings(**changes).level, fits[0].trial
-    columns = [words("Link"), words("Measured as"), *cells.estimate_columns("Estimate", level), Column("Pr(> 0)")]
+    columns = [words("Link"), words("Measured as"), *cells.estimate_columns("Estimate", level), cells.ABOVE_ZERO]
     notes = [
         "A link between two mediators is a straight line's slope in the active arm, given the other earlier mediators"
         f"{' and the covariates' * bool(trial.covariates)}. The treatment's link is what those slopes leave of its "

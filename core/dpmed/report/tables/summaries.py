@@ -9,10 +9,10 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.errors import InputError
 from dpmed.estimands.natural import USUAL_EFFECTS
-from dpmed.numbers import fixed
 from dpmed.report.accounts import account_of
+from dpmed.report.display import mean_display
 from dpmed.report.document import Cell, Column, Row, Table
-from dpmed.report.names import EFFECTS, effect_decimals
+from dpmed.report.names import EFFECTS
 from dpmed.report.sensitivity_sentences import of_whole_curve, particular_settings
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
@@ -47,8 +47,9 @@ def summaries(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
 
     def rows_of(whole: Fit) -> Iterator[Row]:
         for label, each in summarised_fits(whole):
-            means, decimals = tuple(each.means()["estimate"][["r11", "r00"]]), effect_decimals(each.trial)
-            arms = Cell(" / ".join(fixed(mean, decimals) for mean in means), means, decimals)
+            shown, means = mean_display(each.trial), each.means()["estimate"][["r11", "r00"]]
+            arms = Cell(" / ".join(map(shown.number, means)), tuple(shown.factor * means), shown.decimals)
+            label += f" ({shown.unit})" * bool(shown.unit)
             found = usual_cells(each, each.effects(diagnostics=False), shared)
             yield row_of(label, arms, *found, strong=each.trial.family == whole.trial.family)
 
@@ -57,7 +58,7 @@ def summaries(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     left_out = particular_settings(trial, settings)
     notes = [
         *estimate_notes(result, fits, shared),
-        "Effects are differences. Bold marks the measure that the other tables compare.",
+        "Effects are differences, in the unit of their measure. Bold marks the measure that the other tables compare.",
         f"Unlike them, this table is made without {left_out}." * bool(left_out),
     ]
     title = account.summaries_title
