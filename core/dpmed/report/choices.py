@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from dpmed.errors import InputError
+from dpmed.spec.figure_look import FIGURES as FIGURES
 from dpmed.wording import listed
 
 SECTIONS = {
@@ -25,12 +26,6 @@ TABLES = (
     "missing_tipping_points", "assumption5", "assumption5_in_practice", "flow", "baseline", "column_types", "checks",
     "convergence", "overlap", "prior_sensitivity", "other_models", "links", "robustness", "influence", "summaries",
     "clusters", "paths", "path_differences", "mediator_links", "controlled", "moderation", "moderation_change",
-)  # fmt: skip
-FIGURES = (
-    "forest", "diagram", "densities", "outcome_curve", "histogram", "sensitivity_curve", "contour", "joint",
-    "assumption5", "gains_and_losses", "traces", "ranks", "autocorrelation", "overlap", "mediator_fit", "outcome_fit",
-    "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
-    "paths_figure", "moderation_figure", "moderated_links_figure", "controlled_figure", "controlled_curve_figure",
 )  # fmt: skip
 # Those that can be narrowed to one of several mediators that are analysed together.
 FIGURES_ALONG_ONE = ("outcome_curve", "histogram", "overlap", "outcome_fit", "cluster_means", "controlled_curve_figure")

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from dpmed.errors import InputError
 from dpmed.spec.base import Label, Labels, Settings, by_name, label_of
+from dpmed.spec.figure_look import Looks
 
 LONGEST_LABEL = 300
 SHARED_LABEL = "Two arms cannot both be called “{}”. To analyse them as one, pool them."
@@ -44,3 +45,5 @@ class Presentation(Settings):
     """The report's authors."""
     paper: Literal["a4", "letter"] = "a4"
     """The size of a report's pages."""
+    figures: Looks = Field(default_factory=dict)
+    """Each figure's title, axes, size and colours, as JSON such as {"forest": {"width": "one_column"}}."""
