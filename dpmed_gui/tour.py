@@ -1,4 +1,4 @@
-"""The self-test's visit to the real window: open a project as a double click does, and draw every step."""
+"""The self-test's visit to the window: open a project as a double click does, and draw its steps and the manual."""
 
 import sys
 import threading
@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from dpmed_gui import workers
 from dpmed_gui.app import launch, leave
-from dpmed_gui.shell.steps import STEPS
+from dpmed_gui.shell.steps import offered_steps
 
 QUIET_TURNS = 20  # some work starts from a timer
 
@@ -35,12 +35,16 @@ def main(project: Path) -> NoReturn:
     settle()
     if window.workspace.result is None:
         raise RuntimeError("The project's result was not shown.")
-    for step in STEPS:
+    for step in (steps := offered_steps(window.workspace)):
         window.show_step(step)
         settle()
         if not window.panel(step).isVisible() or window.grab().isNull():
             raise RuntimeError(f"The {step} step was not drawn.")
-    print(f"Opened the project and drew all {len(STEPS)} steps, on Qt's {app.platformName()} platform.")
+    window.show_manual()
+    settle()
+    if not (window.manual.window and window.manual.window.browser.toPlainText()):
+        raise RuntimeError("The manual was not shown.")
+    print(f"Opened the project and drew all {len(steps)} steps, on Qt's {app.platformName()} platform.")
     leave(0)
 
 

@@ -11,6 +11,7 @@ from dpmed.errors import InputError
 from dpmed_gui import workers
 from dpmed_gui.shell import warm_up
 from dpmed_gui.shell.files import Files
+from dpmed_gui.shell.help import Manual
 from dpmed_gui.shell.menus import Menus
 from dpmed_gui.shell.recovery import RecoveryNotice
 from dpmed_gui.shell.saving import Saving
@@ -46,7 +47,7 @@ class MainWindow(QMainWindow):
         self.files = Files(self, workspace, self.saving)
         self.plan_page: PlanPage | None = None  # built when it is first wanted
         self.planner: Planner | None = None  # while that page is on show
-        self.menus = Menus(self)
+        self.manual, self.menus = Manual(self), Menus(self)
         self.start_page = StartPage(self.files, self.plan_trial)
         self.side_bar = SideBar(workspace, self.menus.actions["Run"], self.menus.actions["Stop"], self.menus.analysis)
         self._panels: dict[str, Any] = {}
@@ -111,6 +112,7 @@ class MainWindow(QMainWindow):
     def panel(self, step: str) -> Any:
         if not (panel := self._made(step)).parent():
             self._pages.addWidget(panel)
+            panel.help_button.clicked.connect(self.show_manual)
             order_tab_stops(panel)
         return panel
 
@@ -152,6 +154,7 @@ class MainWindow(QMainWindow):
 
         page = self.plan_page = PlanPage(self.workspace)
         self._screens.addWidget(page)
+        page.help_button.clicked.connect(self.show_manual)
         page.back_wanted.connect(self._leave_planner)
         page.data_wanted.connect(self.files.open_for_plan)
         for signal in (page.planner.run_changed, page.planner.checked):
@@ -197,6 +200,13 @@ class MainWindow(QMainWindow):
 
     def export(self) -> None:
         self.show_step("Report")
+
+    def show_manual(self) -> None:
+        """At what is on show."""
+        if self.planner:
+            self.manual.open_at("planning.md")
+        else:
+            self.manual.open_at("guide.md", self.step if self.workspace.analyses else "")
 
     def _trigger(self, command: str) -> None:
         self.menus.actions[command].trigger()

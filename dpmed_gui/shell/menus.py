@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
-from dpmed_gui.shell import help_texts
 from dpmed_gui.shell.analyses import Analyses
+from dpmed_gui.shell.help import show_about, show_log
 from dpmed_gui.shell.selftest import show_self_test
-from dpmed_gui.shell.steps import STEPS
+from dpmed_gui.shell.steps import STEPS, offered_steps
 from dpmed_gui.widgets.basics import without_mnemonic
 from dpmed_gui.widgets.theme import theme
 from dpmed_gui.workspace.preferences import preferences, recent_files
@@ -32,6 +32,7 @@ class Menus(QObject):
         self._window, self._workspace = window, window.workspace
         self.actions: dict[str, QAction] = {}  # by their text, without its mnemonic
         self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._steps: dict[str, QAction] = {}
         titles = "&File", "&Edit", "&Analysis", "&View", "&Help"
         self.file, self.edit, self.analysis, self.view, self.help = (QMenu(title, window) for title in titles)
         for menu in (self.file, self.edit, self.analysis, self.view, self.help):
@@ -40,10 +41,10 @@ class Menus(QObject):
         self._fill_edit()
         self._fill_analysis()
         self._fill_view()
-        self.add(self.help, "&Quick guide", partial(help_texts.show_guide, window, self.actions), Keys.HelpContents)
+        self.add(self.help, "&Manual", window.show_manual, "F1")
         self.add(self.help, "Check this &installation…", partial(show_self_test, window))
-        self.add(self.help, "Show the error &log", partial(help_texts.show_log, window))
-        self.add(self.help, "&About dpmed", partial(help_texts.show_about, window))
+        self.add(self.help, "Show the error &log", partial(show_log, window))
+        self.add(self.help, "&About dpmed", partial(show_about, window))
         for signal in (self._workspace.modified, self._workspace.runner.changed, self._workspace.plan_changed):
             signal.connect(self.enable)
         self.enable()
@@ -67,6 +68,9 @@ class Menus(QObject):
     def enable(self) -> None:
         for action, applies in self._conditions.items():
             action.setEnabled(bool(applies()))
+        offered = offered_steps(self._workspace)
+        for step, action in self._steps.items():
+            action.setVisible(step in offered)
 
     def _has_data(self) -> bool:
         """And they are on show, so that no shortcut changes an analysis behind the planner."""
@@ -166,7 +170,7 @@ class Menus(QObject):
     def _fill_view(self) -> None:
         for number, step in enumerate(STEPS, 1):
             show = partial(self._window.show_step, step)
-            self.add(self.view, f"&{number} {step}", show, f"Ctrl+{number}", self._has_data)
+            self._steps[step] = self.add(self.view, f"&{number} {step}", show, f"Ctrl+{number}", self._has_data)
         self.view.addSeparator()
         group = QActionGroup(self)
         for text, choice in (("&System theme", "system"), ("&Light theme", "light"), ("&Dark theme", "dark")):

@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QListWidget, QMenu
 
 from dpmed.wording import listed
-from dpmed_gui.shell.steps import STATUS_ICONS, STEPS, statuses
+from dpmed_gui.shell.steps import STATUS_ICONS, STEPS, offered_steps, statuses
 from dpmed_gui.widgets.basics import Label, OneLine, ProgressBar, button, tool_button
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import boxed, column, row
@@ -67,7 +67,11 @@ class SideBar(QFrame):
         self._show_statuses()
 
     def _show_statuses(self) -> None:
+        offered = offered_steps(self.workspace)
+        if (current := self.steps.currentItem()) and current.text() not in offered:
+            self.workspace.step_wanted.emit("Effects")
         for place, (step, status) in enumerate(statuses(self.workspace).items()):
+            self.steps.setRowHidden(place, step not in offered)
             if self._statuses.get(step) != status:
                 self._statuses[step], item = status, self.steps.item(place)
                 item.setIcon(icon(*STATUS_ICONS[status]))

@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import Literal, NamedTuple
 
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.outcome import stated_family
 from dpmed_gui.workspace.settings import step_of
 
-Status = Literal["waiting", "ready", "running", "done", "out of date", "needs attention", "problem", "does not apply"]
+Status = Literal["waiting", "ready", "running", "done", "out of date", "needs attention", "problem"]
 
 
 class Step(NamedTuple):
@@ -35,8 +36,23 @@ STATUS_ICONS: dict[Status, tuple[str, str]] = {
     "out of date": ("history", "warning"),
     "needs attention": ("alert", "warning"),
     "problem": ("alert-octagon", "problem"),
-    "does not apply": ("minus-circle-outline", "faint"),
 }
+
+
+def _assumption5_applies(workspace: Workspace) -> bool:
+    """While the roles are unsettled, it is taken to apply unless they already rule it out."""
+    result, spec = workspace.result, workspace.spec
+    if plan := result.plan if result else workspace.plan:
+        family = result.family if result else plan.family
+        return not family.assumption5_obstacle and any(each.trial.has_one_scale for each in plan.comparisons)
+    stated = stated_family(spec) if workspace.table else None
+    return not (stated and stated.assumption5_obstacle) and not (spec.mediator[1:] and spec.paths != "separate")
+
+
+def offered_steps(workspace: Workspace) -> list[str]:
+    """Those that apply, and one that holds a setting at fault."""
+    at_fault = workspace.problem and step_of(workspace.problem)
+    return [step for step in STEPS if step != "Assumption 5" or step == at_fault or _assumption5_applies(workspace)]
 
 
 def statuses(workspace: Workspace) -> dict[str, Status]:
@@ -54,13 +70,6 @@ def statuses(workspace: Workspace) -> dict[str, Status]:
         found["Run"] = "ready"
     found["Data"] = "done" if workspace.table else "ready"
     found["Model"] = "done" if workspace.plan else "waiting"
-    # Until there is a result, a family with several means may yet be given one to which it applies.
-    planned = workspace.plan.family if workspace.plan and not workspace.plan.family.has_curves else None
-    family, plan = (result.family, result.plan) if result else (planned, workspace.plan)
-    if (family and family.assumption5_obstacle) or (
-        plan and not any(each.trial.has_one_scale for each in plan.comparisons)
-    ):
-        found["Assumption 5"] = "does not apply"
     if problem:
         found[step_of(problem)] = "problem"
     if workspace.runner.running:

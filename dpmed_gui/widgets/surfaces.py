@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from dpmed.errors import InputError
-from dpmed_gui.widgets.basics import Label, button, restyle, show_if
+from dpmed_gui.widgets.basics import Label, button, restyle, show_if, tool_button
 from dpmed_gui.widgets.layouts import Part, boxed, column, row, scrolling
 from dpmed_gui.widgets.theme import GAP, MARGIN, PAD, SMALL, icon, set_icon, theme
 
@@ -106,8 +106,8 @@ class Page(QWidget):
         super().__init__()
         self.setAccessibleName(title)
         self.purpose = Label(purpose, "muted")
-        self.header = row(Label(title, "title", wrap=False), self.purpose, stretches=(0, 1))
-        self.header.insertSpacing(1, GAP)
+        self.help_button = tool_button(f"Open the manual at {title} (F1)", "help-circle-outline")
+        self.header = row(Label(title, "title", wrap=False), self.help_button, self.purpose, stretches=(0, 0, 1))
         self.top = column(self.header)
         self.top.setContentsMargins(MARGIN, PAD, MARGIN, 0)
         self.body = column(gap=PAD)

@@ -11,7 +11,7 @@ from dpmed_gui.panels.effects import CONTROLLED_TAB, MODERATOR_TAB
 from dpmed_gui.panels.parts.mediators import in_visit_order
 from dpmed_gui.panels.parts.outputs import Output
 from dpmed_gui.shell.compare import comparison_table
-from dpmed_gui.shell.steps import statuses
+from dpmed_gui.shell.steps import offered_steps
 from dpmed_gui.workers import kernel_cache
 
 PEOPLE = 300
@@ -198,8 +198,8 @@ def test_a_fixed_value_is_followed_flagged_and_never_given_to_another_mediator(r
 def test_chi_and_assumption_5_are_one_click_away(ran, window, user, settle):
     ran(mediator=("w2", "w4"), chi=1.2)
     workspace, joint = window.workspace, window.workspace.current
-    assert (workspace.spec.chi, statuses(workspace)["Assumption 5"]) == (1, "does not apply")
-    assert user.go(window, "Assumption 5").separately.isVisible()
+    assert workspace.spec.chi == 1
+    assert "Assumption 5" not in offered_steps(workspace)
     panel = user.go(window, "Sensitivity")
     assert "about one mediator" in panel.no_tilt.text()
     user.choose(panel.confounded.editor, "w4")

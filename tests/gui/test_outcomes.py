@@ -16,7 +16,7 @@ from dpmed.report import sentences
 from dpmed_gui.panels.parts.outputs import Output
 from dpmed_gui.plots.dragging import snapped
 from dpmed_gui.shell.compare import comparison_table
-from dpmed_gui.shell.steps import STEPS, statuses
+from dpmed_gui.shell.steps import STEPS, offered_steps, statuses
 from dpmed_gui.workers import kernel_cache
 
 LEFT = Qt.MouseButton.LeftButton
@@ -176,7 +176,7 @@ def test_the_restricted_mean_drops_the_settings_of_a_risk_and_is_saved(timed, us
         1,
         ["difference", "rmst_ratio"],
     )
-    assert statuses(workspace)["Assumption 5"] == "does not apply"
+    assert "Assumption 5" not in offered_steps(workspace)
     assert "up to day 365" in str(comparison_table({"Only": workspace.result}).texts)
     effects = workspace.result.effects()
     timed.saving.save_to(tmp_path / "saved.dpmed")

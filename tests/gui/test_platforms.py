@@ -1,20 +1,10 @@
 """What differs on a Mac."""
 
-import re
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
-from PySide6.QtGui import QKeySequence
 
 from dpmed_gui.widgets import dialogs
-
-
-def test_the_quick_guide_names_keys_as_the_menus_do(window, answers):
-    actions = window.menus.actions
-    for number, name in enumerate(("Run", "Export a report", "Copy"), 6):
-        actions[name].setShortcut(QKeySequence(f"F{number}"))
-    actions["Quick guide"].trigger()
-    assert re.findall(r"F\d|Ctrl", answers.told[0]) == ["F6", "F7", "F8"]
 
 
 def test_the_manual_gives_each_shortcut_for_a_mac():

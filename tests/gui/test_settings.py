@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from dpmed.data.table import Table
 from dpmed.report import figures
-from dpmed_gui.shell.steps import STEPS, statuses
+from dpmed_gui.shell.steps import STEPS, offered_steps, statuses
 from dpmed_gui.widgets.theme import theme
 from tests.trials import trial_t
 
@@ -91,7 +91,7 @@ def test_chi_does_not_follow_into_an_analysis_of_a_numeric_outcome(fitted, user,
     settle()
     assert (fitted.workspace.spec.chi, fitted.workspace.result.spec.scale) == (1, "difference")
     assert (panel.sliders["delta"].isVisible(), panel.sliders["chi"].isVisible()) == (True, False)
-    assert statuses(fitted.workspace)["Assumption 5"] == "does not apply"
+    assert "Assumption 5" not in offered_steps(fitted.workspace)
 
 
 def test_every_check_has_a_verdict_and_a_failure_says_what_to_do(example, user, settle):

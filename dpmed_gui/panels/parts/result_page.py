@@ -56,6 +56,7 @@ class ResultPage(Page):
         self.frame.addWidget(self._empty, 1)
         self._exact, self._rough = Task(self), Task(self)
         self._subject: object = None
+        self._opened: Fitted | None = None
         workspace.result_changed.connect(self.refresh)
         workspace.runner.changed.connect(self._follow_run)
 
@@ -101,6 +102,9 @@ class ResultPage(Page):
         if obstacle or result is None or fit is None:
             self._exact.cancel()
             return
+        if self._opened is not self.workspace.current.fitted:
+            self._opened = self.workspace.current.fitted
+            self.scroll_to_top()
         self.prepare(result, fit)
         other_subject, self._subject = self._subject != self.subject(fit), self.subject(fit)
         for output in self.findChildren(Output):
