@@ -57,7 +57,7 @@ def cleared_by_kind(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
     names = [role for other in FAMILIES.values() if other is not family for role in other.roles]
     if family and not has_event(family):
         names += ["event", *["missing"] * (spec.missing == "no_event")]
-    return defaults_of(*names, *SUMMARY_SETTINGS, "delta", "missing_shift")
+    return defaults_of(*names, *SUMMARY_SETTINGS, "delta", "missing_shift", "better")
 
 
 def horizon_problem(horizon: float | None, plan: Plan | None) -> InputError | None:

@@ -15,12 +15,16 @@ TYPES = ("numeric", "categorical")
 DESIGN_ROLES = ("cluster", "weights", "imputation")
 # The settings that speak of a role's levels or units, and so go when its column does.
 DEPENDENT = {
-    "treatment": ("control", "active", "pool"),
+    "treatment": ("control", "active", "pool", "arm_labels"),
     "mediator": ("mediator_order", "bounds", "epsilon", "mediator_time", "fixed_at"),
-    "outcome": ("event", "competing", "outcome_order", "delta", "missing_shift", *KIND_SETTINGS, *SUMMARY_SETTINGS),
+    "outcome": (
+        "event", "competing", "outcome_order", "better", "delta", "missing_shift", *KIND_SETTINGS, *SUMMARY_SETTINGS,
+    ),
     "time": ("mediator_time", "horizon", "delta"),
     "exposure": ("delta",),
-}
+}  # fmt: skip
+# Words that would be false of other arms or another outcome, however those came to be chosen.
+WORDS_ABOUT = {"arm_labels": ("treatment",), "better": ("outcome", "event", "outcome_type", "outcome_order")}
 
 
 def defaults_of(*names: str) -> dict[str, Any]:
@@ -37,6 +41,13 @@ def cleared_by_mediators(spec: Spec, changes: Mapping[str, Any]) -> dict[str, An
     if mediators == spec.mediator:
         return {}
     return defaults_of("fixed_at", *("bounds", "epsilon") * (set(mediators) != set(spec.mediator)))
+
+
+def cleared_words(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
+    def differs(name: str) -> bool:
+        return name in changes and getattr(Spec.checked({name: changes[name]}), name) != getattr(spec, name)
+
+    return defaults_of(*(words for words, subjects in WORDS_ABOUT.items() if any(map(differs, subjects))))
 
 
 def step_of(problem: InputError) -> str:

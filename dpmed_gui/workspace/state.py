@@ -16,7 +16,7 @@ from dpmed_gui.workspace.analysis import Analysis, Inputs
 from dpmed_gui.workspace.outcome import cleared_by_kind, horizon_problem
 from dpmed_gui.workspace.runner import Runner
 from dpmed_gui.workspace.sampling import check_inputs
-from dpmed_gui.workspace.settings import cleared_by_mediators, defaults_of
+from dpmed_gui.workspace.settings import cleared_by_mediators, cleared_words, defaults_of
 
 if TYPE_CHECKING:
     from dpmed.analysis.fit import Fit
@@ -130,6 +130,7 @@ class Workspace(QObject):
     def edit(self, **changes: Any) -> None:
         """Change fields of the spec, undoably. Raises InputError, and changes nothing, if they are not valid."""
         cleared = cleared_by_kind(self.spec, changes) | cleared_by_mediators(self.spec, changes)
+        cleared |= cleared_words(self.spec, changes)
         spec = self.spec.replace(**cleared | changes)
         for name in cleared:
             self.set_mistyped(name, None)

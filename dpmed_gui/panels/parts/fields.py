@@ -76,7 +76,9 @@ class Field(QWidget):
         problem = self.workspace.problem_with(self.name)
         for box in getattr(self.editor, "boxes", [self.editor]):
             restyle(box, "invalid", bool(problem))
-        text = str(problem) if problem and not problem.offers else ""  # one with offers is shown with its buttons
+        self._say_problem(str(problem) if problem and not problem.offers else "")  # a stop is shown with its buttons
+
+    def _say_problem(self, text: str) -> None:
         if text != self.problem.text():
             self.problem.say(text)
             if text:
