@@ -66,6 +66,11 @@ class Fit:
         return [self.trial, *(replace(each, family=self.trial.family) for each in self.comparison.trials[1:])]
 
     @property
+    def randomised(self) -> Trial:
+        """Before the choice about missing values."""
+        return replace(self.comparison.randomised, family=self.trial.family)
+
+    @property
     def posterior(self) -> Posterior:
         """Of that mean. `sampled` is of the family's usual one, on which convergence is judged."""
         return self._view.posterior

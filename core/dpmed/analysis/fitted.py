@@ -21,6 +21,7 @@ from dpmed.analysis.subgroups import subgroup_differences
 from dpmed.analysis.words import checked_words
 from dpmed.errors import InputError
 from dpmed.outcomes import Family
+from dpmed.sensitivity.censoring import censored_early
 from dpmed.spec import Presentation, Spec
 from dpmed.version import __version__
 from dpmed.wording import quoted
@@ -222,6 +223,11 @@ class Fitted:
         """The shift of each arm's missing outcomes at which an interval gains or loses zero."""
         fits = [fit for fit in self.whole_fits if not fit.trial.outcome.seen.all()]
         return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings), fits)
+
+    def censoring_tipping_points(self, **settings: Any) -> pd.DataFrame:
+        """The hazard ratio after censoring, in one arm, at which the total effect's interval gains or loses zero."""
+        fits = [fit for fit in self.whole_fits if censored_early(fit.summarised(**settings).trial).any()]
+        return self._stacked(lambda fit: sensitivity.censoring_tipping_points(fit, **settings), fits)
 
     def subgroups(self, **settings: Any) -> pd.DataFrame:
         """The effects in each level of the subgroup column."""

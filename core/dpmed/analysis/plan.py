@@ -25,8 +25,6 @@ from dpmed.wording import listed, quoted
 MOST_FITS = 60
 MOST_DRAW_BYTES = 4 * 2**30
 NOT_ADDITIVE = "Each mediator is analysed alone. Their indirect effects may overlap, so they do not add up."
-ONE_AT_A_TIME = "χ, δ and Assumption 5 are about one mediator, and are given when each is analysed separately."
-NO_ORDER = "χ, δ and Assumption 5 need a mediator whose levels are in order, so this analysis has none of them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +134,6 @@ def _limits(spec: Spec, model: Model, trial: Trial) -> list[str]:
     notes = []
     if len(spec.mediator) > 1 and not trial.several:
         notes.append(NOT_ADDITIVE)
-    if not trial.has_one_scale:
-        notes.append(ONE_AT_A_TIME if trial.several else NO_ORDER)
-    elif trial.family.assumption5_obstacle and not trial.family.has_curves:
-        notes.append("The Assumption 5 comparison needs a binary outcome, so this analysis has none.")
     others = [each for other in MODELS.values() if other is not model for each in other.priors.model_fields.items()]
     if unused := [name for name, field in others if getattr(spec, name) != field.default]:
         notes.append(f"Not used, since they are not priors of the {model.noun}: {quoted(unused)}.")

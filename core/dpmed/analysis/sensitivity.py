@@ -13,6 +13,7 @@ from dpmed.analysis.summary import WITHHELD, interval, side_of_zero
 from dpmed.errors import InputError
 from dpmed.estimands.natural import CONTRASTS, SENSITIVE_EFFECTS, contrast_draws, scale_in
 from dpmed.estimands.paths import PATHS
+from dpmed.sensitivity.censoring import LARGEST_HAZARD_RATIO, censored_early, mean_shift
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 from dpmed.sensitivity.departures import CONFOUNDING, TILTS, Departure, tilt_of
 from dpmed.sensitivity.tipping import tipping_point
@@ -25,6 +26,7 @@ from dpmed.wording import quoted
 RHO_GRID = (0.0, 0.3, 0.7)
 EPSILON_GRID_IN_SDS = (0.25, 0.5, 1.0)
 OWN_PATH = "path"
+TIPPING_COLUMNS = ["excludes_zero", "below", "above", "searched_from", "searched_to", "flag"]
 
 
 def without_tilt(fit: Fit, changes: dict[str, Any]) -> dict[str, Any]:
@@ -112,8 +114,7 @@ def _tipping_table(
         else:
             found = [verdicts(0.0)[effect] != 0, search(effect, -farthest), search(effect, farthest)]
         rows[effect] = [*found, shown(-farthest), shown(farthest), flags.get(effect)]
-    columns = ["excludes_zero", "below", "above", "searched_from", "searched_to", "flag"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("effect")
+    return pd.DataFrame.from_dict(rows, orient="index", columns=TIPPING_COLUMNS).rename_axis("effect")
 
 
 def tipping_points(
@@ -142,3 +143,23 @@ def missing_tipping_points(
     if not (arms := np.unique(trial.arm[~trial.outcome.seen]).tolist()):
         raise InputError("No outcome is missing in this analysis, so there is none to shift.", field="missing_shift")
     return pd.concat({trial.arm_names[arm]: shifting(arm) for arm in arms}, names=["arm"])
+
+
+def censoring_tipping_points(fit: Fit, **changes: Any) -> pd.DataFrame:
+    """The hazard ratio after censoring, in one arm, at which the total effect's interval gains or loses zero."""
+    fit = fit.summarised(**changes)
+    trial, settings = fit.trial, fit.settings(**changes)
+    if not (arms := np.unique(trial.arm[censored_early(trial)]).tolist()):
+        raise InputError("No one in this analysis was censored before the horizon.", field="horizon")
+    total, farthest = differences(fit, settings)["total"], np.log(LARGEST_HAZARD_RATIO)
+
+    def row(arm: int) -> list[Any]:
+        def verdict(log_ratio: float) -> int:
+            shift = np.mean([mean_shift(each, arm, np.exp(log_ratio)) for each in fit.trials])
+            return side_of_zero(total + (shift if arm else -shift), settings.level)
+
+        points = [tipping_point(verdict, -farthest), tipping_point(verdict, farthest), -farthest, farthest]
+        return [verdict(0.0) != 0, *np.exp(points), fit.flags(["total"]).get("total")]
+
+    index = pd.MultiIndex.from_tuples([(trial.arm_names[arm], "total") for arm in arms], names=["arm", "effect"])
+    return pd.DataFrame(list(map(row, arms)), index, TIPPING_COLUMNS)

@@ -8,13 +8,14 @@ from dpmed.errors import InputError
 from dpmed.spec.figure_look import FIGURES as FIGURES
 from dpmed.wording import listed
 
+STYLES = {"brief": "Brief, for a paper", "full": "Full, as an appendix"}
 SECTIONS = {
     "summary": "Summary",
     "participants": "Participants and data",
     "assumptions": "Causal model and assumptions",
     "effects": "Effects",
     "sensitivity": "Sensitivity analysis",
-    "assumption5": "Assumption 5",
+    "assumption5": "Assumption 5: who gains and who loses",
     "checks": "Checks",
     "other_models": "Other models",
     "methods": "Methods",
@@ -26,6 +27,7 @@ TABLES = (
     "missing_tipping_points", "assumption5", "assumption5_in_practice", "flow", "baseline", "column_types", "checks",
     "convergence", "overlap", "prior_sensitivity", "other_models", "links", "robustness", "influence", "summaries",
     "clusters", "paths", "path_differences", "mediator_links", "controlled", "moderation", "moderation_change",
+    "headline", "censoring_tipping_points",
 )  # fmt: skip
 # Those that can be narrowed to one of several mediators that are analysed together.
 FIGURES_ALONG_ONE = ("outcome_curve", "histogram", "overlap", "outcome_fit", "cluster_means", "controlled_curve_figure")
@@ -66,10 +68,14 @@ def check_export(
     sections: Collection[str] | None = None,
     table: str | None = None,
     figure: str | None = None,
+    style: str = "full",
 ) -> str:
     """The format, or an InputError for a choice that cannot be exported."""
     if sum(choice is not None for choice in (sections, table, figure)) > 1:
         raise InputError("One export holds sections, a table or a figure, and not a mixture.", field="export")
+    check_names("style", [style], STYLES)
+    if style == "brief" and (sections, table, figure) != (None, None, None):
+        raise InputError("A brief report is one whole, with no sections, table or figure to choose.", field="style")
     if table is not None:
         check_names("table", [table], TABLES)
         return format_of(path, TABLE_FORMATS, "A table")
@@ -77,6 +83,8 @@ def check_export(
         check_names("figure", [figure], FIGURES)
         return format_of(path, FIGURE_FORMATS, "A figure")
     kind = format_of(path, REPORT_FORMATS, "A report")
+    if style == "brief" and kind not in SECTIONED_FORMATS:
+        raise InputError(f"A .{kind} export has only one style.", field="style")
     if sections is not None:
         check_names("sections", sections, SECTIONS)
         if not sections:

@@ -86,7 +86,7 @@ def _split(cell: Cell, parts: int) -> list[Cell]:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    kind: Literal["plain", "answer", "warning", "heading", "bullet", "reference", "code"] = "plain"
+    kind: Literal["plain", "answer", "warning", "heading", "bullet", "reference"] = "plain"
     lead: str = ""  # words set in bold before the text
 
 
@@ -108,6 +108,9 @@ class Document:
     sections: tuple[Section, ...]
     status: str = ""  # for the head of every page, when the result is unfit to report or out of date
     footer: str = ""
+    authors: str = ""
+    paper: Literal["a4", "letter"] = "a4"
+    has_contents: bool = False  # whether it opens with a list of its sections
 
     def blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)

@@ -98,12 +98,16 @@ def document_file(document: Document, kind: str, progress: Progress) -> bytes:
 
 
 def report_pages(
-    result: Fitted, sections: Collection[str] | None, pixels_per_inch: float, progress: Progress = no_progress
+    result: Fitted,
+    sections: Collection[str] | None,
+    pixels_per_inch: float,
+    progress: Progress = no_progress,
+    style: str = "full",
 ) -> list[bytes]:
     """The pages of the PDF report as PNG pictures, for a preview."""
     from dpmed.report.writers.pdf import document_pages
 
-    document = build_document(result, sections, part_of(progress, 0, BUILDING))
+    document = build_document(result, sections, part_of(progress, 0, BUILDING), style=style)
     return document_pages(document, _pictures(document, "svg", progress), pixels_per_inch)
 
 
@@ -137,6 +141,7 @@ def export_result(
     sections: Collection[str] | None = None,
     progress: Progress | None = None,
     *,
+    style: str = "full",
     table: str | None = None,
     figure: str | None = None,
     active: str | None = None,
@@ -150,7 +155,7 @@ def export_result(
     `epsilon` and `rho` for the sensitivity table. `progress(fraction, text)` may raise to cancel.
     """
     sections = [sections] if isinstance(sections, str) else sections
-    kind, progress = check_export(path, sections, table, figure), progress or no_progress
+    kind, progress = check_export(path, sections, table, figure, style), progress or no_progress
     refuse_overwriting(Path(path), result.plan.table.files)
     check_writable(path)
     result = result.with_settings(**sensitivity)
@@ -166,7 +171,7 @@ def export_result(
 
         contents = bundle(result, progress, grid)
     else:
-        document = build_document(result, sections, part_of(progress, 0, BUILDING), grid)
+        document = build_document(result, sections, part_of(progress, 0, BUILDING), grid, style)
         contents = document_file(document, kind, progress)
     # The last chance to cancel: after this, the file is written.
     progress(1.0, f"Writing {Path(path).name}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dpmed.data.trial import Mediator, Trial
 from dpmed.estimands.links import component_names
-from dpmed.wording import listed, quoted
+from dpmed.wording import quoted
 
 MOST_IN_A_TITLE = 3
 
@@ -20,7 +20,7 @@ def mediators_quoted(trial: Trial) -> str:
 
 def mediators_in_title(trial: Trial) -> str:
     labels = mediator_labels(trial)
-    named = listed(labels) if len(labels) <= MOST_IN_A_TITLE else f"the {len(labels)} mediators"
+    named = quoted(labels) if len(labels) <= MOST_IN_A_TITLE else f"the {len(labels)} mediators"
     return named + " together" * trial.several
 
 

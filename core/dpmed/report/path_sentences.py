@@ -1,6 +1,6 @@
 """Which mediators carry the effect, for whom, and what would be left of it were they fixed.
 
-Effects are told as changes in the outcome's own units, whatever the scale of the tables, and so keep their signs.
+Effects are told on the scale of the tables.
 """
 
 from typing import Any
@@ -16,32 +16,29 @@ from dpmed.analysis.summary import side_of_row
 from dpmed.estimands.moderation import BY_FIRST_LINK, BY_SECOND_LINK
 from dpmed.estimands.paths import DEPENDENCE
 from dpmed.numbers import brief, fixed, significant_decimals
-from dpmed.report.accounts import account_of
-from dpmed.report.display import effect_display
+from dpmed.report.display import Display, effect_display
 from dpmed.report.mediator_names import mediator_labels, the_mediator
-from dpmed.report.names import effect_decimals
 from dpmed.report.path_assumptions import order_claim
-from dpmed.wording import listed, quoted
+from dpmed.wording import listed, quoted, uncapitalised
 
 __all__ = ["controlled_sentence", "fixed_values_text", "moderation_sentence", "order_claim", "paths_sentence"]
 
-AS_DIFFERENCES: dict[str, Any] = {"scale": "difference", "diagnostics": False}
 MOST_TOLD_IN_FULL = 3
 INTERACTIONS = ("reference_interaction", "mediated_interaction")
 
 
-def _change(fit: Fit, row: pd.Series) -> str:
-    return effect_display(fit.trial).phrase(row, short=True)
+def _shown(fit: Fit, changes: dict[str, Any]) -> Display:
+    return effect_display(fit.summarised(**changes).trial, fit.settings(**changes).scale)
 
 
-def _is_visibly_clear(fit: Fit, row: pd.Series) -> bool:
-    """For a part whose draws pile up at zero, so that rounding alone can put a limit to one side."""
-    return bool(side_of_row(row[["lower", "upper"]].astype(float).round(effect_decimals(fit.trial))))
+def _is_visibly_clear(shown: Display, row: pd.Series) -> bool:
+    """For a part whose draws pile up at no effect, so that rounding alone can put a limit to one side."""
+    return bool(side_of_row(row[["lower", "upper"]].astype(float).round(shown.plain_decimals), shown.reference))
 
 
 def _differences(fit: Fit, changes: dict[str, Any]) -> str:
-    found = fit.path_differences(**changes)
-    clear = sum(side_of_row(row) != 0 for _, row in found.iterrows())
+    found, shown = fit.path_differences(diagnostics=False, **changes), _shown(fit, changes)
+    clear = sum(side_of_row(row, shown.reference) != 0 for _, row in found.iterrows())
     if len(found) == 1:
         return f"The two {'clearly differ' if clear else 'do not clearly differ from each other'}."
     if not clear:
@@ -51,31 +48,34 @@ def _differences(fit: Fit, changes: dict[str, Any]) -> str:
 
 def paths_sentence(fit: Fit, **changes: Any) -> str:
     """Which mediators carry the effect. Empty unless several are analysed together."""
-    fit, changes = fit.summarised(**changes), changes | AS_DIFFERENCES
+    fit, shown = fit.summarised(**changes), _shown(fit, changes)
     if not (trial := fit.trial).several:
         return ""
     if "nie" in fit.overlap.withheld:
         return "Each mediator's own effect is withheld, since the arms overlap too little."
-    found = fit.paths(**changes)
+    found = fit.paths(diagnostics=False, **changes)
     rows = [(label, found.iloc[at]) for at, label in enumerate(mediator_labels(trial))]
-    clear, unclear = ([pair for pair in rows if bool(side_of_row(pair[1])) == wanted] for wanted in (True, False))
+    clear, unclear = (
+        [pair for pair in rows if bool(side_of_row(pair[1], shown.reference)) == wanted] for wanted in (True, False)
+    )
     said = []
     if clear:
-        told = listed((f"{_change(fit, row)} through “{label}”" for label, row in clear), len(clear))
-        said.append(f"The change in {account_of(trial).in_sentence} was {told}.")
-        said += ["These work in opposite directions."] * (len({side_of_row(row) for _, row in clear}) > 1)
+        told = listed((f"{shown.phrase(row, short=True)} through “{label}”" for label, row in clear), len(clear))
+        said.append(f"The {uncapitalised(shown.name)} was {told}.")
+        said += ["These work in opposite directions."] * (
+            len({side_of_row(row, shown.reference) for _, row in clear}) > 1
+        )
     else:
         said.append("No one mediator clearly carries an effect of its own.")
     if 0 < len(unclear) <= MOST_TOLD_IN_FULL:
-        told = listed(f"{_change(fit, row)} through “{label}”" for label, row in unclear)
-        said.append(
-            f"{'It' if clear else 'The change'} was {told}, {'each of ' * (len(unclear) > 1)}which could be zero."
-        )
+        told = listed(f"{shown.phrase(row, short=True)} through “{label}”" for label, row in unclear)
+        subject = "It" if clear else f"The {uncapitalised(shown.name)}"
+        said.append(f"{subject} was {told}, {'each of ' * (len(unclear) > 1)}which could be nil.")
     elif unclear and clear:
-        said.append(f"That through each of {quoted((label for label, _ in unclear), len(unclear))} could be zero.")
+        said.append(f"That through each of {quoted((label for label, _ in unclear), len(unclear))} could be nil.")
     said.append(_differences(fit, changes))
-    if not trial.ordered and _is_visibly_clear(fit, left := found.loc[DEPENDENCE]):
-        said.append(f"A further {_change(fit, left)} came from the dependence between the mediators.")
+    if not trial.ordered and _is_visibly_clear(shown, left := found.loc[DEPENDENCE]):
+        said.append(f"That from the dependence between the mediators was {shown.phrase(left, short=True)}.")
     return " ".join(said)
 
 
@@ -83,14 +83,14 @@ def _where_clear(fit: Fit, changes: dict[str, Any]) -> str:
     moderator = moderation.moderator_of(fit)
     seen, name = moderator.values[moderator.seen], f"“{moderator.label}”"
     if len(values := np.unique(seen)) == 2:  # no one lies between them
-        found = moderation.moderation(fit, values, **changes)
-        sides = {value: side_of_row(found.loc[value, "nie"]) for value in values}
+        found, shown = moderation.moderation(fit, values, False, **changes), _shown(fit, changes)
+        sides = {value: side_of_row(found.loc[value, "nie"], shown.reference) for value in values}
         words = {1: "is above zero", -1: "is below zero", 0: "holds zero"}
         if len(set(sides.values())) == 1:
             return f"The indirect effect's interval {words[sides[values[0]]]} at both values of {name}."
         told = listed(f"{words[side]} where {name} is {brief(value)}" for value, side in sides.items())
         return f"The indirect effect's interval {told}."
-    regions = moderation.moderation_regions(fit, **{key: each for key, each in changes.items() if key != "diagnostics"})
+    regions = moderation.moderation_regions(fit, **changes)
     (low, high), decimals = moderation.shown_values(fit)[[0, -1]], significant_decimals(seen.std())
 
     def stretch(start: float, end: float) -> str:
@@ -112,16 +112,16 @@ def moderation_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
 
     Empty without a moderator.
     """
-    fit, changes = fit.summarised(**changes), changes | AS_DIFFERENCES
+    fit, shown = fit.summarised(**changes), _shown(fit, changes)
     if not (moderator := fit.trial.moderator):
         return ""
     if "nie" in fit.overlap.withheld:
         return f"The indirect effect is withheld at every value of “{moderator.label}”."
-    found = moderation.moderation_change(fit, at, **changes)
+    found = moderation.moderation_change(fit, at, False, **changes)
     low, high = moderation.usual_values(fit)[[0, -1]] if at is None else at
     said = (
         f"{_where_clear(fit, changes)} From “{moderator.label}” of {brief(low)} to {brief(high)}, the indirect effect "
-        f"changed by {_change(fit, found.loc['nie'])}"
+        f"changed by {'a ratio of ' * bool(shown.reference)}{shown.phrase(found.loc['nie'], short=True)}"
     )
     mediator = the_mediator(fit.trial)
     links = {
@@ -131,12 +131,12 @@ def moderation_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
     clear = {words: side for row, words in links.items() if (side := side_of_row(found.loc[row]))}
     if len(set(clear.values())) > 1:
         return f"{said}. Both links change along it, and pull in opposite directions."
-    if not (side := side_of_row(found.loc["nie"])):
+    if not (side := side_of_row(found.loc["nie"], shown.reference)):
         said += ", so there is no clear sign that it differs between those values."
         return said + (f" There is a clear change in {listed(clear)}, however." if clear else "")
     if set(clear.values()) != {side}:
         return f"{said}. The data do not show which link carries that change."
-    return f"{said}. That change is carried by {listed(clear)}." + " The other link's part could be zero." * (
+    return f"{said}. That change is carried by {listed(clear)}." + " The other link's part could be nil." * (
         len(clear) == 1
     )
 
@@ -151,20 +151,20 @@ def fixed_values_text(fit: Fit, at: Any = None, **changes: Any) -> str:
 def controlled_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
     """The controlled direct effect, whether the treatment and the mediator interact, and any value that is flagged."""
     fit = fit.summarised(**changes)
-    trial, found = fit.trial, controlled(fit, at, **changes | AS_DIFFERENCES)
+    trial, found = fit.trial, controlled(fit, at, diagnostics=False, **changes)
+    shown = _shown(fit, changes)
     said = [
-        f"If everyone had {fixed_values_text(fit, at, **changes)}, {arm_name(trial, 1)} would change "
-        f"{account_of(trial).in_sentence} by {effect_display(trial).phrase(found.loc['cde'])}, "
-        f"compared with {arm_name(trial, 0)}."
+        f"If everyone had {fixed_values_text(fit, at, **changes)}, the {uncapitalised(shown.name)} for "
+        f"{arm_name(trial, 1)} against {arm_name(trial, 0)} would be {shown.phrase(found.loc['cde'])}."
     ]
     interactions = found.loc[list(INTERACTIONS)]
     clear = [
-        f"the {name.replace('_', ' ')} was {_change(fit, row)}"
+        f"the {name.replace('_', ' ')} was {shown.phrase(row, short=True)}"
         for name, row in interactions.iterrows()
-        if _is_visibly_clear(fit, row)
+        if _is_visibly_clear(shown, row)
     ]
     if clear:
-        said.append(f"The treatment's effect, as a difference, depends on {the_mediator(trial)}: {listed(clear)}.")
+        said.append(f"The treatment's effect, on this scale, depends on {the_mediator(trial)}: {listed(clear)}.")
     elif interactions["estimate"].notna().all():
-        said.append(f"Both parts that come from its interaction with {the_mediator(trial)} could be zero.")
+        said.append(f"Both parts that come from its interaction with {the_mediator(trial)} could be nil.")
     return " ".join([*said, *extrapolation_warnings(fit, at, **changes)])

@@ -12,14 +12,18 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed, percent, telling_decimals
 from dpmed.report.accounts import account_of
-from dpmed.report.mediator_names import the_mediator
+from dpmed.report.mediator_names import any_mediator, the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
 from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.wording import listed, quoted
+from dpmed.wording import capitalised, listed, quoted
 
 MOST_TIMES = 20
+COPULA = (
+    "It acts where the treatment would move the mediator by at least a set amount, ε, and a person's two values of the "
+    "mediator have a correlation ρ."
+)
 Settings = TypeVar("Settings", bound=Sensitivity)
 
 
@@ -40,22 +44,37 @@ def correlation_note(trial: Trial) -> str:
     return " ".join(said + [unordered] * any(each.unordered for each in trial.mediators))
 
 
-def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
-    """The sensitivity settings behind a number, as a footnote. With `several`, it holds for other fits too."""
+def confounding_assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
+    """With `several`, it holds for other fits too."""
     if settings.confounding != 0:
-        said = f"Hidden confounding is assumed, with a correlation of {CONFOUNDING.in_use(settings)}"
-        said += f" for {_confounded(fit.trial, settings)}." if fit.trial.several else "."
-    elif assumes_tilt(settings):
-        said = f"Hidden confounding is assumed, with {setting_values(fit, settings, several)}."
-    else:
-        said = "No hidden confounding of mediator and outcome is assumed."
-    return " ".join(filter(None, [said, shift_claim(fit.trial, settings)]))
+        said = f"Hidden confounding is assumed, with {CONFOUNDING.in_use(settings)}"
+        return said + (f" for {_confounded(fit.trial, settings)}." if fit.trial.several else ".")
+    if assumes_tilt(settings):
+        return f"Hidden confounding is assumed, with {setting_values(fit, settings, several)}."
+    return "No hidden confounding of mediator and outcome is assumed."
+
+
+def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
+    """The sensitivity settings behind a number, as a footnote."""
+    return f"{confounding_assumed(fit, settings, several)} {shift_claim(fit.trial, settings)}".rstrip()
+
+
+def untestable(trial: Trial) -> str:
+    """What the split rests on, for someone who reads only the first page."""
+    beyond = ", beyond the covariates," * bool(trial.covariates)
+    return (
+        "Randomisation protects the total effect, but not its split into direct and indirect. That also needs there to "
+        f"be no hidden cause{beyond} of both {any_mediator(trial)} and the outcome, and no data can show this."
+        + " The figures above do not test for such a cause at the level of the cluster."
+        * trial.has_spillover
+    )
 
 
 def particular_settings(trial: Trial, settings: Sensitivity) -> str:
     """Those in force that act on one mean, and so say nothing of the rest of a curve."""
-    names = [tilt_of(trial).symbol] * assumes_tilt(settings) + ["the shift"] * any(settings.missing_shift)
-    return listed(names) if names else ""
+    tilt = tilt_of(trial)
+    names = [f"the hidden {tilt.noun(settings)} {tilt.symbol}"] * assumes_tilt(settings)
+    return listed(names + ["the shift of missing outcomes"] * any(settings.missing_shift))
 
 
 def of_whole_curve(settings: Settings) -> Settings:
@@ -75,7 +94,10 @@ def rho_in_use(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
 def copula_values(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     usual = f"{DEFAULT_EPSILON_IN_SDS} {'residual ' * bool(fit.worlds.explained)}SD of the mediator"
     epsilon = usual if several and settings.epsilon is None else brief(fit.worlds.epsilon(settings))
-    return f"ε = {epsilon} and ρ = {rho_in_use(fit, settings, several)}"
+    return (
+        f"a least change in the mediator of ε = {epsilon} and a correlation between its two values of "
+        f"ρ = {rho_in_use(fit, settings, several)}"
+    )
 
 
 def shift_claim(trial: Trial, settings: Sensitivity) -> str:
@@ -102,7 +124,7 @@ def _compared(trial: Trial, epsilon: str, outcome: str) -> str:
 def definition(trial: Trial, settings: Sensitivity) -> str:
     """What χ (or δ) means in this analysis."""
     tilt = tilt_of(trial)
-    compared = _compared(trial, "ε", tilt.comparison(account_of(trial).quantity, settings))
+    compared = _compared(trial, "a set amount, ε,", tilt.comparison(account_of(trial).quantity, settings))
     return f"{tilt.definition(settings)} {compared} Where it would be lower by ε or more, {tilt.reverse}."
 
 
@@ -112,8 +134,9 @@ def _correlation_claim(trial: Trial, settings: Sensitivity) -> str:
     same = ["covariates"] * bool(trial.covariates)
     same += [f"{'earlier' if trial.ordered else 'other'} mediators"] * trial.several
     return (
-        f"{CONFOUNDING.in_use(settings)} claims that something unmeasured pushes {_confounded(trial, settings)} and "
-        f"“{account_of(trial).name}” {way}, enough to give them that correlation among people of one arm"
+        f"{capitalised(CONFOUNDING.in_use(settings))} claims that something unmeasured pushes "
+        f"{_confounded(trial, settings)} and “{account_of(trial).name}” {way}, enough to give them that "
+        "correlation among people of one arm"
         f"{f' with the same {listed(same)}' * bool(same)}, even if the one did not affect the other."
     )
 
@@ -126,16 +149,16 @@ def claim(fit: Fit, **changes: Any) -> str:
         return _correlation_claim(trial, settings)
     if not trial.has_one_scale:
         return (
-            f"{CONFOUNDING.absent} claims no hidden confounding: people given {arm_name(trial, 1)} with the same "
+            f"These settings claim no hidden confounding: people given {arm_name(trial, 1)} with the same "
             f"{the_mediator(trial).removeprefix('the ')}{' and covariates' if trial.covariates else ''} fare alike, "
             "whether they come by them naturally or are held at them."
         )
     if not assumes_tilt(settings):
         return (
-            f"{CONFOUNDING.absent} and {tilt.absent} claim no hidden confounding: people given {arm_name(trial, 1)} "
+            f"These settings claim no hidden confounding: people given {arm_name(trial, 1)} "
             f"with the same “{trial.mediator.label}”{' and covariates' if trial.covariates else ''} "
             "fare alike, whether "
-            "they reach that value naturally or are held at it. ε and ρ then have no effect on any mean."
+            "they reach that value naturally or are held at it."
         )
     lower, higher = fit.worlds.masses(settings)[:, 0].sum(axis=2).mean(axis=0)
     outcome = tilt.comparison(account_of(trial).quantity, settings, tilt.value_in(settings))
@@ -146,24 +169,25 @@ def claim(fit: Fit, **changes: Any) -> str:
     )
 
 
-def _tipping_point(trial: Trial, row: pd.Series, effect: str) -> str:
-    symbol, name = (tilt_of(trial) if trial.has_one_scale else CONFOUNDING).symbol, NATURAL.in_words(effect)
+def _tipping_point(trial: Trial, row: pd.Series, effect: str, settings: Sensitivity) -> str:
+    along, name = tilt_of(trial) if trial.has_one_scale else CONFOUNDING, NATURAL.in_words(effect)
+    symbol = f"{along.noun(settings)} {along.symbol}"
     if row["flag"] == WITHHELD:
         return f"The {name} is withheld, so it has no tipping point."
     sides = {"falls": row["below"], "rises": row["above"]}
     found = " or ".join(f"{verb} to {brief(point)}" for verb, point in sides.items() if pd.notna(point))
     searched = brief((row["searched_from"], row["searched_to"]))
-    reach = f"until {symbol} {found}" if found else f"for every {symbol} from {searched}"
+    reach = f"until the hidden {symbol} {found}" if found else f"for every hidden {symbol} from {searched}"
     return f"The interval of the {name} {'excludes' if row['excludes_zero'] else 'holds'} zero {reach}."
 
 
 def tipping(fit: Fit, points: pd.DataFrame, *effects: str, **changes: Any) -> str:
     """Rows of `tipping_points` in words: by default, that of the indirect effect."""
-    said = " ".join(_tipping_point(fit.trial, points.loc[effect], effect) for effect in effects or ["nie"])
-    if not fit.trial.has_one_scale:
+    settings = fit.settings(**changes)
+    said = " ".join(_tipping_point(fit.trial, points.loc[effect], effect, settings) for effect in effects or ["nie"])
+    if not (fit.trial.has_one_scale and said.startswith("The interval")):
         return said
-    start, held = tilt_of(fit.trial).absent, copula_values(fit, fit.settings(**changes))
-    return f"From {start}, with {held}, t{said[1:]}" if said.startswith("The interval") else said
+    return f"With {copula_values(fit, settings)}, t{said[1:]}"
 
 
 def _correlation(value: float) -> str:
@@ -190,11 +214,11 @@ def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
             needed.append(f"{_correlation(row['estimate'])} for “{each.label}”{beside}")
     most = len(trial.mediators)
     said = [
-        f"To take a mediator's own effect to zero, a hidden cause of both it and “{account_of(trial).name}” would have "
+        f"To explain a mediator's own effect away, a hidden cause of both it and “{account_of(trial).name}” would have "
         f"to give them a correlation of {listed(needed, most)}." * bool(needed),
-        f"However strong, no hidden cause would take the effect through {quoted(firm, most)} to zero." * bool(firm),
-        f"For {quoted(unclear, most) if needed or firm else 'every mediator'}, the interval of its own effect holds "
-        "zero with no hidden confounding." * bool(unclear),
+        f"However strong, no hidden cause would explain away the effect through {quoted(firm, most)}." * bool(firm),
+        f"{'None' if needed or firm else 'No hidden cause'} is needed to explain away the effect through "
+        f"{quoted(unclear, most) if needed or firm else 'any one mediator'}." * bool(unclear),
     ]
     return " ".join(filter(None, said))
 
@@ -209,14 +233,14 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     hidden = f"a hidden cause of both “{trial.mediator.label}” and “{account_of(trial).name}”"
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
-        moved = f" It would leave zero if {hidden} gave them {tipping_at}." * tips
-        return f"The indirect effect's interval holds zero with no hidden confounding.{moved}"
+        moved = f" Its interval would leave the null if {hidden} gave them {tipping_at}." * tips
+        return f"No hidden cause is needed to explain the indirect effect away.{moved}"
     if pd.isna(row["estimate"]):
-        said = f"However strong, {hidden} would not take the indirect effect to zero."
+        said = f"However strong, {hidden} would not explain the indirect effect away."
     else:
-        said = f"To take the indirect effect to zero, {hidden} would have to give them a correlation of "
+        said = f"To explain the indirect effect away, {hidden} would have to give them a correlation of "
         said += f"{_correlation(row['estimate'])}."
         for label, strongest in covariate_strengths(trial, table)[:1]:
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
             said += f" That is {_times(strongest)} times as strong as “{label}”{among}."
-    return said + f" The effect's interval reaches zero at {tipping_at}." * tips
+    return said + f" The interval would reach the null at {tipping_at}." * tips

@@ -10,7 +10,7 @@ from dpmed.analysis.names import arm_name, outcome_name
 from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
-from dpmed.estimands.natural import NATURAL, NIE_PARTS, PROPORTION, USUAL_EFFECTS
+from dpmed.estimands.natural import NATURAL, NIE_PARTS, PROPORTION, USUAL_EFFECTS, no_effect
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import brief, level_text, percent, probability
 from dpmed.report import design_sentences, path_assumptions
@@ -25,11 +25,15 @@ from dpmed.report.mediator_names import (
     mediators_quoted,
     the_mediator,
 )
-from dpmed.sensitivity.departures import tilt_of
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import listed, quoted, uncapitalised
 
 EDGE_IN_ERRORS = 2
+WHY_GAINS_AND_LOSSES = (
+    "People can gain and lose even when the average effect is nil. Assumption 5 takes each person's outcome to be "
+    "drawn afresh at each value of the mediator, like two tosses of a coin, so some who have the event at one value "
+    "miss it at the other. Those gains and losses cancel, and the indirect effect is what is left over."
+)
 
 
 def _outcome(trial: Trial) -> str:
@@ -50,11 +54,10 @@ def question(result: Fitted) -> str:
 
 
 def has_proportion(fit: Fit, effects: pd.DataFrame, **changes: Any) -> bool:
-    """Whether the proportion mediated means something: the total is clear of zero, and both parts lie on its side."""
-    if fit.settings(**changes).scale != "difference":
-        effects = fit.effects(diagnostics=False, **changes | {"scale": "difference"})
-    side = side_of_row(effects.loc["total"])
-    return bool((side * effects.loc[["nde", "nie"], "estimate"] > 0).all())
+    """Whether the proportion mediated means something: the total and the NIE are clear, and no part works against it."""
+    reference = no_effect(fit.settings(**changes).scale)
+    total, direct, indirect = (side_of_row(effects.loc[name], reference) for name in USUAL_EFFECTS)
+    return total * indirect > 0 and total * direct >= 0
 
 
 def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> str:
@@ -92,7 +95,7 @@ def answer(fit: Fit, effects: pd.DataFrame | None = None, **changes: Any) -> str
         _parts(fit, effects, shown, **changes),
     ]
     if trial.benefit:
-        rows = {"in total": total} | (
+        rows = {"for the total effect": total} | (
             {} if "nie" in fit.overlap.withheld else {"for the indirect effect": effects.loc["nie"]}
         )
         chances = (f"{probability(row['probability_of_benefit'])} {of}" for of, row in rows.items())
@@ -204,7 +207,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
         (
             "2. Hidden confounding",
             f"Nothing{beyond} affects both {any_mediator(trial)} and “{trial.outcome.label}” within {within}, or it "
-            f"does so only as far as c{f' or {tilt_of(trial).symbol}' * trial.has_one_scale} says. Randomisation does "
+            f"does so only as far as the sensitivity analysis supposes. Randomisation does "
             f"not ensure this, and no data can test it. {affected}",
         ),
         (
@@ -214,7 +217,7 @@ def assumptions(trial: Trial) -> list[tuple[str, str]]:
         (
             "4. Joint distribution",
             f"A person's values of {mediator} under the two arms are joined by a Gaussian copula with correlation ρ. "
-            f"Only one of them is ever seen, so ρ is chosen. It has no effect on any mean at {tilt_of(trial).absent}.",
+            f"Only one of them is ever seen, so ρ is chosen. With no hidden confounding, it changes no mean.",
         ),
         (
             "5. Independent outcomes",
@@ -230,8 +233,8 @@ def added_assumptions(trial: Trial) -> list[tuple[str, str]]:
     return account_of(trial).assumptions() + design_sentences.assumptions(trial) + path_assumptions.assumptions(trial)
 
 
-def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
-    """The rows of `assumption5_in_practice` in words."""
+def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float, explained: bool = True) -> str:
+    """The rows of `assumption5_in_practice` in words, and if `explained` why both shares can be large."""
     if practice.loc["gain_independent", "flag"] == WITHHELD:
         return "The indirect effect is withheld, and so is its variance between people."
     share = practice["estimate"].map(percent)
@@ -240,7 +243,7 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float) -> str:
         f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
         f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose "
         "it. The average indirect effect is the same either way."
-    )
+    ) + f" {WHY_GAINS_AND_LOSSES}" * explained
 
 
 def status(result: Fitted) -> str:

@@ -44,7 +44,13 @@ class Departure(ABC):
         return False
 
     def in_use(self, settings: Sensitivity) -> str:
-        return f"{self.symbol} = {brief(self.value_in(settings))}"
+        """Such as "a correlation of c = 0.3"."""
+        noun = self.noun(settings)
+        return f"{'an' if noun.startswith('o') else 'a'} {noun} of {self.symbol} = {brief(self.value_in(settings))}"
+
+    @abstractmethod
+    def noun(self, settings: Sensitivity) -> str:
+        """What it is, which comes before its symbol wherever people read it."""
 
     @abstractmethod
     def reach(self, trial: Trial) -> tuple[float, float]:
@@ -61,6 +67,9 @@ class Departure(ABC):
 class Correlation(Departure):
     name, symbol = "confounding", "c"
 
+    def noun(self, settings: Sensitivity) -> str:
+        return "correlation"
+
     def reach(self, trial: Trial) -> tuple[float, float]:
         return 0.6, STRONGEST_CONFOUNDING
 
@@ -69,8 +78,8 @@ class Correlation(Departure):
 
     def definition(self, settings: Sensitivity) -> str:
         return (
-            "c is the correlation that hidden causes give the mediator and the outcome, among people of one arm with "
-            "the same covariates."
+            "A hidden cause is measured by the correlation, c, that it gives the mediator and the outcome among people "
+            "of one arm with the same covariates."
         )
 
 
@@ -109,8 +118,8 @@ class Ratio(Tilt):
     def is_capped(self, settings: Sensitivity) -> bool:
         return settings.tilt == "risk"
 
-    def in_use(self, settings: Sensitivity) -> str:
-        return f"{super().in_use(settings)} (a ratio of {'risks' if settings.tilt == 'risk' else 'odds'})"
+    def noun(self, settings: Sensitivity) -> str:
+        return f"{settings.tilt} ratio"
 
     def reach(self, trial: Trial) -> tuple[float, float]:
         return float(np.log10(3)), 1.0
@@ -119,7 +128,9 @@ class Ratio(Tilt):
         return f"Hidden confounding χ ({settings.tilt} ratio)"
 
     def definition(self, settings: Sensitivity) -> str:
-        return "χ is a risk ratio, with each risk capped at 1." if settings.tilt == "risk" else "χ is an odds ratio."
+        return "The article measures hidden confounding by " + (
+            "a risk ratio, χ, and each risk is capped at 1." if settings.tilt == "risk" else "a ratio, χ, here of odds."
+        )
 
     def grid(self, trial: Trial) -> list[float]:
         return [1 / 2, 1 / 1.3, 1 / 1.15, 1.0, 1.15, 1.3, 2.0]
@@ -151,6 +162,9 @@ class Shift(Tilt):
     applies_to = "a numeric outcome or another mean"
     reverse = "the shift is −δ"
 
+    def noun(self, settings: Sensitivity) -> str:
+        return "shift"
+
     def reach(self, trial: Trial) -> tuple[float, float]:
         return trial.family.unit(trial), 3 * trial.family.unit(trial)
 
@@ -158,7 +172,7 @@ class Shift(Tilt):
         return "Hidden confounding δ (outcome units)"
 
     def definition(self, settings: Sensitivity) -> str:
-        return "δ is a shift in the outcome's own units."
+        return "Hidden confounding is here a shift, δ, in the outcome's own units."
 
     def grid(self, trial: Trial) -> list[float]:
         return [trial.family.unit(trial) * sds for sds in (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)]

@@ -2,12 +2,13 @@
 #let report = json(bytes(sys.inputs.report))
 #let (accent, alarm, grey) = (rgb("#005a94"), rgb("#b3261e"), rgb("#4d555f"))
 
-#set document(title: report.title)
+#set document(title: report.title, author: report.authors)
 #set text(font: report.fonts, size: 10pt, lang: "en", region: "gb", fill: rgb("#1b1f24"))
 #set par(leading: 0.6em, spacing: 0.95em)
 #set page(
-  paper: "a4",
-  margin: (x: 20mm, top: 20mm, bottom: 20mm),
+  width: report.paper.first() * 1mm,
+  height: report.paper.last() * 1mm,
+  margin: (x: (report.paper.first() - 170) / 2 * 1mm, top: 20mm, bottom: 20mm),
   header: text(8.5pt, alarm, weight: "bold", report.status),
   footer: context text(8pt, grey)[#report.footer #h(1fr) Page #counter(page).display("1 of 1", both: true)],
 )
@@ -23,7 +24,7 @@
 #let notes(item) = {
   set par(leading: 0.45em, spacing: 0.55em)
   for warning in item.warnings { par(text(8pt, alarm, weight: "bold", warning)) }
-  for note in item.notes { par(text(8pt, grey, note)) }
+  par(text(8pt, grey, item.notes.join(" ", default: "")))
 }
 
 #let cells(row, columns) = if row.kind == "heading" {
@@ -34,7 +35,7 @@
 }
 
 #let report-table(item) = block(breakable: not item.whole, above: 1.5em, below: 1.5em, {
-  block(sticky: true, below: 0.6em, par(leading: 0.5em)[#caption(item.caption) \ #text(8.5pt, grey, item.arms)])
+  block(sticky: true, below: 0.6em, par(leading: 0.5em)[#caption(item.caption) #if item.arms != "" [\ #text(8.5pt, grey, item.arms)]])
   set text(8.5pt)
   // A very long name may break, rather than run into the next column.
   show regex("[A-Za-z0-9_.]{25,}"): word => word.text.clusters().chunks(6).map(part => box(part.join())).join()
@@ -69,12 +70,18 @@
   else if item.kind == "warning" { panel(alarm, text(9pt, body)) }
   else if item.kind == "bullet" { list(body) }
   else if item.kind == "reference" { par(hanging-indent: 1.5em, text(9pt, body)) }
-  else if item.kind == "code" { block(width: 100%, inset: 7pt, fill: luma(243), text(7.5pt, font: "DejaVu Sans Mono", body)) }
   else { par(body) }
 }
 
 #block(below: 0.9em, text(16pt, weight: "bold", report.title))
+#if report.authors != "" { block(below: 0.7em, text(10.5pt, report.authors)) }
 #text(9pt, grey, report.subtitle)
+
+#if report.has_contents {
+  set text(8.5pt)
+  let rows = calc.ceil(report.sections.len() / 2)
+  block(height: rows * 12pt, columns(2, gutter: 10mm, outline(title: none, depth: 1)))
+}
 
 #for section in report.sections {
   if section.new_page { pagebreak(weak: true) }

@@ -18,6 +18,7 @@ from dpmed.spec.recipe import Measure
 from dpmed.wording import listed, people
 
 DIGITS = 12
+SIGNS = {"at_most": "≤", "below": "<", "at_least": "≥", "above": ">"}
 _ALREADY_A_CHANGE = {"CHG": "change", "PCHG": "percent_change"}
 
 
@@ -93,11 +94,11 @@ def _label(table: Table, measure: Measure, value: str) -> str:
         what += "" if value.upper() in ("AVAL", "AVALC", "VALUE", *_ALREADY_A_CHANGE) else f", {table.label(value)}"
     if change := measure.change or (measure.parameter and _ALREADY_A_CHANGE.get(value.upper())):
         what = f"{change.replace('_', ' ').capitalize()} in {what}"
+    if rule := measure.responder:
+        what += f" {SIGNS[rule.direction]} {label_of(rule.threshold)}"  # a noun, so that it can stand in a sentence
     if measure.visits and value.upper() != "BASE":
         visits = [f"{measure.visit_column} {visit}" if visit.isdigit() else visit for visit in measure.visits]
         what += f", {measure.combine} over {listed(visits, 4)}" if measure.combine else f" at {visits[0]}"
-    if rule := measure.responder:
-        what += f" {WORDS[rule.direction]} {label_of(rule.threshold)}"
     return what
 
 

@@ -150,7 +150,7 @@ class Censored(Family):
         return kind(self.mediator_time, self.usual_horizon, horizon, self.time_unit)
 
     @abstractmethod
-    def _worth(self, times: np.ndarray) -> np.ndarray:
+    def worth(self, times: np.ndarray) -> np.ndarray:
         """What an event at each time adds to the mean."""
 
     @property
@@ -161,9 +161,9 @@ class Censored(Family):
         """The mean worth of an event in the piece that ends at each knot."""
         pieces, size = np.searchsorted(knots, incidence.times), len(knots) + 1
         worth, rise = (
-            np.bincount(pieces, each * incidence.rises, size)[:-1] for each in (self._worth(incidence.times), 1)
+            np.bincount(pieces, each * incidence.rises, size)[:-1] for each in (self.worth(incidence.times), 1)
         )
-        return np.divide(worth, rise, where=rise > 0, out=self._worth(knots))
+        return np.divide(worth, rise, where=rise > 0, out=self.worth(knots))
 
     def summary(self, trial: Trial, knots: np.ndarray, uniforms: np.ndarray | None = None) -> Summary:
         worths = np.array([[self._piece_worths(each, knots) for each in incidence_by_arm(trial)]])
@@ -183,7 +183,7 @@ class Censored(Family):
         if not (left := 1 - float(incidence.at(incidence.event_free, self.mediator_time, 1.0))):
             return means
         early, size = incidence.times <= self.mediator_time, len(incidence.places)
-        of_leavers = self._without_event + self._worth(incidence.times[early]) @ incidence.rises[early] / left
+        of_leavers = self._without_event + self.worth(incidence.times[early]) @ incidence.rises[early] / left
         share = rng.beta(size * left, size * (1 - left), (len(means), 1))
         return share * of_leavers + (1 - share) * means
 
@@ -192,7 +192,7 @@ class Censored(Family):
         for group in np.unique(by := trial.arm if groups is None else groups):
             own = by == group
             incidence = incidence_by_arm(trial)[group] if groups is None else Incidence.among(trial, own)
-            found[own] = self._without_event + incidence.pseudo_values(self._worth(incidence.times))
+            found[own] = self._without_event + incidence.pseudo_values(self.worth(incidence.times))
         return found
 
     def event(self, outcome: Variable) -> str | None:
@@ -235,7 +235,7 @@ class TimeToEvent(Risk, Censored):
     scales = MappingProxyType({**Risk.scales, "hazard_ratio": "Cumulative hazard ratio"})
     estimate_title = "Risk"
 
-    def _worth(self, times: np.ndarray) -> np.ndarray:
+    def worth(self, times: np.ndarray) -> np.ndarray:
         return (times <= self.horizon) * 1.0
 
     def _drawn(self, worths: np.ndarray, trial: Trial, knots: np.ndarray, uniforms: np.ndarray | None) -> np.ndarray:
@@ -281,7 +281,7 @@ class RestrictedMean(Censored):
     def _without_event(self) -> float:
         return self.horizon
 
-    def _worth(self, times: np.ndarray) -> np.ndarray:
+    def worth(self, times: np.ndarray) -> np.ndarray:
         return np.minimum(times - self.horizon, 0.0)
 
     def measure(self, name: str) -> str:

@@ -22,8 +22,8 @@ FLOW = {
     "both_missing": "Both missing",
     "covariate_missing": "One or more covariates missing",
     "analysed": "Analysed",
-    "events": "With the event",
-    "events_counted": "Events counted",
+    "events": "Of those, with the event",
+    "events_counted": "Their events",
     **DESIGN_FLOW,
 }
 FLOW_OF_SEVERAL = {
@@ -47,6 +47,7 @@ class Account:
     confounding_note: ClassVar[str] = ""  # what the correlation c is of
     baseline_note: ClassVar[str] = ""
     ratio_note: ClassVar[str] = ""
+    horizon = ""  # such as "day 120", for a time to an event
     icc_note: ClassVar[str] = ""  # a clause on what the outcome's intraclass correlation is of
 
     def __init__(self, trial: Trial) -> None:
@@ -89,6 +90,11 @@ class Account:
     @property
     def estimand(self) -> str:
         """What the mean outcome is, for the methods."""
+        return ""
+
+    @property
+    def brief_note(self) -> str:
+        """What a short paragraph of methods must add on this kind of outcome."""
         return ""
 
     @property
@@ -140,7 +146,16 @@ class Account:
     def flow(self, comparison: Comparison) -> dict[str, tuple[str, np.ndarray]]:
         """Each row's label and its counts by arm."""
         labels = FLOW | (FLOW_OF_SEVERAL if self.trial.several else {})
-        return {name: (labels[name], row.to_numpy()) for name, row in comparison.flow().iterrows()}
+        trial, rows = comparison.trial, {}
+        for name, row in comparison.flow().iterrows():
+            # Events beneath "Analysed" would be read as a share of them all.
+            if name in ("events", "events_counted"):
+                rows["with_outcome"] = (
+                    "Of those, with an outcome",
+                    np.bincount(trial.arm[trial.outcome.seen], minlength=2),
+                )
+            rows[name] = labels[name], row.to_numpy()
+        return rows
 
     def columns(self) -> dict[str, np.ndarray]:
         """For the QC bundle: what is needed of each person besides the coded outcome."""

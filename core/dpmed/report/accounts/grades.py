@@ -53,6 +53,10 @@ class GradesAccount(Account):
         )
 
     @property
+    def brief_note(self) -> str:
+        return f"The grades were scored {self._scores}." * (self.grade is None)
+
+    @property
     def summaries_title(self) -> str:
         return f"Effects on the mean score of “{self.trial.outcome.label}”, and on the chance of each grade or above"
 

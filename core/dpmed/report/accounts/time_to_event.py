@@ -94,6 +94,12 @@ class TimeAccount(Account):
         )
 
     @property
+    def brief_note(self) -> str:
+        early = f"Events up to {self.measured}, when the mediator was known, counted towards the direct effect. "
+        competing = f"We treated {quoted(self.competing)} as competing, and took" if self.competing else "We took"
+        return f"{early * (self.family.mediator_time > 0)}{competing} censoring to be uninformative, given the model."
+
+    @property
     def among(self) -> str:
         return f"Among those still at risk after {self.measured}." * (self.family.mediator_time > 0)
 
@@ -167,7 +173,8 @@ class TimeAccount(Account):
             "events_before_mediator": "Of those, with the event",
             "both_seen": f"Reached it, with {'every' if trial.several else 'the'} mediator seen",
             "mediator_missing": f"Reached it, with {'a' if trial.several else 'the'} mediator missing",
-            **{name: FLOW[name] for name in ("covariate_missing", "analysed", "events")},
+            **{name: FLOW[name] for name in ("covariate_missing", "analysed")},
+            "events": "With the event",
             "events_by_horizon": f"Of those, by {self.horizon}",
             "competing_events": "With a competing event",
             "censored": "Censored",

@@ -1,89 +1,46 @@
 """The sections of a report that hold results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dpmed.analysis import diagnosis
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.robustness import robustness
 from dpmed.analysis.sensitivity import tipping_points
-from dpmed.estimands.natural import PROPORTION, SENSITIVE_EFFECTS, USUAL_EFFECTS
+from dpmed.estimands.natural import OTHER_EFFECTS, PROPORTION, SENSITIVE_EFFECTS, USUAL_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
-from dpmed.report import design_sentences, figures, path_sentences, sensitivity_sentences, sentences, tables
+from dpmed.report import design_sentences, figures, sensitivity_sentences, sentences, tables
 from dpmed.report.accounts import account_of
 from dpmed.report.contents import path_findings
 from dpmed.report.contents.methods import data_notes, likewise
 from dpmed.report.contents.placing import lead, named
+from dpmed.report.contents.summary import general_warnings
+from dpmed.report.contents.summary import summary as first_page
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.mediator_names import mediators_quoted
-from dpmed.report.names import STATUSES
-from dpmed.report.path_assumptions import order_claim_of
-from dpmed.report.planning.departures import departures_sentence
 from dpmed.report.tables.cells import has_assumption5, one_scale_fits
-from dpmed.sensitivity.departures import assumes_tilt, tilt_of
+from dpmed.sensitivity.censoring import censored_early
+from dpmed.sensitivity.departures import CONFOUNDING, assumes_tilt
 
 Blocks = Iterator[Block]
 MOST_FITS_IN_FULL_FOREST = 3
-# `Fitted.warnings` already tells of these.
-WARNED_CHECKS = ("convergence", "overlap")
 
 
-def _general_warnings(result: Fitted) -> list[str]:
-    """Without those of subgroups, which stand beside their effects."""
-    return replace(result, fits=tuple(result.whole_fits)).warnings
-
-
-def summary(result: Fitted) -> Blocks:
+def _effects_at_a_glance(result: Fitted) -> Blocks:
     fits = result.whole_fits
-    yield Paragraph(sentences.question(result), lead="Question.")
-    designs = dict.fromkeys(design_sentences.design(fit.trial) for fit in fits)
-    yield from (Paragraph(design, lead="Design.") for design in designs if design)
-    yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
-    for fit in fits:
-        yield Paragraph(sentences.answer_with_caution(fit), "answer")
-        if fit.trial.several:
-            yield Paragraph(path_sentences.paths_sentence(fit), lead="Which mediators.")
-        else:
-            yield Paragraph(sentences.links(fit), lead="The two links.")
-        if fit.trial.moderator:
-            yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
-    if claim := order_claim_of(fits[0].trial):
-        yield Paragraph(claim, lead="In order." if fits[0].trial.ordered else "In parallel.")
-    general = _general_warnings(result)
-    yield from (Paragraph(warning, "warning") for warning in general)
-    if len(general) < len(result.warnings):
-        yield Paragraph("There are also warnings about subgroups, which stand with their effects.", "warning")
-    cautions = [
-        Paragraph(
-            verdict.finding,
-            "warning",
-            f"{lead(result, fit)} {diagnosis.CHECK_TITLES[name]}: {STATUSES[verdict.status].lower()}.".strip(),
-        )
-        for fit in fits
-        for name, verdict in diagnosis.verdicts(result.plan, fit).items()
-        if verdict.status != "pass" and name not in WARNED_CHECKS
-    ]
-    yield from cautions
-    assumed = sensitivity_sentences.assumed(fits[0], result.spec, len(fits) > 1)
-    said = [f"The split rests on an assumption that the data cannot test. {assumed}"]
-    for fit in fits if result.has_parameters else ():
-        said.append(
-            f"{lead(result, fit)} {sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False))}".lstrip()
-        )
-    if len(fits) == 1 and fits[0].trial.has_one_scale:
-        said.append(sensitivity_sentences.tipping(fits[0], tipping_points(fits[0], ["nie"])))
-    if any(design_sentences.is_split(fit.trial) for fit in fits):
-        said.append("None of this tests for a hidden cause at the level of the cluster.")
-    if not (cautions or result.warnings):
-        said.append("The checks of convergence, overlap, fit, influence, priors and other models all passed.")
-    yield Paragraph(" ".join(said))
     yield tables.effects(result, rows=(*USUAL_EFFECTS, PROPORTION))
     if fits[0].trial.several and len(fits) <= MOST_FITS_IN_FULL_FOREST:
         yield from (named(result, fit, figures.paths_figure(fit)) for fit in fits)
     else:
         yield figures.forest(result, USUAL_EFFECTS if len(fits) <= MOST_FITS_IN_FULL_FOREST else ["nie"])
+
+
+def summary(result: Fitted) -> Blocks:
+    general = general_warnings(result)
+    more = ["There are also warnings about subgroups, which stand with their effects."] * (general != result.warnings)
+    yield from first_page(result, general + more)
+    yield from _effects_at_a_glance(result)
 
 
 def participants(result: Fitted) -> Blocks:
@@ -123,12 +80,16 @@ def assumptions(result: Fitted) -> Blocks:
         yield Paragraph(text, lead=f"{name}.")
 
 
-def effects(result: Fitted) -> Blocks:
+def effects(result: Fitted, after_summary: bool) -> Blocks:
+    yield from () if after_summary else _effects_at_a_glance(result)
     if result.family.has_curves:
         yield tables.summaries(result)
     for fit in result.whole_fits:
         yield from (named(result, fit, figure) for figure in figures.outcome_figures(fit))
-    yield tables.scales(result)
+    other = tables.effects(result, rows=OTHER_EFFECTS[1:])
+    yield replace(other, name="other_decomposition", title="The other decomposition of the total effect")
+    if len(result.family.scales) > 1:
+        yield tables.scales(result, others_only=True)
     if result.has_parameters and not result.fits[0].trial.several:
         yield tables.links(result)
     yield tables.means(result)
@@ -143,7 +104,7 @@ def effects(result: Fitted) -> Blocks:
         if not result.has_subgroups:
             yield Paragraph("Sampling was stopped before every subgroup was fitted.", "warning")
             return
-        general = _general_warnings(result)
+        general = general_warnings(result)
         yield from (Paragraph(warning, "warning") for warning in result.warnings if warning not in general)
         yield tables.subgroups(result)
         yield tables.subgroup_differences(result)
@@ -153,33 +114,23 @@ def effects(result: Fitted) -> Blocks:
         yield replace(forest, title=f"{forest.title}, by subgroup")
 
 
-def _hidden_cause(result: Fitted) -> Blocks:
+def _hidden_cause(result: Fitted, after_summary: bool) -> Blocks:
     if not result.has_parameters:
         yield Paragraph(f"Hidden confounding as a correlation is not shown. {RUN_AGAIN}")
         return
     found = {fit: robustness(fit, diagnostics=False) for fit in result.whole_fits}
+    yield Paragraph(CONFOUNDING.definition(result.spec))
     for fit, table in found.items():
-        yield Paragraph(sensitivity_sentences.robustness(fit, table), lead=lead(result, fit))
+        if not after_summary:
+            yield Paragraph(sensitivity_sentences.robustness(fit, table), lead=lead(result, fit))
         if result.spec.confounding != 0:
             yield Paragraph(sensitivity_sentences.claim(fit), lead="The value in use.")
         yield named(result, fit, figures.confounding_curve(fit, table))
     yield tables.robustness(result, found=found)
 
 
-def _without_tilt(result: Fitted) -> str:
-    """Why the article's analyses are not given, and how to get them."""
-    trial = result.fits[0].trial
-    what = f"The article's {tilt_of(trial).symbol}"
-    what += " and its Assumption 5 comparison are" if not trial.family.assumption5_obstacle else " is"
-    if trial.several:
-        return f'{what} about one mediator, and can be had by analysing each alone (paths="separate").'
-    return f"{what} not given for a mediator whose levels have no order."
-
-
 def _tilt(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
-    if len(fits := one_scale_fits(result)) < len(result.whole_fits):
-        yield Paragraph(_without_tilt(result))
-    if not fits:
+    if not (fits := one_scale_fits(result)):
         return
     yield Paragraph("The article's sensitivity analysis", "heading")
     found = {fit: tipping_points(fit) for fit in fits}
@@ -195,29 +146,34 @@ def _tilt(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
             yield Paragraph(sensitivity_sentences.claim(fit), lead="The values in use.")
         yield named(result, fit, figures.sensitivity_curve(fit, tipping=found[fit]))
     yield tables.tipping_points(result, found=found)
-    shown: Sequence[str] = SENSITIVE_EFFECTS if len(fits) == 1 else ("nie",)
-    yield tables.sensitivity(result, effects=shown, **grid)
+    yield tables.sensitivity(result, effects=("nie",), **grid)
 
 
-def sensitivity(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
+def sensitivity(result: Fitted, grid: Mapping[str, Any], after_summary: bool) -> Blocks:
     if caveat := design_sentences.sensitivity_caveat(result.fits[0].trial):
         yield Paragraph(caveat, lead="Clusters.")
-    yield from _hidden_cause(result)
+    yield from _hidden_cause(result, after_summary)
     yield from _tilt(result, grid)
     if result.has_missing_outcomes:
         yield Paragraph("Missing outcomes", "heading")
         yield tables.missing_tipping_points(result)
+    if any(censored_early(fit.trial).any() for fit in result.whole_fits):
+        yield Paragraph("Censoring", "heading")
+        yield tables.censoring_tipping_points(result)
 
 
 def assumption5(result: Fitted) -> Blocks:
     if not has_assumption5(result):
-        yield Paragraph(result.family.assumption5_obstacle or _without_tilt(result))
+        yield Paragraph(
+            result.family.assumption5_obstacle or "The Assumption 5 comparison needs one mediator, with an order."
+        )
         return
-    if caveat := account_of(result.fits[0].trial).tilt_caveat:
-        yield Paragraph(caveat)
+    yield Paragraph(sentences.WHY_GAINS_AND_LOSSES)
     known = {fit: fit.assumption5_in_practice() for fit in one_scale_fits(result)}
     for fit, practice in known.items():
-        yield Paragraph(sentences.gains_and_losses(fit, practice, result.spec.theta), lead=lead(result, fit))
+        yield Paragraph(
+            sentences.gains_and_losses(fit, practice, result.spec.theta, explained=False), lead=lead(result, fit)
+        )
     yield tables.assumption5(result)
     yield tables.assumption5_in_practice(result, known=known)
     for fit in known:

@@ -1,11 +1,11 @@
 """A methods section that is true of this run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.plan import NO_ORDER, NOT_ADDITIVE, ONE_AT_A_TIME
+from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.data.trial import Trial
@@ -29,8 +29,7 @@ from dpmed.wording import counted, listed, quoted
 
 def data_notes(result: Fitted) -> list[str]:
     """Who was left out and what was recoded, without the plan's notes on what it cannot give."""
-    limits = NOT_ADDITIVE, ONE_AT_A_TIME, NO_ORDER
-    return [note for note in result.plan.notes if note not in limits and not note.startswith("The Assumption 5")]
+    return [note for note in result.plan.notes if note != NOT_ADDITIVE]
 
 
 def likewise(result: Fitted, needs_order: bool = False) -> str:
@@ -225,7 +224,7 @@ def _checks(result: Fitted) -> Iterator[str]:
     yield from filter(None, [design_sentences.checks(result.fits[0].trial)])
 
 
-def methods(result: Fitted) -> Iterator[Block]:
+def methods(result: Fitted, beside: Collection[str] = ()) -> Iterator[Block]:
     parts = {
         "Data": _data,
         "Effects": _estimands,

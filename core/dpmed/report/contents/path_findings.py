@@ -42,8 +42,7 @@ def controlled(result: Fitted) -> Iterator[Block]:
 def moderation(result: Fitted) -> Iterator[Block]:
     if not (moderator := result.fits[0].trial.moderator):
         return
-    yield Paragraph(f"Along {moderator.label}", "heading")
-    yield from _told(result, path_sentences.moderation_sentence)
+    yield Paragraph(f"Along “{moderator.label}”", "heading")
     yield tables.moderation_table(result)
     yield from (named(result, fit, figures.moderation_figure(fit)) for fit in result.whole_fits)
     yield tables.moderation_change_table(result)

@@ -3,12 +3,14 @@
 Without a fit, a table holds every arm and mediator. One that does not apply raises `InputError` with the reason.
 """
 
-from dpmed.report.tables.assumptions import missing_tipping_points, sensitivity, tipping_points
+from dpmed.report.tables.assumptions import censoring_tipping_points, missing_tipping_points, tipping_points
 from dpmed.report.tables.between_people import assumption5, assumption5_in_practice
 from dpmed.report.tables.controlled import controlled_table
 from dpmed.report.tables.design import clusters
 from dpmed.report.tables.diagnostics import checks, convergence, influence, other_models, overlap, prior_sensitivity
 from dpmed.report.tables.estimates import effects, means, scales, subgroup_differences, subgroups
+from dpmed.report.tables.grid import sensitivity
+from dpmed.report.tables.headline import headline
 from dpmed.report.tables.links import links
 from dpmed.report.tables.moderation import moderation_change_table, moderation_table
 from dpmed.report.tables.participants import baseline, column_types, flow
@@ -20,6 +22,7 @@ __all__ = [
     "assumption5",
     "assumption5_in_practice",
     "baseline",
+    "censoring_tipping_points",
     "checks",
     "clusters",
     "column_types",
@@ -27,6 +30,7 @@ __all__ = [
     "convergence",
     "effects",
     "flow",
+    "headline",
     "influence",
     "links",
     "means",

@@ -14,6 +14,7 @@ from dpmed.report.display import Display
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import arms_line
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
+from dpmed.sensitivity.departures import tilt_of
 
 WITHHELD_CELL = Cell("withheld")
 MARK = "†"
@@ -107,6 +108,12 @@ def with_one_scale(fits: Sequence[Fit], what: str) -> list[Fit]:
     if not (found := [each for each in fits if each.trial.has_one_scale]):
         refuse_without_one_scale(fits[0].trial, what)
     return found
+
+
+def with_tilt(result: Fitted, fit: Fit | None, changes: dict[str, Any]) -> list[Fit]:
+    """Those that are chosen, for a table of χ or δ."""
+    fits = chosen(result, fit, **changes)
+    return with_one_scale(fits, f"The table of {tilt_of(fits[0].trial).symbol}")
 
 
 def by_fit(result: Fitted, fits: Sequence[Fit], rows_of: Callable[[Fit], Iterable[Row]]) -> list[Row]:

@@ -10,7 +10,7 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.analysis.subgroups import subgroup_differences as differences_of
-from dpmed.analysis.summary import WITHHELD
+from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import (
     CONTRASTS,
@@ -27,7 +27,6 @@ from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.mediator_names import mediators_in_title
 from dpmed.report.names import EFFECTS
 from dpmed.report.sensitivity_sentences import assumed
-from dpmed.report.sentences import has_proportion
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
@@ -39,7 +38,7 @@ ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, *OTHER_EFFECTS[1:])
 MANY_COMPARISONS = "No allowance is made for the number of comparisons."
 PROPORTION_NOTE = (
     "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the total's "
-    "interval holds zero, or the two parts have opposite signs."
+    "interval holds zero."
 )
 OTHER_DECOMPOSITION = (
     "The total direct and pure indirect effects split the total the other way: the mediator is held at its value "
@@ -95,6 +94,12 @@ def benefit_note(trial: Trial) -> str:
     return f"Benefit is {'a rise' if trial.benefit > 0 else 'a fall'} in {account_of(trial).in_sentence}."
 
 
+def effects_title(result: Fitted, trial: Trial) -> str:
+    return f"Effects on {account_of(trial).subject}" + f" through {mediators_in_title(trial)}" * (
+        not is_one_at_a_time(result)
+    )
+
+
 def effects(
     result: Fitted, fit: Fit | None = None, rows: Sequence[str] = ALL_ROWS, diagnostics: bool = False, **changes: Any
 ) -> Table:
@@ -109,7 +114,7 @@ def effects(
             row = found.loc[name]
             if name != PROPORTION:
                 shown = effect_cells(trial, row, settings)
-            elif row["flag"] != WITHHELD and not has_proportion(fit, found, **changes):
+            elif row["flag"] != WITHHELD and not side_of_row(found.loc["total"], unit.reference):
                 yield row_of(EFFECTS[name], "not interpretable")
                 continue
             else:
@@ -121,7 +126,7 @@ def effects(
                     cells.number(row["ess"]),
                     cells.number(row["rhat"], 3),
                 ]
-            yield row_of(names.ROW_LABELS[name] + ", %" * (name == PROPORTION), *shown, strong=name == "nie")
+            yield row_of(names.ROW_LABELS[name] + " (%)" * (name == PROPORTION), *shown, strong=name == "nie")
 
     columns = [words("Effect"), *effect_columns(trial, settings)]
     columns += map(Column, ("MCSE", "ESS", "R-hat") if diagnostics else ())
@@ -134,20 +139,20 @@ def effects(
     notes.append(benefit_note(trial))
     notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
     notes.append(OTHER_DECOMPOSITION if "nie_pure" in rows else "")
-    title = f"Effects on {account_of(trial).subject}"
-    title += f" through {mediators_in_title(trial)}" * (not is_one_at_a_time(result))
+    title = effects_title(result, trial)
     return table_of(result, fits, "effects", title, columns, by_fit(result, fits, rows_of), notes)
 
 
-def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
-    """Both decompositions, on every scale that the outcome has."""
+def scales(result: Fitted, fit: Fit | None = None, others_only: bool = False, **changes: Any) -> Table:
+    """Both decompositions, on every scale that the outcome has, or on every other than that in force."""
     fits = chosen(result, fit, **changes)
     trial, settings = fits[0].trial, fits[0].settings(**changes | {"scale": "difference"})
-    shown, account = list(trial.family.scales), account_of(trial)
+    shown = [each for each in trial.family.scales if not (others_only and each == fits[0].settings(**changes).scale)]
+    account = account_of(trial)
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         found = {scale: fit.effects(diagnostics=False, **changes | {"scale": scale}) for scale in shown}
-        for name in names.with_parts(CONTRASTS, found["difference"]):
+        for name in names.with_parts(CONTRASTS, found[shown[0]]):
             joint = (cells.joint_cell(found[each].loc[name], effect_display(trial, each)) for each in shown)
             yield row_of(names.ROW_LABELS[name], *joint, strong=name == "nie")
 
@@ -157,7 +162,10 @@ def scales(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     notes.append(f"Ratios are posterior medians{exact}." * (not all(map(is_additive, shown))))
     notes.append(names.standard_unit_note(fits) * ("standardised" in shown))
     notes.append(account.ratio_note * ("hazard_ratio" in shown))
-    title = f"Both decompositions of the effect on {account.subject}{', on each scale' if len(shown) > 1 else ''}"
+    title = f"Both decompositions of the effect on {account.subject}"
+    title += f", on {'the other' if others_only else 'each'} scale{'s' * (others_only and len(shown) > 1)}" * (
+        others_only or len(shown) > 1
+    )
     return table_of(result, fits, "scales", title, columns, by_fit(result, fits, rows_of), notes)
 
 

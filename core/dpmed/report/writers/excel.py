@@ -66,7 +66,8 @@ class _Workbook:
     def add_text(self, document: Document) -> None:
         sheet = self._sheet("Report")
         sheet.set_column(0, 0, 130)
-        lines = [(document.title, self._style(bold=True, font_size=14, text_wrap=True)), (document.subtitle, None)]
+        lines = [(document.title, self._style(bold=True, font_size=14, text_wrap=True))]
+        lines += [(text, None) for text in (document.authors, document.subtitle) if text]
         lines += [(document.status, self._warning)] if document.status else []
         for section in document.sections:
             lines += [("", None), (section.title, self._style(bold=True, font_size=12, bottom=1))]

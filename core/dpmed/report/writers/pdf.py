@@ -12,7 +12,7 @@ import matplotlib
 from dpmed.child_process import start_python
 from dpmed.report.document import Block, Document, Table
 from dpmed.report.figures.model import Figure
-from dpmed.report.writers.layout import FONTS, column_shares, fits_a_page, printable
+from dpmed.report.writers.layout import FONTS, PAPERS, column_shares, fits_a_page, printable
 
 
 def _described(block: Block, svgs: Mapping[Figure, bytes]) -> dict[str, Any]:
@@ -54,7 +54,10 @@ def _compile(document: Document, svgs: Mapping[Figure, bytes], **options: Any) -
         {"title": each.title, "new_page": each.new_page, "blocks": [_described(block, svgs) for block in each.blocks]}
         for each in document.sections
     ]
-    report = {name: getattr(document, name) for name in ("title", "subtitle", "status", "footer")}
+    report = {
+        name: getattr(document, name) for name in ("title", "subtitle", "status", "footer", "authors", "has_contents")
+    }
+    report["paper"] = PAPERS[document.paper]
     inputs = {"report": json.dumps(_printable(report | {"sections": sections, "fonts": FONTS}))}
     template = (files("dpmed_resources") / "templates" / "report.typ").read_bytes()
     # matplotlib's DejaVu Sans serves a machine that has no fonts.

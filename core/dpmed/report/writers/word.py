@@ -10,13 +10,14 @@ import docx
 from docx.enum.text import WD_TAB_ALIGNMENT
 from docx.shared import Inches, Mm, Pt
 
-from dpmed.report.document import Document, Paragraph, Table
+from dpmed.report.document import Document, Paragraph, Section, Table
 from dpmed.report.figures.model import Figure
-from dpmed.report.writers.layout import TEXT_WIDTH, column_shares, fits_a_page, printable
+from dpmed.report.writers.layout import PAPERS, TEXT_WIDTH, column_shares, fits_a_page, printable
 from dpmed.report.writers.word_styles import STYLES, TABLE_STYLE, add_styles, element
 
 WIDTH = round(TEXT_WIDTH * 1440)
 LONGEST_PROPERTY = 255
+FIELD_END = '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
 PARAGRAPH_STYLES = {
     "plain": "Normal",
     "answer": "Answer",
@@ -24,7 +25,6 @@ PARAGRAPH_STYLES = {
     "heading": "Heading 2",
     "bullet": "List Bullet",
     "reference": "Reference",
-    "code": "Code",
 }
 
 
@@ -33,10 +33,14 @@ def _run(text: str, bold: bool = False) -> str:
     return f"<w:r>{'<w:rPr><w:b/></w:rPr>' * bold}{'<w:br/>'.join(lines)}</w:r>"
 
 
-def _field(instruction: str, shown: object) -> str:
+def _field_start(instruction: str) -> str:
     """In its long form, whose text every reader of the format finds."""
-    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end"))
-    return f"{begin}<w:r><w:instrText>{instruction}</w:instrText></w:r>{separate}{_run(str(shown))}{end}"
+    begin, separate = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate"))
+    return f"{begin}<w:r><w:instrText>{instruction}</w:instrText></w:r>{separate}"
+
+
+def _field(instruction: str, shown: object) -> str:
+    return f"{_field_start(instruction)}{_run(str(shown))}{FIELD_END}"
 
 
 class _Writer:
@@ -63,14 +67,20 @@ class _Writer:
             (_run(f"{block.lead} ", bold=True) if block.lead else "") + _run(block.text), PARAGRAPH_STYLES[block.kind]
         )
 
+    def contents(self, sections: Sequence[Section]) -> None:
+        """Word's own field, of links. Only Word can know the page numbers, which Update Field adds."""
+        for at, section in enumerate(sections):
+            link = f'<w:hyperlink w:anchor="{section.name}">{_run(section.title)}</w:hyperlink>'
+            opening = _field_start(r'TOC \o "1-1" \h') * (at == 0)
+            self.add(opening + link + FIELD_END * (at == len(sections) - 1), "toc 1")
+
     def _caption(self, block: Table | Figure, word: str, style: str) -> None:
         self.add(_run(f"{word} ") + _field(f"SEQ {word}", block.number) + _run(f". {block.title}"), style)
 
     def _notes(self, warnings: Sequence[str], notes: Sequence[str]) -> None:
         for warning in warnings:
             self.add(_run(warning), "Warning Note")
-        for at, note in enumerate(notes or [""], 1):
-            self.add(_run(note), "Note", "<w:keepNext/>" * (at < len(notes)) + "<w:keepLines/>")
+        self.add(_run(" ".join(notes)), "Note", "<w:keepLines/>")
         self._after_notes = True
 
     def table(self, table: Table) -> None:
@@ -96,7 +106,8 @@ class _Writer:
         ]
         grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
         self._caption(table, "Table", "Table Caption")
-        self.add(_run(table.arms), "Table Arms")
+        if table.arms:
+            self.add(_run(table.arms), "Table Arms")
         self._end.addprevious(
             element(
                 f'<w:tbl><w:tblPr><w:tblStyle w:val="{TABLE_STYLE}"/><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
@@ -115,15 +126,17 @@ class _Writer:
 
     def set_pages(self, document: Document) -> None:
         page: Any = self.file.sections[0]
-        page.page_width, page.page_height = Mm(210), Mm(297)
-        page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
+        page.page_width, page.page_height = map(Mm, PAPERS[document.paper])
+        page.left_margin = page.right_margin = (page.page_width - Inches(TEXT_WIDTH)) // 2
+        page.top_margin = page.bottom_margin = Mm(20)
         page.header_distance = page.footer_distance = Mm(10)
         page.header.paragraphs[0].text = document.status
         self.file.styles["Footer"].paragraph_format.tab_stops.add_tab_stop(Pt(WIDTH / 20), WD_TAB_ALIGNMENT.RIGHT)
         footer = _run(document.footer) + "<w:r><w:tab/></w:r>" + _run("Page ") + _field("PAGE", 1)
         page.footer._element.replace(page.footer.paragraphs[0]._element, element(self._xml(footer, "Footer")))
         about = self.file.core_properties
-        about.title, about.author, about.comments = printable(document.title)[:LONGEST_PROPERTY], "", ""
+        about.title, about.author = (printable(text)[:LONGEST_PROPERTY] for text in (document.title, document.authors))
+        about.comments = ""
         about.created = about.modified = datetime.now(UTC)
         # Without this, Word opens the file in its compatibility mode for Word 2010.
         for mode in self.file.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']/@w:val"):
@@ -134,9 +147,16 @@ def document_docx(document: Document, pngs: Mapping[Figure, bytes]) -> bytes:
     writer = _Writer()
     writer.set_pages(document)
     writer.add(_run(document.title), "Title")
+    if document.authors:
+        writer.add(_run(document.authors), "Authors")
     writer.add(_run(document.subtitle), "Subtitle")
-    for section in document.sections:
-        writer.add(_run(section.title), "Heading 1", "<w:pageBreakBefore/>" * section.new_page)
+    if document.has_contents:
+        writer.contents(document.sections)
+    for at, section in enumerate(document.sections):
+        marked = (
+            f'<w:bookmarkStart w:id="{at}" w:name="{section.name}"/>{_run(section.title)}<w:bookmarkEnd w:id="{at}"/>'
+        )
+        writer.add(marked, "Heading 1", "<w:pageBreakBefore/>" * section.new_page)
         for block in section.blocks:
             if isinstance(block, Table):
                 writer.table(block)

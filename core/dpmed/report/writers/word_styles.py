@@ -14,6 +14,7 @@ TABLE_STYLE = "ReportTable"
 STYLES = {
     "Normal": (10, False, INK, 0, 6, False),
     "Title": (16, True, INK, 0, 4, True),
+    "Authors": (10.5, False, INK, 0, 3, True),
     "Subtitle": (9, False, GREY, 0, 4, True),
     "Heading 1": (13, True, ACCENT, 14, 6, True),
     "Heading 2": (10.5, True, INK, 10, 3, True),
@@ -29,11 +30,11 @@ STYLES = {
     "Warning": (9, False, INK, 3, 7, False),
     "List Bullet": (10, False, INK, 0, 4, False),
     "Reference": (9, False, INK, 0, 3, False),
-    "Code": (7.5, False, INK, 0, 6, False),
+    "toc 1": (9, False, ACCENT, 0, 0, False),
     "Header": (8.5, True, ALARM, 0, 0, False),
     "Footer": (8, False, GREY, 0, 0, False),
 }
-PANELS = {"Answer": (ACCENT, "EEF5FA"), "Warning": (ALARM, "FCF0EF"), "Code": ("F1F3F5", "F1F3F5")}
+PANELS = {"Answer": (ACCENT, "EEF5FA"), "Warning": (ALARM, "FCF0EF")}
 
 
 def element(xml: str) -> Any:
@@ -73,7 +74,7 @@ def add_styles(styles: Any) -> None:
                 style.element.get_or_add_pPr().append(element(xml))
             style.paragraph_format.left_indent = Pt(8)
         font, spacing = style.font, style.paragraph_format
-        font.name = "Courier New" if name == "Code" else "Arial"
+        font.name = "Arial"
         font.size, font.bold, font.color.rgb = Pt(size), bold, RGBColor.from_string(colour)
         spacing.space_before, spacing.space_after, spacing.keep_with_next = Pt(before), Pt(after), sticky
         spacing.line_spacing = 1.1 if size == 10 and name != "Picture" else 1.0

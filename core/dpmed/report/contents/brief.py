@@ -1,0 +1,146 @@
+"""The report for a paper: the answer, one table, the diagram, the sensitivity figure and a paragraph of methods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.names import arm_name
+from dpmed.checks.convergence import ess_text, rhat_text
+from dpmed.data.clusters import Arrangement
+from dpmed.data.trial import Trial
+from dpmed.numbers import level_text
+from dpmed.report import figures, sensitivity_sentences, tables
+from dpmed.report.accounts import account_of
+from dpmed.report.contents.placing import named
+from dpmed.report.contents.references import cited
+from dpmed.report.contents.summary import summary
+from dpmed.report.document import Block, Paragraph
+from dpmed.report.mediator_names import mediator_labels
+from dpmed.report.path_assumptions import order_claim_of
+from dpmed.sensitivity.censoring import censored_early
+from dpmed.sensitivity.departures import assumes_tilt
+from dpmed.spec.sensitivity import is_additive
+from dpmed.wording import counted, listed, quoted
+
+MOST_NAMED = 10
+MISSING_VALUES = {
+    "at_random": "Missing values were taken to be missing at random, so that everyone was analysed.",
+    "complete_cases": "Only complete cases were analysed.",
+    "no_event": "A missing outcome counted as no event, and other missing values were taken to be missing at random.",
+}
+
+
+def _estimands(result: Fitted) -> Iterator[str]:
+    trials = [fit.trial for fit in result.whole_fits]
+    trial, actives = trials[0], dict.fromkeys(arm_name(each, 1) for each in trials)
+    mediators = dict.fromkeys(label for each in trials for label in mediator_labels(each))
+    alone = ", each taken alone" * (len(mediators) > len(trial.mediators))
+    yield (
+        f"We split the effect of {'each of ' * (len(actives) > 1)}{listed(actives, 12)}, compared with "
+        f"{arm_name(trial, 0)}, on {account_of(trial).in_sentence} into a natural direct effect and a natural indirect "
+        f"effect through {quoted(mediators, MOST_NAMED)}{alone} (Robins and Greenland, 1992; Pearl, 2001)."
+    )
+    if trial.several and trial.ordered:
+        yield "The mediators were taken in that order, and each was given its path-specific effect (Avin et al., 2005)."
+    elif trial.several:
+        yield "Each mediator was given its interventional effect, in no order (Vansteelandt and Daniel, 2017)."
+    else:
+        yield (
+            "The indirect effect is the change in the treated arm's outcome when the mediator moves from its value "
+            "under control to its value under treatment, and the direct effect is the rest."
+        )
+    yield account_of(trial).brief_note
+
+
+def _design(trial: Trial) -> Iterator[str]:
+    if clusters := trial.clusters:
+        yield f"Both models had random effects for “{clusters.label}”" + (
+            ", and the indirect effect was split into a person's own part and a spillover."
+            if trial.has_spillover
+            else ", and the mediator's effect was estimated within clusters."
+            if clusters.arrangement == Arrangement.BOTH_ARMS
+            else "."
+        )
+    if trial.weights:
+        yield f"People were weighted by “{trial.weights.label}”."
+    if trial.moderator:
+        yield f"The effects could vary smoothly with “{trial.moderator.label}”."
+
+
+def _model(result: Fitted) -> Iterator[str]:
+    trial, plan = result.fits[0].trial, result.plan
+    covariates = [each.label for each in trial.covariates]
+    yield plan.model.describe_briefly(trial, result.spec) if result.has_parameters else "We used penalised splines."
+    named = quoted(covariates, MOST_NAMED) if len(covariates) <= MOST_NAMED else f"{len(covariates)} covariates"
+    yield f"We adjusted for {named}." if covariates else "We adjusted for no covariates."
+    yield from _design(trial)
+    if result.spec.subgroup:
+        yield f"We also fitted each level of “{plan.label(result.spec.subgroup)}” alone."
+    if plan.sets > 1:
+        yield f"Each of {plan.sets} imputed data sets was fitted alone, and their draws were pooled."
+    if any(account_of(fit.randomised).lacks_values() for fit in result.whole_fits):
+        yield MISSING_VALUES[result.spec.missing]
+
+
+def _sensitivity(result: Fitted) -> Iterator[str]:
+    fit, spec, fits = result.fits[0], result.spec, result.whole_fits
+    if spec.confounding != 0 or assumes_tilt(spec):
+        yield sensitivity_sentences.confounding_assumed(fit, spec, len(fits) > 1)
+    else:
+        yield "The split assumes that nothing unmeasured, or affected by treatment, confounds mediator and outcome."
+    yield sensitivity_sentences.shift_claim(fit.trial, spec)
+    if result.has_parameters:
+        yield (
+            "Since the data cannot test this, we found the residual correlation of mediator and outcome at which the "
+            "indirect effect would vanish (Imai, Keele and Yamamoto, 2010)."
+        )
+    if result.has_missing_outcomes:
+        yield "We also shifted each arm's missing outcomes until a conclusion changed."
+    if any(censored_early(each.trial).any() for each in fits):
+        yield "We also varied each arm's hazard after censoring until the conclusion on the total effect changed."
+
+
+def _sampling(result: Fitted) -> Iterator[str]:
+    spec, fits = result.spec, result.fits
+    lengths = {fit.posterior.draws_per_chain for fit in fits}
+    rhat = np.max([fit.convergence.worst_rhat for fit in fits])
+    ess = np.min([fit.convergence.least_ess for fit in fits])
+    found = f"; the largest R-hat was {rhat_text(rhat)} and the smallest effective sample size {ess_text(ess)}"
+    yield (
+        f"We ran {counted(spec.chains, 'Markov chain')} of {'at least ' * (len(lengths) > 1)}{min(lengths):,} draws"
+        f"{found if np.isfinite(rhat + ess) else ''}."
+    )
+    yield "The chains had not converged." * (not result.converged) if result.complete else "Sampling was stopped early."
+    yield (
+        f"We report posterior {'means' if is_additive(spec.scale) else 'medians'} with {level_text(spec.level)} "
+        "equal-tailed credible intervals."
+    )
+    yield (
+        "We checked the arms' overlap in the mediator and the model's predictive fit, and repeated the analysis under "
+        "narrower and wider priors and with other models."
+    )
+    yield f"The analysis used dpmed {result.versions['dpmed']}, with seed {spec.seed}."
+
+
+def methods_paragraph(result: Fitted) -> str:
+    """About 250 words that are true of this run, to be pasted into a paper."""
+    return " ".join(said for part in (_estimands, _model, _sensitivity, _sampling) for said in part(result) if said)
+
+
+def findings(result: Fitted) -> Iterator[Block]:
+    yield from summary(result, result.warnings)
+    if claim := order_claim_of(result.fits[0].trial):
+        yield Paragraph(claim, lead="The mediators' order.")
+    yield tables.headline(result)
+    yield from (named(result, fit, figures.diagram(fit)) for fit in result.whole_fits)
+    if result.has_parameters:
+        yield from (named(result, fit, figures.confounding_curve(fit)) for fit in result.whole_fits)
+    else:
+        yield from (named(result, fit, figures.sensitivity_curve(fit)) for fit in result.whole_fits)
+
+
+def methods(result: Fitted) -> Iterator[Block]:
+    yield Paragraph(said := methods_paragraph(result))
+    yield Paragraph("References", "heading")
+    yield from cited(said)

@@ -1,0 +1,180 @@
+"""Who was randomised, whose outcome is not known, what is assumed of them, and what would overturn the result."""
+
+from collections.abc import Callable, Iterator
+from math import exp, log
+
+import numpy as np
+import pandas as pd
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.names import arm_name
+from dpmed.analysis.sensitivity import censoring_tipping_points, missing_tipping_points
+from dpmed.analysis.summary import WITHHELD
+from dpmed.data.trial import Trial
+from dpmed.estimands.natural import NATURAL
+from dpmed.numbers import brief, percent
+from dpmed.report.accounts import account_of
+from dpmed.report.sensitivity_sentences import shift_claim
+from dpmed.sensitivity.censoring import censored_early
+from dpmed.wording import counted, listed
+
+MOST_ARMS = 12
+TOLD = ("nie", "total")
+
+
+def _arms(result: Fitted) -> list[tuple[Trial, int]]:
+    """Each arm once, with everyone randomised to it, as they are under the mean in force."""
+    found: dict[str, tuple[Trial, int]] = {}
+    for arm in (1, 0):
+        for fit in result.whole_fits:
+            found.setdefault(fit.trial.arm_names[arm], (fit.randomised, arm))
+    return list(found.values())
+
+
+def randomised(result: Fitted) -> str:
+    """An arm that is not called by its value in the data is tied to it here."""
+
+    def named(trial: Trial, arm: int) -> str:
+        name, own = arm_name(trial, arm), trial.arm_names[arm]
+        return name + f" ({trial.treatment.label} = {own})" * (name != own and not trial.arm_labels[arm])
+
+    arms, trial = _arms(result), result.fits[0].trial
+    sizes = listed((f"{each.arm_sizes[arm]:,} in {named(each, arm)}" for each, arm in arms), MOST_ARMS)
+    total = sum(each.arm_sizes[arm] for each, arm in arms)
+    # In a crossover trial, a person has a row for each period.
+    units = "observations" if trial.clusters and not trial.clusters.nested else "people"
+    left_out = len(result.plan.table.excluded)
+    built = f" That does not count {counted(left_out, 'row')} left out in building the table." * bool(left_out)
+    return f"There were {total:,} {units}: {sizes}.{built}"
+
+
+def _by_arm(result: Fitted, who: Callable[[Trial], np.ndarray], in_full: bool = True) -> str:
+    """Empty if there is no one."""
+    counts = [(int(who(trial)[trial.arm == arm].sum()), trial, arm) for trial, arm in _arms(result)]
+
+    def told(count: int, trial: Trial, arm: int) -> str:
+        size = trial.arm_sizes[arm]
+        of, where = (f" of {size:,}", f" in {arm_name(trial, arm)}") if in_full else ("", "")
+        return f"{count:,}{of} ({percent(count / size)}){where}"
+
+    return listed((told(*each) for each in counts), MOST_ARMS) * any(count for count, *_ in counts)
+
+
+def _assumed(result: Fitted, censored: bool, lacking: bool) -> Iterator[str]:
+    trial, choice = result.fits[0].trial, result.spec.missing
+    known = ["arm", *["covariates"] * bool(trial.covariates), f"mediator{'s' * trial.several}"]
+    known += ["auxiliary measurements"] * bool(trial.auxiliary)
+    if censored:
+        yield f"They are assumed to have fared like those still followed who had the same {listed(known)}."
+    if lacking and choice == "at_random":
+        if shifted := shift_claim(trial, result.spec):
+            yield f"Everyone is kept. {shifted.removesuffix('.')}, from where missing at random would put them."
+        else:
+            yield (
+                "Everyone is kept, and missing values are assumed to be like those of similar people who were seen "
+                "(missing at random)."
+            )
+    elif lacking:
+        yield account_of(trial).missing_values(choice)
+        yield "That assumes that they were like those left out." * (choice == "complete_cases")
+
+
+def missing_outcomes(result: Fitted) -> str:
+    """How many in each arm, and what is assumed of them."""
+    trial = result.fits[0].trial
+    if (sets := result.plan.sets) > 1 and all(fit.randomised.outcome.seen.all() for fit in result.whole_fits):
+        opening = (
+            f"Missing values had been filled in beforehand, in {sets} imputed sets, so their number is not known here. "
+            "The results rest on that imputation's assumptions."
+        )
+    else:
+        opening = ""
+    outcomes, censored = _by_arm(result, lambda each: ~each.outcome.seen), _by_arm(result, censored_early)
+    if censored:
+        said = [opening, f"Follow-up ended before {account_of(trial).horizon}, with no event, for {censored}."]
+    elif outcomes:
+        said = [f"The outcome was missing for {outcomes}."]
+    else:
+        said = [opening or "No outcome was missing."]
+    lacking = any(account_of(fit.randomised).lacks_values() for fit in result.whole_fits)
+    assumed = list(_assumed(result, bool(censored), lacking))
+    said += assumed[: bool(censored)]
+    if len({fit.comparison.key[1] for fit in result.whole_fits}) == 1:
+        in_full = not (outcomes or censored)
+        if mediators := _by_arm(result, lambda each: ~(each.mediators_seen | each.family.left_early(each)), in_full):
+            said.append(f"{'A' if trial.several else 'The'} mediator was missing for {mediators}.")
+    return " ".join(filter(None, [*said, *assumed[bool(censored) :]]))
+
+
+def _nearest(points: pd.DataFrame, distance: Callable[[float], float]) -> tuple[str, float] | None:
+    """The arm and the value of the least departure that changes a conclusion, among one effect's rows."""
+    found = points[["below", "above"]].astype(float).stack().dropna()
+    if found.empty:
+        return None
+    at = int(np.argmin([distance(value) for value in found]))
+    return found.index[at][0], found.iloc[at]
+
+
+def _shifted(trial: Trial, arm: str, shift: float) -> str:
+    missing = f"those in {arm_name(trial, trial.arm_names.index(arm))} with no outcome"
+    if trial.family.link == "identity":
+        unit = f" {unit}" if (unit := trial.family.display_unit(trial)) else ""
+        return (
+            f"{missing} lay {brief(abs(shift), 2)}{unit} {'above' if shift > 0 else 'below'} similar people who had one"
+        )
+    what = "odds of the event" if trial.family.link == "logit" else "rate"
+    return f"{missing} had {brief(exp(shift), 2)} times the {what} of similar people who had one"
+
+
+def _interval_would(effect: str, rows: pd.DataFrame) -> str:
+    change = "reach" if rows["excludes_zero"].iloc[0] else "leave"
+    return f"The {NATURAL.in_words(effect)}'s interval would {change} the null if"
+
+
+def _overturned_by_shift(fit: Fit) -> str:
+    trial, points, said, firm = fit.trial, missing_tipping_points(fit, TOLD), [], []
+    for effect in TOLD:
+        rows = points.xs(effect, level="effect")
+        if (rows["flag"] == WITHHELD).any():
+            continue
+        if nearest := _nearest(rows, abs):
+            said.append(f"{_interval_would(effect, rows)} {_shifted(trial, *nearest)}.")
+        else:
+            firm.append(NATURAL.in_words(effect).removesuffix(" effect"))
+    if firm:
+        farthest = points["searched_to"].iloc[0]
+        reach = {"logit": f"{exp(farthest):.0f}-fold in the odds", "log": f"{exp(farthest):.0f}-fold in the rate"}
+        said.append(
+            f"No shift of either arm's missing outcomes, up to {reach.get(trial.family.link, brief(farthest, 2))}, "
+            f"changes the conclusion on the {' or the '.join(firm)} effect."
+        )
+    return " ".join(said)
+
+
+def _overturned_by_censoring(fit: Fit) -> str:
+    rows = censoring_tipping_points(fit).xs("total", level="effect")
+    if not (nearest := _nearest(rows, lambda ratio: abs(log(ratio)))):
+        return (
+            "The conclusion on the total effect stands even if those lost from either arm went on to have the event "
+            f"at {brief(rows['searched_to'].iloc[0], 2)} times the rate of those still followed, or as much less."
+        )
+    arm, ratio = nearest
+    return (
+        f"{_interval_would('total', rows)} those lost from {arm_name(fit.trial, fit.trial.arm_names.index(arm))} went "
+        f"on to have the event at {brief(ratio, 2)} times the rate of those still followed."
+    )
+
+
+def overturned_by_missing(fit: Fit) -> str:
+    """Empty if every outcome is known."""
+    if censored_early(fit.trial).any():
+        return _overturned_by_censoring(fit)
+    if not fit.trial.outcome.seen.all():
+        return _overturned_by_shift(fit)
+    if fit.randomised.outcome.seen.all():
+        return ""
+    return (
+        "How far the result rests on the missing outcomes was not tested: that needs the analysis that takes them to "
+        "be missing at random."
+    )

@@ -1,0 +1,57 @@
+"""The one table of a brief report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dpmed.analysis.fit import Fit
+from dpmed.analysis.fitted import Fitted
+from dpmed.analysis.names import arm_name, subgroup_name
+from dpmed.estimands.natural import PROPORTION, USUAL_EFFECTS
+from dpmed.estimands.paths import DEPENDENCE
+from dpmed.report import names
+from dpmed.report.accounts import account_of
+from dpmed.report.display import PROPORTION_SHOWN, effect_display, mean_display, probability_title
+from dpmed.report.document import Column, Row, Table
+from dpmed.report.mediator_names import mediator_labels
+from dpmed.report.sentences import has_proportion
+from dpmed.report.tables import cells
+from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of, words
+from dpmed.report.tables.estimates import MANY_COMPARISONS, benefit_note, effect_cells, effects_title, estimate_notes
+
+
+def headline(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
+    """The effects, with any parts and subgroups of the indirect one. One comparison also has each arm's mean."""
+    fits = chosen(result, fit, **changes)
+    trial, settings = fits[0].trial, fits[0].settings(**changes)
+    wholes = dict(zip(fits, [fit] if fit else result.whole_fits, strict=True))
+    by_subgroup = result.has_subgroups and fits[0].comparison.subgroup is None
+
+    def rows_of(fit: Fit) -> Iterator[Row]:
+        if len(fits) == 1:
+            yield heading(mean_display(trial).title)
+            means = fit.means(**changes)
+            for arm in (1, 0):
+                yield row_of(
+                    arm_name(trial, arm), *cells.estimate_cells(means.loc[f"r{arm}{arm}"], mean_display(trial))
+                )
+        yield heading(effect_display(trial, settings.scale).title)
+        found = fit.effects(diagnostics=False, **changes)
+        for name in names.with_parts(USUAL_EFFECTS, found):
+            yield row_of(names.ROW_LABELS[name], *effect_cells(trial, found.loc[name], settings), strong=name == "nie")
+        if trial.several:
+            labels = [*(f"through {label}" for label in mediator_labels(fit.trial)), "by their dependence"]
+            for label, (name, row) in zip(labels, fit.paths(diagnostics=False, **changes).iterrows(), strict=False):
+                yield row_of(names.INDENT + label, *effect_cells(trial, row, settings, piles_up=name == DEPENDENCE))
+        for level in result.subgroup_fits(wholes[fit]) if by_subgroup else ():
+            label = f"{names.INDENT}where {subgroup_name(result.plan, level.comparison)} (N = {len(level.trial):,})"
+            yield row_of(label, *effect_cells(trial, level.effects(diagnostics=False, **changes).loc["nie"], settings))
+        if has_proportion(fit, found, **changes):
+            yield row_of(PROPORTION_SHOWN.title, *cells.estimate_cells(found.loc[PROPORTION], PROPORTION_SHOWN))
+
+    columns = [words("Measure"), *cells.estimate_columns("Estimate", settings.level), Column(probability_title(trial))]
+    notes = [*estimate_notes(result, fits, settings), benefit_note(trial)]
+    notes.append("NDE and NIE are the natural direct and indirect effects.")
+    notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
+    notes.append(MANY_COMPARISONS * (by_subgroup or len(fits) > 1))
+    title = effects_title(result, trial)
+    return table_of(result, fits, "headline", title, columns, by_fit(result, fits, rows_of), notes)
