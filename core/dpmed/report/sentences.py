@@ -54,7 +54,7 @@ def question(result: Fitted) -> str:
 
 
 def has_proportion(fit: Fit, effects: pd.DataFrame, **changes: Any) -> bool:
-    """Whether the proportion mediated means something: the total and the NIE are clear, and no part works against it."""
+    """Whether the proportion mediated means something: the total and the NIE are clear, and no part opposes them."""
     reference = no_effect(fit.settings(**changes).scale)
     total, direct, indirect = (side_of_row(effects.loc[name], reference) for name in USUAL_EFFECTS)
     return total * indirect > 0 and total * direct >= 0
