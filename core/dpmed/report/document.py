@@ -85,8 +85,10 @@ def _split(cell: Cell, parts: int) -> list[Cell]:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """One that is `whole` looks plain, but is to be pasted elsewhere, so nothing is cut from it as said already."""
+
     text: str
-    kind: Literal["plain", "answer", "warning", "heading", "bullet", "reference"] = "plain"
+    kind: Literal["plain", "whole", "answer", "warning", "heading", "bullet", "reference"] = "plain"
     lead: str = ""  # words set in bold before the text
 
 

@@ -20,6 +20,7 @@ from dpmed.sensitivity.censoring import censored_early
 from dpmed.wording import counted, listed
 
 MOST_ARMS = 12
+RATIOS = {"logit": "odds of the event", "log": "rate"}
 TOLD = ("nie", "total")
 
 
@@ -116,15 +117,15 @@ def _nearest(points: pd.DataFrame, distance: Callable[[float], float]) -> tuple[
     return found.index[at][0], found.iloc[at]
 
 
+def _in_units(trial: Trial, shift: float) -> str:
+    return f"{brief(abs(shift), 2)} {trial.family.display_unit(trial)}".rstrip()
+
+
 def _shifted(trial: Trial, arm: str, shift: float) -> str:
-    missing = f"those in {arm_name(trial, trial.arm_names.index(arm))} with no outcome"
-    if trial.family.link == "identity":
-        unit = f" {unit}" if (unit := trial.family.display_unit(trial)) else ""
-        return (
-            f"{missing} lay {brief(abs(shift), 2)}{unit} {'above' if shift > 0 else 'below'} similar people who had one"
-        )
-    what = "odds of the event" if trial.family.link == "logit" else "rate"
-    return f"{missing} had {brief(exp(shift), 2)} times the {what} of similar people who had one"
+    missing = f"the missing outcomes in {arm_name(trial, trial.arm_names.index(arm))}"
+    if (link := trial.family.link) == "identity":
+        return f"{missing} lay {_in_units(trial, shift)} {'above' if shift > 0 else 'below'} those of similar people"
+    return f"{missing} had {brief(exp(shift), 2)} times the {RATIOS[link]} seen in similar people"
 
 
 def _interval_would(effect: str, rows: pd.DataFrame) -> str:
@@ -143,11 +144,11 @@ def _overturned_by_shift(fit: Fit) -> str:
         else:
             firm.append(NATURAL.in_words(effect).removesuffix(" effect"))
     if firm:
-        farthest = points["searched_to"].iloc[0]
-        reach = {"logit": f"{exp(farthest):.0f}-fold in the odds", "log": f"{exp(farthest):.0f}-fold in the rate"}
+        farthest, link = points["searched_to"].iloc[0], trial.family.link
+        reach = _in_units(trial, farthest) if link == "identity" else f"{exp(farthest):.0f}-fold in the {RATIOS[link]}"
         said.append(
-            f"No shift of either arm's missing outcomes, up to {reach.get(trial.family.link, brief(farthest, 2))}, "
-            f"changes the conclusion on the {' or the '.join(firm)} effect."
+            f"No shift of either arm's missing outcomes, up to {reach}, changes the conclusion on the "
+            f"{' or the '.join(firm)} effect."
         )
     return " ".join(said)
 

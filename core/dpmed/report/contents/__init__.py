@@ -45,10 +45,10 @@ def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str,
         yield from findings.effects(result, "summary" in chosen)
     elif name == "sensitivity":
         yield from findings.sensitivity(result, grid, "summary" in chosen)
-    elif name == "methods":
-        yield from methods(result, chosen)
     else:
-        yield from reproducibility(result) if name == "reproducibility" else getattr(findings, name)(result)
+        yield from ({"methods": methods, "reproducibility": reproducibility}.get(name) or getattr(findings, name))(
+            result
+        )
 
 
 def build_document(
@@ -73,7 +73,7 @@ def build_document(
     placed, built = Placer(result, status), list[Section]()
     for at, (name, (title, blocks)) in enumerate(parts.items()):
         progress(REFITTING + (1 - REFITTING) * at / len(parts), f"Writing: {title}")
-        built.append(Section(name, title, tuple(map(placed, blocks))))
+        built.append(Section(name, title, tuple(filter(None, map(placed, blocks)))))
     return Document(
         title=result.spec.title or default_title(result),
         subtitle=f"{arms_line(fits)} · {result.plan.table.name} · analysed on {result.made[:10]}",

@@ -141,6 +141,6 @@ def findings(result: Fitted) -> Iterator[Block]:
 
 
 def methods(result: Fitted) -> Iterator[Block]:
-    yield Paragraph(said := methods_paragraph(result))
+    yield Paragraph(said := methods_paragraph(result), "whole")
     yield Paragraph("References", "heading")
     yield from cited(said)

@@ -1,6 +1,6 @@
 """A methods section that is true of this run."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -224,7 +224,7 @@ def _checks(result: Fitted) -> Iterator[str]:
     yield from filter(None, [design_sentences.checks(result.fits[0].trial)])
 
 
-def methods(result: Fitted, beside: Collection[str] = ()) -> Iterator[Block]:
+def methods(result: Fitted) -> Iterator[Block]:
     parts = {
         "Data": _data,
         "Effects": _estimands,

@@ -1,5 +1,6 @@
-"""Setting a report's blocks in their places: which fit each is of, its number, and no note said twice."""
+"""Setting a report's blocks in their places: which fit each is of, its number, and nothing said twice."""
 
+import re
 from dataclasses import replace
 from itertools import count
 
@@ -9,6 +10,9 @@ from dpmed.report.document import Block, Paragraph, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.names import arms_line
 from dpmed.report.tables.cells import MARK
+
+# Without these sentences a number could be misread, so they stay under each table or figure that has them.
+QUALIFIERS = ("Hidden confounding is assumed", "Missing outcomes are shifted", "Among those", "“None”", "Bold marks")
 
 
 def lead(result: Fitted, fit: Fit) -> str:
@@ -27,26 +31,34 @@ class Placer:
         self._warnings = (status,) if status else ()
         self._tables, self._figures = count(1), count(1)
         self._arms = {arms_line(result.whole_fits), *(arms_line([fit]) for fit in result.whole_fits)}
-        self._said: list[str] = []
+        names = {re.escape(arm) for fit in result.whole_fits for arm in fit.trial.shown_arms}
+        # A full stop in a label or in an arm's name ends no sentence.
+        self._sentence = re.compile(rf"(?:“[^”]*”|{'|'.join(names)}|[^.]|\.(?! [A-Z“]))+\.?")
+        self._said: set[str] = set()
 
-    def _unsaid(self, note: str) -> str:
-        if note.startswith(MARK):
-            return note
-        rest = "" if any(note in said for said in self._said) else note
-        for said in self._said:
-            rest = rest.replace(said, "")
-        self._said.append(note)
-        return " ".join(rest.split())
+    def _unsaid(self, text: str) -> str:
+        if text.startswith(MARK):
+            return text
+        sentences = [each.strip() for each in self._sentence.findall(text)]
+        new = [each for each in sentences if each not in self._said or each.startswith(QUALIFIERS)]
+        self._said.update(sentences)
+        return text if new == sentences else " ".join(new)
 
-    def __call__(self, block: Block) -> Block:
-        if isinstance(block, Paragraph):
-            self._said += [block.text] * (block.text.endswith(".") and block.kind != "reference")
+    def _paragraph(self, block: Paragraph) -> Paragraph | None:
+        rest = self._unsaid(block.text)
+        if block.lead or block.kind not in ("plain", "bullet"):  # each comparison has its own, which stands whole
             return block
+        return replace(block, text=rest) if rest else None
+
+    def __call__(self, block: Block) -> Block | None:
+        """None for a paragraph that has all been said."""
+        if isinstance(block, Paragraph):
+            return self._paragraph(block)
         arms = "" if block.arms in self._arms else block.arms  # the subtitle has them
         if isinstance(block, Table):
             notes = tuple(filter(None, map(self._unsaid, block.footnotes)))
             return replace(block, number=next(self._tables), warnings=self._warnings, arms=arms, footnotes=notes)
         if not block.panels:
             return Paragraph(f"{block.title}: no figure. {block.message}")
-        note = f"{f'{arms}. ' * bool(arms)}{self._unsaid(block.note) if block.note else ''}"
+        note = f"{f'{arms}. ' * bool(arms)}{self._unsaid(block.note)}"
         return replace(block, number=next(self._figures), warnings=self._warnings, note=note)

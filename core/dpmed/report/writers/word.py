@@ -20,6 +20,7 @@ LONGEST_PROPERTY = 255
 FIELD_END = '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
 PARAGRAPH_STYLES = {
     "plain": "Normal",
+    "whole": "Normal",
     "answer": "Answer",
     "warning": "Warning",
     "heading": "Heading 2",
