@@ -5,10 +5,11 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.report import figures, sentences, tables
 from dpmed.report.figures.model import Figure
 from dpmed_gui.panels.parts.fields import Field
-from dpmed_gui.panels.parts.one_at_a_time import one_at_a_time_button, why_not
+from dpmed_gui.panels.parts.one_at_a_time import why_not
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import SliderField, with_marker_at
+from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.layouts import add, column, row
 from dpmed_gui.widgets.numbers import Numbers
 from dpmed_gui.widgets.slider import Span
@@ -16,8 +17,13 @@ from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.widgets.theme import MARGIN, PAD
 from dpmed_gui.workspace import Workspace
 
-PURPOSE = "Are a person's two treated outcomes independent? It changes no average effect."
-THETA_HELP = "How alike a person's two treated outcomes are, should Assumption 5 fail. At 0 it holds."
+PURPOSE = "Who gains, and who loses, through the mediator?"
+MEANING = (
+    "Each person has two possible outcomes under treatment: one with the mediator as treatment would leave it, and "
+    "one with it as control would. No trial shows both. Assumption 5 of the 2012 article takes them to be independent."
+)
+THETA = "How alike the two outcomes are (their correlation, θ)"
+THETA_HELP = "At 0, Assumption 5 holds. No value changes an average effect."
 GROUP = "People in a new group"
 GROUP_HELP = "The table predicts their average indirect effect."
 
@@ -32,7 +38,7 @@ class Assumption5Panel(ResultPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Assumption 5", PURPOSE)
-        self.theta = SliderField(self, "theta", "Correlation, θ", THETA_HELP)
+        self.theta = SliderField(self, "theta", THETA, THETA_HELP)
         self.theta.set_span(Span(0, 1))
         self.sentence = Sentence(_in_words, "lead", live=True)
         self.table = TableCard(workspace, lambda result, fit: tables.assumption5(result, fit), live=True)
@@ -43,14 +49,13 @@ class Assumption5Panel(ResultPage):
         right = column(practice, Card("", self.group_size), gap=PAD, stretches=(1, 0))
         self.tabs = self.tabbed(
             {
-                "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
                 "Who gains and who loses": [row(gains, right, gap=PAD, stretches=(2, 3))],
+                "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
             }
         )
-        add(self.body, Card("", row(self.theta, self.sentence, gap=2 * MARGIN, stretches=(1, 2))))
+        meaning = column(Label("What is assumed", "strong"), Label(MEANING), gap=3)
+        add(self.body, Card("", self.sentence), Card("", row(meaning, self.theta, gap=2 * MARGIN, stretches=(1, 1))))
         add(self.body, self.tabs, stretch=1)
-        self.separately = one_at_a_time_button(workspace)
-        add(self.ways_on, self.separately)
 
     def obstacle(self, result: Fitted) -> str:
         fit = self.workspace.fit
@@ -58,10 +63,7 @@ class Assumption5Panel(ResultPage):
 
     def refresh(self) -> None:
         super().refresh()
-        result, fit = self.workspace.result, self.workspace.fit
-        suits = result is not None and not result.family.assumption5_obstacle
-        self.separately.setVisible(suits and fit is not None and fit.trial.several)
-        self.fit_chooser.refresh(wanted=suits and not (fit and fit.trial.several))  # another mediator may have an order
+        self.fit_chooser.refresh(wanted=True)  # where one mediator has no order, another may
 
     def _moved_plot(self, result: Fitted, fit: Fit) -> Figure:
         """θ is the plot's axis, so only its marker moves."""

@@ -30,7 +30,7 @@ from dpmed_gui.widgets.surfaces import Card, Notice
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workspace import Workspace
 
-DECOMPOSITIONS = {USUAL_EFFECTS: "NDE + NIE", OTHER_EFFECTS: "Total direct + pure indirect"}
+DECOMPOSITIONS = {USUAL_EFFECTS: "Natural direct + indirect", OTHER_EFFECTS: "Total direct + pure indirect"}
 CURVES_INCHES = 3.7  # at half the page's width, the legend takes more lines
 NATURAL_TAB, MODERATOR_TAB, CONTROLLED_TAB = "Direct and indirect", "Along the moderator", "Controlled direct effect"
 WIDE_DIAGRAM = 1.4  # times its height on paper, since its text grows with it
@@ -87,7 +87,7 @@ class EffectsPanel(ResultPage):
         self.words_button, self.words = button("Your words", icon="pencil-outline"), WordsCard(workspace)
         self.words_button.setToolTip("Name the arms and columns, give units, and say which outcome is better")
         self.add_drawer(self.words_button, 18, self.words)
-        self._controls = boxed(row(self.scale, self.decomposition, self.level, self.words_button))
+        self._controls = boxed(row(self.scale, self.words_button))
         add(self.header, self._controls)
         add(self.top, self.summary, self.assumed)
 
@@ -146,7 +146,9 @@ class EffectsPanel(ResultPage):
         self.tabs = self.tabbed(
             {NATURAL_TAB: [natural], MODERATOR_TAB: [self.moderation, None], CONTROLLED_TAB: [self.controlled, None]}
         )
+        add(self.tabs.beside, self.decomposition, self.level)
         add(self.body, self.tabs, stretch=1)
+        self.words_button.toggled.connect(self.refresh)
         workspace.result_changed.connect(self._show_controls)
         self._show_controls()
         self.summary.refresh()
@@ -163,11 +165,11 @@ class EffectsPanel(ResultPage):
         self._split.setVisible(bool(self.table.said_elsewhere))
         self.paths.setVisible(fit.trial.several)
         self.controlled.prepare(fit)
-        self._arrange(wide=not fit.trial.has_one_scale)
+        self._arrange(wide=not fit.trial.has_one_scale or self.words_button.isChecked())
         self.tabs.offer(MODERATOR_TAB, bool(result.spec.moderator))
 
     def _arrange(self, wide: bool) -> None:
-        """Figures of several mediators or levels need the page's width."""
+        """Figures need the page's width where they are of several mediators or levels, or the page is narrow."""
         direction = QBoxLayout.Direction
         self._summary.setDirection(direction.TopToBottom if wide else direction.RightToLeft)
         self._shapes.setDirection(direction.TopToBottom if wide else direction.LeftToRight)

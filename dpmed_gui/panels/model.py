@@ -15,6 +15,7 @@ from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.panels.parts.model_choice import ModelChoice
 from dpmed_gui.panels.parts.outputs import FigureCard, TableCard
 from dpmed_gui.panels.parts.priors import DpPriorsCard, RegressionPriorsCard, prior_figure
+from dpmed_gui.widgets.basics import plain_tip
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.layouts import add
 from dpmed_gui.widgets.surfaces import Card, Notice, Page
@@ -48,15 +49,18 @@ def _picture(plan: Plan) -> Figure:
 
 
 def _why(plan: Plan) -> str:
-    others = (model for model in MODELS.values() if model not in plan.models)
-    return " ".join([plan.why, *(f"The {model.noun} is not available: it needs {model.needs}." for model in others)])
+    """A step that does not apply is not announced."""
+    return "\n".join(
+        [plan.why, *(note for note in plan.notes if note in plan.disclosures or "Assumption 5" not in note)]
+    )
 
 
 class ModelPanel(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Model", "The defaults suit most trials.")
         self.workspace, self._task = workspace, Task(self)
-        self.model = Field(workspace, "model", "Model", Combo("Model", CHOICES), MODEL_HELP)
+        self.model = Field(workspace, "model", "Model", Combo("Model", CHOICES), "")
+        self.model.editor.setToolTip(plain_tip(MODEL_HELP))
         self.both = ModelChoice(workspace)
         self.missing = Field(workspace, "missing", "Missing values", Combo("Missing values", MISSING), MISSING_HELP)
         choices = Card("", self.model, self.missing)
@@ -84,7 +88,7 @@ class ModelPanel(Page):
             self.why.say(str(problem or "Checking the data…"), "problem" if problem else "info", go_there)
             self._present([None] * 3)
         else:
-            self.why.say("\n".join([_why(plan), *plan.notes]))
+            self.why.say(_why(plan))
             self._shown_plan = plan
             self._task.start(lambda: [_picture(plan), planned_flow(plan), planned_column_types(plan)], self._present)
 

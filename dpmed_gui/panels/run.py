@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtGui import QShowEvent
 
 from dpmed.analysis.fit import Fit
-from dpmed.analysis.plan import Plan
+from dpmed.analysis.names import comparison_name
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
-from dpmed.data.comparisons import Comparison
 from dpmed.numbers import MISSING
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.figures import model
 from dpmed.report.figures.chains import quantities
 from dpmed.report.names import EFFECTS
@@ -38,8 +38,8 @@ SETTINGS = {
 }
 READINGS = (
     "Draws a chain",
-    f"Largest R-hat (at most {HIGHEST_RHAT})",
-    f"Smallest ESS (at least {LOWEST_ESS:,})",
+    f"Chains' disagreement, R-hat (at most {HIGHEST_RHAT})",
+    f"Effective draws, ESS (at least {LOWEST_ESS:,})",
     "Time left",
 )
 
@@ -54,7 +54,11 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
     panels, roles = [], model.CHAIN_ROLES
     # The axis grows in steps, so that the traces are seen to advance along it.
     reach = snapshot.draws if snapshot.fraction == 1 else 500 * 2 ** max(ceil(log2(snapshot.draws / 500)), 0)
-    for quantity, chains in snapshot.traces.items():
+    trial = replace(snapshot.comparison.trial, family=snapshot.family)
+    shown = effect_display(trial)
+    for quantity, draws in snapshot.traces.items():
+        is_effect = quantity in EFFECTS or quantity.startswith("Through ")
+        chains = shown.factor * draws if is_effect else draws
         x = np.linspace(1, snapshot.draws, chains.shape[1])
         lines = tuple(
             model.Line(
@@ -66,15 +70,11 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
     if snapshot.family.has_curves:
-        compared = account_of(replace(snapshot.comparison.trial, family=snapshot.family)).in_sentence
-        note += f" These effects are on {compared}."
+        note += f" These effects are on {account_of(trial).in_sentence}."
+    if shown.unit:
+        note += f" Effects are in {shown.unit}."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)
     return model.Figure("traces", title, tuple(panels), columns, note, warnings=tuple(warnings), height=height)
-
-
-def _name_of(comparison: Comparison, plan: Plan) -> str:
-    active, mediator, level = comparison.key
-    return f"{active}, {mediator}" + ("" if level is None else f", {plan.spec.subgroup} = {level}")
 
 
 def _duration(seconds: float) -> str:
@@ -165,7 +165,7 @@ class RunPanel(Page):
             self.traces.setVisible(workspace.runner.running or workspace.fit is not None)
             return
         plan = workspace.plan if workspace.runner.running else workspace.result and workspace.result.plan
-        name = _name_of(snapshot.comparison, plan) if plan and len(plan.comparisons) > 1 else ""
+        name = comparison_name(plan, snapshot.comparison) if plan else ""
         figure = _trace_figure(snapshot, name, workspace.result.warnings if workspace.result else [])
         self.traces.present(replace(figure, note=f"{figure.note} {pooling.traced(plan) if plan else ''}".rstrip()))
         self.traces.allow_sharing(not workspace.runner.running)

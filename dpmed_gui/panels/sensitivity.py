@@ -36,14 +36,20 @@ from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.settings import defaults_of
 
 SLIDERS = {
-    "confounding": ("Hidden confounding, c", "The correlation it gives mediator and outcome. 0 means none."),
-    "chi": ("As a ratio, χ", "1 means none."),
-    "delta": ("As a shift, δ", "In the effects' own units. 0 means none."),
-    "epsilon": ("Change that matters, ε", "The least change in the mediator it acts on."),
+    "confounding": ("Hidden confounding, c", "The correlation that it gives mediator and outcome. 0 means none."),
+    "chi": (
+        "Confounding ratio, χ",
+        "Between those held at a value of the mediator and those who reach it. 1 means none.",
+    ),
+    "delta": (
+        "Confounding shift, δ",
+        "Between those held at a value of the mediator and those who reach it. 0 means none.",
+    ),
+    "epsilon": ("Change that matters, ε", "It acts on those whose mediator would move this far."),
     "rho": ("Correlation, ρ", "Of a person's mediator under the two arms."),
 }
 RATIOS = {"risk": "A risk ratio", "odds": "An odds ratio"}
-AGAINST = {"rho": "against ρ", "epsilon": "against ε"}
+AGAINST = {"rho": "against the correlation, ρ", "epsilon": "against the change, ε"}
 HIDDEN_TAB, ARTICLE_TAB, MISSING_TAB = "Hidden cause", "Article’s curve", "Missing outcomes"
 ARTICLE_TABS = (ARTICLE_TAB, "Map", "Joint distribution", "Grid")
 
@@ -86,7 +92,11 @@ class SensitivityPanel(ResultPage):
             for name, words in SLIDERS.items()
         }
         self.tilt = Field(
-            workspace, "tilt", "χ is", Combo("What χ is a ratio of", RATIOS), "A risk is capped at 1; odds need no cap."
+            workspace,
+            "tilt",
+            "The confounding ratio is",
+            Combo("What the confounding is a ratio of", RATIOS),
+            "A risk is capped at 1; odds need no cap.",
         )
         self._tilt_fold = Fold("Risk or odds", self.tilt)
         self.shifts = [
@@ -105,13 +115,15 @@ class SensitivityPanel(ResultPage):
         self.confounded = Field(workspace, "confounded", "It acts on", Combo("The confounded mediator"), "")
         self.no_tilt, self.separately = Label(), one_at_a_time_button(workspace)
         confounding = Card("Assumptions", leading, self.confounded)
-        article = Card("The article’s account", *others, self._tilt_fold, self.no_tilt, self.separately)
+        self._article = article = Card(
+            "As in the 2012 article", *others, self._tilt_fold, self.no_tilt, self.separately
+        )
         confounding.header.addWidget(self.reset_button)
         self._shift_help = Label(kind="hint")
         missing = Card("", row(*self.shifts, gap=MARGIN, stretches=(1, 1)), self._shift_help)
         article.body.setSpacing(GAP + SMALL)
         self.claim = Sentence(_claim, live=True)
-        self.add_side_column(22, confounding, Card("What this claims", self.claim), article)
+        self.add_side_column(22, confounding, article, Card("What this claims", self.claim))
         self.forest = FigureCard(workspace, _effects, live=True, notes=False)
         self.caveat = Label(kind="muted")
         self.curve = FigureCard(workspace, self._curve, live=self._rough_curve)
@@ -154,7 +166,8 @@ class SensitivityPanel(ResultPage):
     def prepare(self, result: Fitted, fit: Fit) -> None:
         trial, spans = fit.trial, spans_for(fit)
         self.caveat.say(sensitivity_caveat(trial))
-        self.no_tilt.say(no_tilt := why_not(tilt_of(trial).symbol, [each.trial for each in result.plan.comparisons]))
+        self.no_tilt.say(no_tilt := why_not("Its analysis", [each.trial for each in result.plan.comparisons]))
+        self._article.setVisible(trial.several or not no_tilt)
         self.separately.setVisible(trial.several)
         labels: dict[str | None, str] = {None: "Every mediator at once"}
         labels |= {each.name: each.label for each in trial.listed_mediators}

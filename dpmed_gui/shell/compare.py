@@ -46,7 +46,7 @@ def comparison_table(results: dict[str, Fitted | None]) -> Table:
                 f"{level_text(spec.level)} CrI; {arms_line([fit])}"
             )
             rows.append(cells.row_of(name, about, *usual_cells(fit, fit.effects(diagnostics=False), spec)))
-        covariates = adjusted_for(spec)
+        covariates = [*map(result.plan.label, adjusted_for(spec))]
         adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
         said = sentences.assumed(result.fits[0], spec), allowed_for(trial), pooled(result.plan)
         notes.append(f"{name}: {result.plan.model.noun}{adjusted}. {' '.join(filter(None, said))}")

@@ -69,7 +69,7 @@ class MainWindow(QMainWindow):
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize()))
 
-        self.side_bar.steps.currentTextChanged.connect(self._show_panel)
+        self.side_bar.steps.currentRowChanged.connect(self._show_panel)
         self.files.opened.connect(self._show_opened)
         self.files.activity.connect(self.statusBar().showMessage)
         self.saving.changed.connect(self._show_title)
@@ -118,13 +118,13 @@ class MainWindow(QMainWindow):
 
     @property
     def step(self) -> str:
-        return list(STEPS)[max(self.side_bar.steps.currentRow(), 0)]
+        return self.side_bar.step
 
     def show_step(self, step: str) -> None:
         self.side_bar.steps.setCurrentRow(list(STEPS).index(step))
 
-    def _show_panel(self, step: str) -> None:
-        self._pages.setCurrentWidget(self.panel(step))
+    def _show_panel(self) -> None:
+        self._pages.setCurrentWidget(self.panel(self.step))
 
     def _show_screen(self) -> None:
         if self.workspace.analyses and self.side_bar.steps.currentRow() < 0:

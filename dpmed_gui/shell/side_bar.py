@@ -37,7 +37,7 @@ class SideBar(QFrame):
         self.steps.setAccessibleName("Steps")
         self.steps.setIconSize(QSize(18, 18))
         self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.steps.addItems(list(STEPS))
+        self.steps.addItems([f"{title}\n{step.subtitle}".strip() for title, step in STEPS.items()])
         self.roles = {role: OneLine() for role in ROLES}
         self.progress = ProgressBar("Sampling progress")
         self.run_button = button(
@@ -59,6 +59,10 @@ class SideBar(QFrame):
         workspace.analyses_changed.connect(self._show_analyses)
         self._show_run()
 
+    @property
+    def step(self) -> str:
+        return list(STEPS)[max(self.steps.currentRow(), 0)]
+
     def _show_analyses(self) -> None:
         self.chooser.set_options({each: each.name for each in self.workspace.analyses}, self.workspace.current)
 
@@ -68,7 +72,7 @@ class SideBar(QFrame):
 
     def _show_statuses(self) -> None:
         offered = offered_steps(self.workspace)
-        if (current := self.steps.currentItem()) and current.text() not in offered:
+        if self.step not in offered:
             self.workspace.step_wanted.emit("Effects")
         for place, (step, status) in enumerate(statuses(self.workspace).items()):
             self.steps.setRowHidden(place, step not in offered)
@@ -80,29 +84,34 @@ class SideBar(QFrame):
 
     def _show_roles(self) -> None:
         spec, plan = self.workspace.spec, self.workspace.plan
+
+        def label(column: str | None) -> str:
+            return plan.label(column) if plan and column else column or ""
+
         active, control, outcome = spec.treatment, spec.control, spec.outcome
         if plan:
-            from dpmed.analysis.names import arm_name  # slow to import, but the panels have done so by now
+            from dpmed.analysis.names import (  # slow to import, but the panels have done so by now
+                arm_name,
+                outcome_name,
+            )
 
             trial = plan.comparisons[0].trial
             active = listed(dict.fromkeys(arm_name(each.trial, 1) for each in plan.comparisons))
             control = arm_name(trial, 0)
-            event = trial.family.event(trial.outcome)
-            outcome = f"{trial.outcome.name} = {event}" if event else outcome
+            outcome = outcome_name(trial)
         if outcome and spec.time:
             outcome = f"Time to {outcome}"
         elif outcome and spec.exposure:
-            outcome = f"{outcome} per {spec.exposure}"
-        mediators = (" → " if spec.paths == "ordered" else ", ").join(spec.mediator)
-        texts = active, control, mediators, outcome, ", ".join(adjusted_for(spec)) or "nothing"
+            outcome = f"{outcome} per {label(spec.exposure)}"
+        mediators = (" → " if spec.paths == "ordered" else ", ").join(map(label, spec.mediator))
+        texts = active, control, mediators, outcome, ", ".join(map(label, adjusted_for(spec))) or "nothing"
         for line, text in zip(self.roles.values(), texts, strict=False):
             line.say(text or "not chosen")
         self.titles["Mediator"].setText(SEVERAL[spec.paths] if spec.mediator[1:] else "Mediator")
         for shared, roles in (("Subgroups", FURTHER), ("Design", DESIGN)):
             chosen = {title: name for role, title in roles.items() if (name := getattr(spec, role))}
-            self.roles[shared].say(
-                ", ".join(each if isinstance(each, str) else ", ".join(each) for each in chosen.values())
-            )
+            columns = (name for each in chosen.values() for name in ([each] if isinstance(each, str) else each))
+            self.roles[shared].say(", ".join(map(label, columns)))
             self.titles[shared].setText(", ".join(chosen).capitalize())
             self._boxes[shared].setVisible(bool(chosen))
 

@@ -13,6 +13,7 @@ Status = Literal["waiting", "ready", "running", "done", "out of date", "needs at
 class Step(NamedTuple):
     module: str
     panel: str
+    subtitle: str = ""  # for a title that means nothing to a newcomer
 
     def panel_class(self) -> type:
         return getattr(import_module(f"dpmed_gui.panels.{self.module}"), self.panel)
@@ -24,7 +25,7 @@ STEPS = {
     "Run": Step("run", "RunPanel"),
     "Effects": Step("effects", "EffectsPanel"),
     "Sensitivity": Step("sensitivity", "SensitivityPanel"),
-    "Assumption 5": Step("assumption5", "Assumption5Panel"),
+    "Assumption 5": Step("assumption5", "Assumption5Panel", "who gains, who loses"),
     "Checks": Step("checks", "ChecksPanel"),
     "Report": Step("report", "ReportPanel"),
 }

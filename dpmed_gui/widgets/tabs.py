@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QTabBar, QWidget
 
-from dpmed_gui.widgets.layouts import Part, add, boxed, column
+from dpmed_gui.widgets.layouts import Part, add, boxed, column, row
 from dpmed_gui.widgets.theme import GAP, PAD, SMALL
 
 
@@ -23,7 +23,8 @@ class Tabs(QWidget):
         self.bar = QTabBar(expanding=False)
         self.bar.setAccessibleName("Views")
         self._pages = [boxed(column(*parts, gap=PAD, stretches=tuple(map(_grows, parts)))) for parts in pages.values()]
-        self.setLayout(layout := column(self.bar, gap=GAP + SMALL))
+        self.beside = row(self.bar, stretches=(1,))  # for controls of what the tabs show
+        self.setLayout(layout := column(self.beside, gap=GAP + SMALL))
         add(layout, *self._pages, stretch=1)
         for title in pages:
             self.bar.addTab(title)

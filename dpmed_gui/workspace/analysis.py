@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dpmed.spec import NO_REFIT, Sensitivity, Spec
 from dpmed_gui.workspace.outcome import neutral_settings
+from dpmed_gui.workspace.words import words_for
 
 if TYPE_CHECKING:
     from dpmed.analysis.fitted import Fitted
@@ -37,6 +38,7 @@ class Analysis:
     exported: Spec | None = None  # the settings under which a report of `fitted` was last written
     earlier: list[Inputs] = field(default_factory=list)
     later: list[Inputs] = field(default_factory=list)
+    _worded: tuple[Fitted, dict[str, Any], Fitted] | None = None  # kept, since new words begin a fit's memos afresh
     _last_edit: tuple[frozenset[str], float] = (frozenset(), 0.0)
 
     def change(self, inputs: Inputs, fields: frozenset[str] = frozenset()) -> None:
@@ -65,6 +67,9 @@ class Analysis:
         if self.fitted is None:
             return None
         spec = self.inputs.spec.replace(**neutral_settings(self.fitted, self.inputs.spec))
-        chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in NO_REFIT})
+        words = words_for(self.fitted.plan, spec)
+        if self._worded is None or self._worded[:2] != (self.fitted, words):
+            self._worded = self.fitted, words, self.fitted.with_spec(self.fitted.spec.replace(**words))
+        chosen = self.fitted.spec.replace(**{name: getattr(spec, name) for name in NO_REFIT} | words)
         # Not `Fitted.with_settings`, for which an ε of None means "as before" and not "the default".
-        return replace(self.fitted.with_spec(chosen), out_of_date=self.out_of_date)
+        return replace(self._worded[2].with_spec(chosen), out_of_date=self.out_of_date)

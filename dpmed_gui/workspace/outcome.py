@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from dpmed.outcomes import Family
 
 SPOKEN = {
-    "chi": "χ",
-    "delta": "δ",
-    "confounding": "c",
+    "chi": "the confounding ratio χ",
+    "delta": "the confounding shift δ",
+    "confounding": "the hidden confounding c",
     "missing_shift": "the shift of missing outcomes",
     "confounded": "the choice of the confounded mediator",
     "fixed_at": "the fixed values",

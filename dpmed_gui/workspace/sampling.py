@@ -12,6 +12,7 @@ from dpmed.spec.sensitivity import SUMMARY_SETTINGS
 from dpmed_gui.workers import checkpoint, report_progress
 from dpmed_gui.workspace.outcome import horizon_problem
 from dpmed_gui.workspace.settings import defaults_of
+from dpmed_gui.workspace.words import worded_plan
 
 if TYPE_CHECKING:
     import numpy as np
@@ -58,7 +59,7 @@ def plan_to_run(table: Table, spec: Spec) -> Plan:
         raise problem
     others = inapplicable_settings(spec, [each.trial for each in plan.comparisons])
     chosen = {name: getattr(spec, name) for name in SUMMARY_SETTINGS if name not in others}
-    return replace(plan, spec=plan.spec.replace(**chosen))
+    return worded_plan(replace(plan, spec=plan.spec.replace(**chosen)), spec)
 
 
 def thinned(traces: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ from dpmed_gui.workspace.outcome import cleared_by_kind, horizon_problem
 from dpmed_gui.workspace.runner import Runner
 from dpmed_gui.workspace.sampling import check_inputs
 from dpmed_gui.workspace.settings import cleared_by_mediators, cleared_words, defaults_of
+from dpmed_gui.workspace.words import worded_plan
 
 if TYPE_CHECKING:
     from dpmed.analysis.fit import Fit
@@ -214,7 +215,8 @@ class Workspace(QObject):
             self.data_changed.emit()
         self.spec_changed.emit()
         self._show_result()
-        if after.spec.horizon != before.spec.horizon:
+        reworded = self.plan and worded_plan(self.plan, after.spec) is not self.plan
+        if after.spec.horizon != before.spec.horizon or (reworded and not self._planning.busy):
             self._planned(self.plan, self._refusal)
 
     def _show_result(self) -> None:
@@ -239,5 +241,6 @@ class Workspace(QObject):
             )
 
     def _planned(self, plan: Plan | None, problem: InputError | None) -> None:
-        self.plan, self._refusal, self._wrong_horizon = plan, problem, horizon_problem(self.spec.horizon, plan)
+        self.plan = plan and worded_plan(plan, self.spec)
+        self._refusal, self._wrong_horizon = problem, horizon_problem(self.spec.horizon, plan)
         self.plan_changed.emit()

@@ -77,7 +77,7 @@ def test_the_model_step_counts_clusters_and_says_why_there_is_one_model(opened, 
     panel = user.go(window, "Model")
     settle()
     assert {"Clusters", "Effective sample size, given the weights"} <= set(_labels(panel.flow))
-    assert "Dirichlet-process model is not available" in panel.why.text()
+    assert "regression model is used, because" in panel.why.text()
     assert not panel.both.isVisible()
     user.choose(panel.model.editor, "Dirichlet process")
     settle()

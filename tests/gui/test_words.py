@@ -31,3 +31,27 @@ def test_words_are_edited_in_place_with_no_refit(fitted, user, settle):
         workspace.undo()
     assert workspace.spec == spec
     assert _box(report, f"Unit of {mediator}").text() == ""
+
+
+def test_the_window_speaks_in_those_words(fitted, user, settle):
+    workspace = fitted.workspace
+    control, active = workspace.fit.trial.arm_names
+    workspace.edit(labels={workspace.spec.mediator[0]: "Diary days"}, arm_labels={control: "Usual care"})
+    settle()
+    assert [fitted.side_bar.roles[role].whole for role in ("Control", "Mediator")] == ["Usual care", "Diary days"]
+    effects = fitted.panel("Effects")
+    assert "Usual care" in effects.answer.label.text()
+    user.click(effects.words_button)
+    user.write(box := _box(effects, f"Label of arm {active}"), "Usual care")
+    assert (box.text(), workspace.spec.arm_labels) == ("", {control: "Usual care"})
+    assert "cannot both be called" in fitted.statusBar().currentMessage()
+
+
+def test_a_direction_never_outlives_its_outcome(fitted):
+    workspace = fitted.workspace
+    workspace.edit(better="higher")
+    assert workspace.fit.trial.benefit == 1
+    workspace.edit(event="No")
+    assert workspace.spec.better is None
+    workspace.edit(better="lower")
+    assert workspace.fit.trial.benefit == 0  # the result on show is still that of the other event

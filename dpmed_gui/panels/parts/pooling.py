@@ -4,7 +4,9 @@ from dpmed.analysis.plan import Plan
 
 
 def pooled(plan: Plan) -> str:
-    return f"The effects pool the {plan.sets:,} imputed sets in “{plan.spec.imputation}”." * (plan.sets > 1)
+    return f"The effects pool the {plan.sets:,} imputed sets in “{plan.label(plan.spec.imputation or '')}”." * (
+        plan.sets > 1
+    )
 
 
 def plotted(plan: Plan) -> str:

@@ -59,7 +59,7 @@ class DpPriorsCard(_Priors):
         self.body.addWidget(field("k_range", "Concentration, K", Numbers("K", RANGE)))
         parts: list[Part] = [
             field("kernel", "Kernel", Combo("Kernel", KERNELS)),
-            field("base", "Beta-mixture base", Numbers("Base", MIXTURE)),
+            field("base", "Base: a weight and two Betas’ shapes", Numbers("Base", MIXTURE)),
             field("shape_limit", "Largest Beta shape", Numbers("Largest Beta shape", blank="as in the preset")),
             field("shape_taper", "Taper of the shapes", Numbers("Taper of the shapes", blank="as in the preset")),
             field("shared_base", "Base and K", Combo("Base and K", SHARING)),

@@ -51,8 +51,7 @@ class ResultPage(Page):
         self._absent = Label(kind="lead")
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._run_button = button("Run", lambda: workspace.command_wanted.emit("Run"), "play", "primary")
-        self.ways_on = row(self._run_button)  # from a page that has nothing to show
-        self._empty = boxed(column(None, self._absent, row(None, self.ways_on, None), None, gap=PAD, margin=60))
+        self._empty = boxed(column(None, self._absent, row(None, self._run_button, None), None, gap=PAD, margin=60))
         self.frame.addWidget(self._empty, 1)
         self._exact, self._rough = Task(self), Task(self)
         self._subject: object = None

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from dpmed.analysis.plan import Plan
-from dpmed.spec.presentation import LONGEST_LABEL
+from dpmed.errors import InputError
+from dpmed.spec.presentation import LONGEST_LABEL, SHARED_LABEL
 from dpmed_gui.panels.parts.fields import Field
-from dpmed_gui.widgets.basics import Label, OneLine
+from dpmed_gui.widgets.basics import Label, OneLine, plain_tip
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.focus import order_tab_stops
 from dpmed_gui.widgets.layouts import clear, column, row
@@ -35,9 +36,22 @@ class WordBox(TextBox):
         self._show_value()
 
     def _commit(self) -> None:
-        words = getattr(self._workspace.spec, self._setting)
-        self._workspace.edit(**{self._setting: words | {self._key: self.value()}})
+        workspace, text = self._workspace, self.value()
+        try:
+            self._check(text)
+            workspace.edit(**{self._setting: getattr(workspace.spec, self._setting) | {self._key: text}})
+        except InputError as problem:
+            workspace.message.emit(problem.text)
+            QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), plain_tip(problem.text), self)
         self._show_value()
+
+    def _check(self, text: str | None) -> None:
+        """The spec cannot know that an arm with no label already goes by this name."""
+        plan, labels = _plan_on_show(self._workspace), self._workspace.spec.arm_labels
+        if self._setting == "arm_labels" and plan:
+            others = {labels.get(arm, arm) for arm in plan.coded.treatment.levels or () if arm != self._key}
+            if (name := text or self._key) in others:
+                raise InputError(SHARED_LABEL.format(name))
 
     def _show_value(self) -> None:
         self.set_value(getattr(self._workspace.spec, self._setting).get(self._key))
