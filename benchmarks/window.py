@@ -15,7 +15,7 @@ from math import sin
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import CLOCK_BOOTTIME, clock_gettime, perf_counter
+from time import CLOCK_BOOTTIME, clock_gettime, perf_counter, thread_time
 
 from benchmarks.costs import Cost, measuring, status_number
 
@@ -24,6 +24,8 @@ BIG_ROWS = 1_000_000
 ANALYSES = 200
 DRAG_SECONDS = 3
 MOST_IDLE_SECONDS = 15
+
+Handle = tuple[Callable[[float], object], Callable[[bool], object]]  # moves a control, and presses or releases it
 
 
 def seconds_since_launch() -> float:
@@ -49,13 +51,18 @@ class Session:
         dialogs.choose_to_save = lambda *_: self._to_save
         self.folder, self.workspace = folder, self.window.workspace
         self.window.resize(1280, 720)
-        self._last_beat, self._longest = perf_counter(), 0.0
+        self._start_counting()
         self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._beat)
         self._timer.start()
 
+    def _start_counting(self) -> None:
+        self._last_beat, self._longest = perf_counter(), 0.0
+        self._last_cpu, self.busiest_ms = thread_time(), 0.0  # the UI thread's own, between two beats
+
     def _beat(self) -> None:
-        now = perf_counter()
+        now, cpu = perf_counter(), thread_time()
+        self._last_cpu, self.busiest_ms = cpu, max(self.busiest_ms, 1000 * (cpu - self._last_cpu))
         self._last_beat, self._longest = now, max(self._longest, now - self._last_beat)
 
     def until(self, done: Callable[[], object], every_ms: int = 2) -> None:
@@ -100,7 +107,7 @@ class Session:
     @contextmanager
     def measuring(self) -> Iterator[Cost]:
         with measuring() as cost:
-            self._last_beat, self._longest = perf_counter(), 0.0
+            self._start_counting()
             yield cost
             self.pause()
         cost.stall_ms = 1000 * self._longest
@@ -138,36 +145,28 @@ class Session:
         self.until(lambda: self.workspace.table)
         self.run()
 
-    def _redraws(self, what: str, output: object, move_to: Callable[[float], object], hold: Callable) -> None:
-        """`move_to` takes a share of the way across."""
-        frames, began = [output.value], perf_counter()
+    def sweep(self, move_to: Callable[[float], object], hold: Callable[[bool], object]) -> None:
+        """Drag to and fro. `move_to` takes a share of the way across."""
+        began = perf_counter()
 
         def move() -> bool:
             move_to(0.55 + 0.3 * sin(3 * perf_counter()))
-            if output.value is not frames[-1]:
-                frames.append(output.value)
             return perf_counter() - began > DRAG_SECONDS
 
-        with self.watching(f"dragging {what}"):
-            hold(True)
-            self.until(move, 5)
-            hold(False)
-        print(f"    {(len(frames) - 1) / DRAG_SECONDS:.0f} redraws a second")
+        hold(True)
+        self.until(move, 5)
+        hold(False)
 
-    def drag(self, step: str, field: object, output: object) -> None:
+    def slider_handle(self, field: object) -> Handle:
         track = field.slider.tracks[0]
+        return lambda share: track.setValue(round(track.maximum() * share)), track.setSliderDown
 
-        def move_to(share: float) -> None:
-            track.setValue(round(track.maximum() * share))
-
-        self._redraws(f"{field.name} in {step}", output, move_to, track.setSliderDown)
-
-    def drag_horizon(self, what: str) -> None:
+    def horizon_handle(self) -> Handle:
         from PySide6.QtCore import QPoint, Qt
         from PySide6.QtTest import QTest
 
-        plot = self.window.panel("Effects").through_time
-        view, area = plot.canvas.viewport(), plot.canvas.plot_area().toRect()
+        canvas = self.window.panel("Effects").through_time.canvas
+        view, area = canvas.viewport(), canvas.plot_area().toRect()
 
         def move_to(share: float) -> None:
             QTest.mouseMove(view, QPoint(area.left() + round(share * area.width()), area.center().y()))
@@ -175,7 +174,25 @@ class Session:
         def hold(down: bool) -> None:
             (QTest.mousePress if down else QTest.mouseRelease)(view, Qt.MouseButton.LeftButton, pos=area.center())
 
-        self._redraws(f"the horizon of {what}", plot, move_to, hold)
+        return move_to, hold
+
+    def _redraws(self, what: str, output: object, handle: Handle) -> None:
+        (move_to, hold), frames = handle, [output.value]
+
+        def move_and_count(share: float) -> None:
+            move_to(share)
+            if output.value is not frames[-1]:
+                frames.append(output.value)
+
+        with self.watching(f"dragging {what}"):
+            self.sweep(move_and_count, hold)
+        print(f"    {(len(frames) - 1) / DRAG_SECONDS:.0f} redraws a second")
+
+    def drag(self, step: str, field: object, output: object) -> None:
+        self._redraws(f"{field.name} in {step}", output, self.slider_handle(field))
+
+    def drag_horizon(self, what: str) -> None:
+        self._redraws(f"the horizon of {what}", self.window.panel("Effects").through_time, self.horizon_handle())
 
 
 def start_up(session: Session) -> None:

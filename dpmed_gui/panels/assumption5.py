@@ -49,7 +49,7 @@ class Assumption5Panel(ResultPage):
         right = column(practice, Card("", self.group_size), gap=PAD, stretches=(1, 0))
         self.tabs = self.tabbed(
             {
-                "Who gains and who loses": [row(gains, right, gap=PAD, stretches=(2, 3))],
+                "Who gains and who loses": [row(gains, right, gap=PAD, stretches=(1, 1))],
                 "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
             }
         )

@@ -33,6 +33,7 @@ from dpmed_gui.workspace import Workspace
 DECOMPOSITIONS = {USUAL_EFFECTS: "Natural direct + indirect", OTHER_EFFECTS: "Total direct + pure indirect"}
 CURVES_INCHES = 3.7  # at half the page's width, the legend takes more lines
 NATURAL_TAB, MODERATOR_TAB, CONTROLLED_TAB = "Direct and indirect", "Along the moderator", "Controlled direct effect"
+DETAILS_TAB = "Details"
 WIDE_DIAGRAM = 1.4  # times its height on paper, since its text grows with it
 LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
 
@@ -135,16 +136,17 @@ class EffectsPanel(ResultPage):
             self.forest,
             *self.subgroups,
             self._designed,
-            self._shapes,
-            TableCard(workspace, _links),
-            TableCard(workspace, _mediator_links),
-            means,
-            histogram,
             gap=PAD,
         )
+        links = TableCard(workspace, _links), TableCard(workspace, _mediator_links)
         self.moderation, self.controlled = ModerationView(workspace), ControlledView(self)
         self.tabs = self.tabbed(
-            {NATURAL_TAB: [natural], MODERATOR_TAB: [self.moderation, None], CONTROLLED_TAB: [self.controlled, None]}
+            {
+                NATURAL_TAB: [natural],
+                DETAILS_TAB: [column(self._shapes, *links, means, histogram, gap=PAD), None],
+                MODERATOR_TAB: [self.moderation, None],
+                CONTROLLED_TAB: [self.controlled, None],
+            }
         )
         add(self.tabs.beside, self.decomposition, self.level)
         add(self.body, self.tabs, stretch=1)

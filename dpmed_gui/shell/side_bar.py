@@ -1,5 +1,7 @@
 """The analysis on show, its steps, its roles and the Run button."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QListWidget, QMenu
@@ -13,6 +15,9 @@ from dpmed_gui.widgets.theme import GAP, PAD, SMALL, icon, set_icon, theme
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.settings import adjusted_for
 
+if TYPE_CHECKING:
+    from dpmed.data.trial import Trial
+
 WIDTH_IN_LINES = 14
 ROLES = ("Treatment", "Control", "Mediator", "Outcome", "Adjusted for", "Subgroups", "Design")
 SEVERAL = {
@@ -22,6 +27,12 @@ SEVERAL = {
 }
 FURTHER = {"subgroup": "subgroups", "moderator": "moderator", "auxiliary": "auxiliary"}
 DESIGN = {"cluster": "clusters", "weights": "weights", "imputation": "imputations"}  # on one line, for a small screen
+
+
+def _arm(trial: "Trial", arm: int) -> str:
+    """With the data's code, where it is only called Active or Control for want of a label."""
+    shown, own = trial.shown_arms[arm], trial.arm_names[arm]
+    return shown if trial.arm_labels[arm] or own in shown else f"{shown} ({trial.treatment.label} = {own})"
 
 
 class SideBar(QFrame):
@@ -90,14 +101,11 @@ class SideBar(QFrame):
 
         active, control, outcome = spec.treatment, spec.control, spec.outcome
         if plan:
-            from dpmed.analysis.names import (  # slow to import, but the panels have done so by now
-                arm_name,
-                outcome_name,
-            )
+            from dpmed.analysis.names import outcome_name  # slow to import, but the panels have done so by now
 
             trial = plan.comparisons[0].trial
-            active = listed(dict.fromkeys(arm_name(each.trial, 1) for each in plan.comparisons))
-            control = arm_name(trial, 0)
+            active = listed(dict.fromkeys(_arm(each.trial, 1) for each in plan.comparisons))
+            control = _arm(trial, 0)
             outcome = outcome_name(trial)
         if outcome and spec.time:
             outcome = f"Time to {outcome}"

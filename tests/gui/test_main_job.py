@@ -58,7 +58,8 @@ def test_from_a_file_to_exported_tables(with_roles, answers, user, settle, trial
     answers.queue += [tmp_path / "effects.csv", tmp_path / "forest.svg", tmp_path / "variances.xlsx"]
     user.click(effects.table.export_button)
     user.click(effects.forest.export_button)
-    variances = user.go(window, "Assumption 5").table
+    user.go(window, "Assumption 5").tabs.choose("Variance and bounds")
+    variances = window.panel("Assumption 5").table
     settle()
     user.click(variances.export_button)
     settle()

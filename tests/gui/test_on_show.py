@@ -34,7 +34,7 @@ def test_the_side_bar_names_a_subgroup_only_if_there_is_one(example):
     line = example.side_bar.roles["Subgroups"]
     assert not line.isVisible()
     example.workspace.edit(subgroup="sex")
-    assert (line.isVisible(), line.whole) == (True, "sex")
+    assert (line.isVisible(), line.whole) == (True, "Sex")
 
 
 def test_assumption_5_fits_a_small_screen(fitted, user, settle):

@@ -101,7 +101,7 @@ def test_each_comparison_has_its_picture_and_its_traces(example, user, settle):
     assert "Not converged in 2 of 2 comparisons" in panel.status.text()
     user.choose(panel.fit_chooser, "Through Age (years)")
     settle()
-    assert panel.traces.value.title.endswith("age")
+    assert panel.traces.value.title.endswith("Through Age (years)")
 
 
 def test_a_run_begun_by_mistake_and_stopped_costs_no_result(example, settle):

@@ -1,6 +1,7 @@
 """The user's own words for the arms, the columns and the report. Each edit is undoable, and none needs a new run."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
@@ -68,7 +69,11 @@ def unit_box(workspace: Workspace, name: str) -> WordBox:
 
 
 def arm_box(workspace: Workspace, arm: str) -> WordBox:
-    return WordBox(workspace, "arm_labels", arm, f"Label of arm {arm}", arm)
+    """While it is blank it shows what the arm is then called."""
+    plan = _plan_on_show(workspace)
+    trials = (replace(each.trial, arm_labels=("", "")) for each in (plan.comparisons if plan else ()))
+    usual = next((each.shown_arms[each.arm_names.index(arm)] for each in trials if arm in each.arm_names), arm)
+    return WordBox(workspace, "arm_labels", arm, f"Label of arm {arm}", usual)
 
 
 def _plan_on_show(workspace: Workspace) -> Plan | None:
