@@ -85,8 +85,13 @@ class Tour:
 
     def hand_over(self) -> None:
         session, window = self.session, self.window
+        with self.doing("write the Word report"):
+            session.save_by(window.panel("Effects").report_button.click, "brief.docx")
         with self.doing("show Report"):
             window.show_step("Report")
+        with self.doing("preview the full report"):
+            window.panel("Report").styles["full"].click()
+            session.until(window.panel("Report").bar.isVisible)
         for kind in ("docx", "pdf", "xlsx"):
             with self.doing(f"export {kind}"):
                 session.save_by(window.panel("Report").buttons[kind].click, f"report.{kind}")
@@ -163,9 +168,8 @@ def main(names: list[str]) -> None:
         cells = ("{:.0f} ({:.0f})".format(*stalls[action]) if action in stalls else "" for stalls in found.values())
         print(f"| {action} | {' | '.join(cells)} |")
     every = [stall for stalls in found.values() for stall, _ in stalls.values()]
-    print(
-        f"\nThe longest is {max(every):.0f} ms. {sum(each > AIM_MS for each in every)} of {len(every)} pass {AIM_MS} ms."
-    )
+    over = sum(each > AIM_MS for each in every)
+    print(f"\nThe longest is {max(every):.0f} ms. {over} of {len(every)} pass {AIM_MS} ms.")
 
 
 if __name__ == "__main__":

@@ -119,6 +119,7 @@ class Features:
         self.session.until(lambda: name in self.window.panel("Checks").verdicts)
 
     def preview(self) -> None:
+        self.window.panel("Report").styles["full"].setChecked(True)  # as the API's is
         self.window.show_step("Report")
         self.session.until(lambda: not self.window.panel("Report").bar.isVisible())
 

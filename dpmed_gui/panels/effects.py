@@ -17,6 +17,7 @@ from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.controlled import ControlledView
+from dpmed_gui.panels.parts.exporter import Exporter
 from dpmed_gui.panels.parts.moderation import ModerationView
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard, about_whom, all_unless_subgroup
 from dpmed_gui.panels.parts.paths import PathsView
@@ -88,9 +89,13 @@ class EffectsPanel(ResultPage):
         self.words_button, self.words = button("Your words", icon="pencil-outline"), WordsCard(workspace)
         self.words_button.setToolTip("Name the arms and columns, give units, and say which outcome is better")
         self.add_drawer(self.words_button, 18, self.words)
-        self._controls = boxed(row(self.scale, self.words_button))
+        self.exporter = Exporter(workspace)
+        self.report_button = button("Word report", self._write_report, "file-word-outline", "primary")
+        self.report_button.setToolTip("Write the brief report, for a paper. The Report step has the other kinds.")
+        self.exporter.task.busy_changed.connect(self.report_button.setDisabled)
+        self._controls = boxed(row(self.scale, self.words_button, self.report_button))
         add(self.header, self._controls)
-        add(self.top, self.summary, self.assumed)
+        add(self.top, self.exporter, self.summary, self.assumed)
 
         self.answer = Sentence(_answer, "lead", live=_rough_answer)
         self.each = Sentence(lambda result, fit: paths_sentence(fit) or None, "lead", live=True)
@@ -195,6 +200,9 @@ class EffectsPanel(ResultPage):
 
     def _forest(self, result: Fitted, fit: Fit) -> Figure:
         return figures.forest(result, self._effects, subgroups=True)
+
+    def _write_report(self) -> None:
+        self.exporter.export("docx", "brief")
 
     def _decompose(self) -> None:
         self._effects = self.decomposition.value()

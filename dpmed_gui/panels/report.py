@@ -1,28 +1,27 @@
-"""The Report step: choose the sections, preview them and export."""
+"""The Report step: choose a brief or a full report, preview it and export it."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QTimer, QUrl
-from PySide6.QtGui import QDesktopServices, QHideEvent
-from PySide6.QtWidgets import QCheckBox, QGridLayout
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QApplication, QCheckBox, QGridLayout, QRadioButton
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.data.write import refuse_overwriting
-from dpmed.report import export
-from dpmed.report.choices import REPORT_FORMATS, SECTIONED_FORMATS, SECTIONS, format_of
+from dpmed.report.choices import REPORT_FORMATS, SECTIONED_FORMATS, SECTIONS, STYLES
 from dpmed.report.contents import sections_for
+from dpmed.report.contents.brief import methods_paragraph
+from dpmed.report.export import report_pages
 from dpmed.wording import counted
+from dpmed_gui.panels.parts.exporter import Exporter
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.words import TitleCard, WordsCard
-from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.basics import Label, ProgressBar, button
-from dpmed_gui.widgets.layouts import add, boxed, column, row, scrolling
+from dpmed_gui.widgets.layouts import add, column, row
+from dpmed_gui.widgets.numbers import finish_typing
 from dpmed_gui.widgets.pages_view import PagesView
-from dpmed_gui.widgets.surfaces import Card, Notice
-from dpmed_gui.widgets.theme import GAP, PAD, SMALL
+from dpmed_gui.widgets.surfaces import Card, Fold, Notice
+from dpmed_gui.widgets.theme import GAP, SMALL
 from dpmed_gui.workers import Task, report_progress
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace import Workspace
@@ -36,21 +35,26 @@ BUTTONS = {
     "zip": ("QC bundle…", "folder-zip-outline"),
 }
 BUNDLE_HELP = "The QC bundle lets a second programmer check the result. It holds participant data; a report does not."
-SIDE_WIDTH = 290
+SIDE_LINES = 22
 PAUSE_MS = 300  # so that several clicks make one preview
+
+Choice = tuple[str, list[str] | None]  # the style and, for a full report, its sections
 
 
 class ReportPanel(ResultPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Report", "For a paper, a study report or a second programmer.")
-        self._previewing, self._exporting = Task(self), Task(self, must_finish=True)
-        self._previewed: tuple[Fitted, list[str]] | None = None
+        self._previewing, self._copying, self.exporter = Task(self), Task(self), Exporter(workspace)
+        self._previewed: tuple[Fitted, Choice] | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._start_preview)
+        self.styles = {name: QRadioButton(title) for name, title in STYLES.items()}
         self.boxes = {name: QCheckBox(title) for name, title in SECTIONS.items()}
-        for box in self.boxes.values():
-            box.setChecked(True)
-            box.toggled.connect(self._choice_changed)
+        for choice in (self.styles["brief"], *self.boxes.values()):
+            choice.setChecked(True)
+        for choice in (*self.styles.values(), *self.boxes.values()):
+            choice.toggled.connect(self._choice_changed)
+        self.sections = Fold("Sections", column(*self.boxes.values(), gap=SMALL))
         self.buttons = {
             kind: button(text, partial(self.export, kind), icon, "primary" if kind == "docx" else "")
             for kind, (text, icon) in BUTTONS.items()
@@ -60,34 +64,24 @@ class ReportPanel(ResultPage):
         for at, (kind, made) in enumerate(self.buttons.items()):
             made.setToolTip(REPORT_FORMATS[kind])
             grid.addWidget(made, *divmod(at, 2))
+        self.methods_button = button("Copy the methods paragraph", self._copy_methods, "content-copy")
+        choices = Card("", *self.styles.values(), self.sections, grid, self.methods_button, Label(BUNDLE_HELP, "hint"))
         self.title_card, self.words = TitleCard(workspace), WordsCard(workspace)
-        cards = (
-            Card("Export", grid, Label(BUNDLE_HELP, "hint")),
-            self.title_card,
-            self.words,
-            Card("Sections", column(*self.boxes.values(), gap=SMALL)),
-        )
-        side = scrolling(boxed(column(*cards, None, gap=PAD)))
-        side.setFixedWidth(SIDE_WIDTH)
+        self.add_side_column(SIDE_LINES, choices, self.title_card, self.words)
 
-        self.notice, self.pages = Notice(), PagesView()
+        self.problem, self.pages = Notice(), PagesView()
         self.doing, self.bar = Label(kind="muted"), ProgressBar()
-        self.cancel_button = button("Cancel", self._cancel_export, kind="link")
-        status = row(self.doing, self.bar, self.cancel_button, stretches=(2, 1))
-        add(
-            self.body,
-            row(side, column(self.notice, self.pages, status, stretches=(0, 1)), gap=PAD, stretches=(0, 1)),
-            stretch=1,
-        )
-        for task in (self._previewing, self._exporting):
-            task.busy_changed.connect(self._show_state)
-        self._exporting.busy_changed.connect(self._resume_preview)
-        workspace.result_changed.connect(lambda: self.notice.say(""))
+        status = row(self.doing, self.bar, stretches=(2, 1))
+        add(self.body, column(self.exporter, self.problem, self.pages, status, stretches=(0, 0, 1)), stretch=1)
+        self._previewing.busy_changed.connect(self._show_state)
+        self.exporter.task.busy_changed.connect(self._give_way)
         self._show_state()
 
-    def sections(self) -> list[str]:
+    def choice(self) -> Choice:
+        if self.styles["brief"].isChecked():
+            return "brief", None
         offered = sections_for(self.workspace.result) if self.workspace.result else []
-        return [name for name in offered if self.boxes[name].isChecked()]
+        return "full", [name for name in offered if self.boxes[name].isChecked()]
 
     def prepare(self, result: Fitted, fit: Fit) -> None:
         self.fit_chooser.hide()
@@ -101,83 +95,68 @@ class ReportPanel(ResultPage):
         self._show_state()
 
     def _show_state(self) -> None:
-        exporting, sections = self._exporting.busy, self.sections()
+        style, sections = self.choice()
+        self.sections.setVisible(style == "full")
         for kind, made in self.buttons.items():
-            made.setEnabled(not exporting and (bool(sections) or kind not in SECTIONED_FORMATS))
-        self.cancel_button.setVisible(exporting)
-        self.bar.setVisible(exporting or self._previewing.busy)
-        if not (exporting or self._previewing.busy):
-            self.bar.setValue(0)
-            pages = f"Preview of the PDF: {counted(len(self.pages.pages), 'page')}."
-            self.doing.setText(pages if sections else "Choose at least one section.")
+            made.setEnabled(not self.exporter.task.busy and (sections != [] or kind not in SECTIONED_FORMATS))
+        self.bar.setVisible(self._previewing.busy)
+        if not self._previewing.busy:
+            pages = f"Preview of the PDF: {counted(len(self.pages.pages), 'page')}." * bool(self.pages.pages)
+            self.doing.setText("Choose at least one section." if sections == [] else pages)
 
     def _show_progress(self, fraction: float, doing: str) -> None:
         self.bar.set_fraction(fraction)
         self.doing.setText(f"{doing}…")
 
-    def _start(self, task: Task, work: Callable[[], object], done: Callable[..., None]) -> None:
-        plan = self.workspace.result.plan if self.workspace.result else None
-
-        def once_compiled() -> object:
-            wait_for_kernels("all", plan=plan)
-            return work()
-
-        self._show_progress(0, "Preparing")
-        task.start(once_compiled, done, self.notice.show_problem, self._show_progress)
-
     def _start_preview(self) -> None:
         self._pause.stop()
-        result, sections = self.workspace.result, self.sections()
-        if result is None or not sections:
+        result, (style, sections) = self.workspace.result, self.choice()
+        if result is None or sections == []:
             self._previewing.cancel()
             self._show_pages([], None)
-        elif (result, sections) == self._previewed:
+        elif (wanted := (result, (style, sections))) == self._previewed:
             self._previewing.cancel()
-            self._show_pages(list(self.pages.pages), self._previewed)
-        elif self.isVisible() and not self._exporting.busy:
+            self._show_pages(list(self.pages.pages), wanted)
+        elif self.isVisible() and not self.exporter.task.busy:
             self.pages.fade()
-            work = partial(export.report_pages, result, sections, self.pages.pixels_per_inch, report_progress)
-            self._start(self._previewing, work, lambda pages: self._show_pages(pages, (result, sections)))
+            resolution = self.pages.pixels_per_inch
+
+            def work() -> list[bytes]:
+                wait_for_kernels("all", plan=result.plan)
+                return report_pages(result, sections, resolution, report_progress, style)
+
+            self._show_progress(0, "Preparing")
+            self._previewing.start(
+                work, partial(self._show_pages, of=wanted), self.problem.show_problem, self._show_progress
+            )
         else:
             self.pages.fade()
 
-    def _show_pages(self, pages: list[bytes], of: tuple[Fitted, list[str]] | None) -> None:
+    def _show_pages(self, pages: list[bytes], of: tuple[Fitted, Choice] | None) -> None:
         self._previewed = of
+        self.problem.say("")
         self.pages.show_pages(pages)
         self._show_state()
 
     def export(self, kind: str) -> None:
-        workspace = self.workspace
-        name = f"{workspace.current.name} {'QC bundle' if kind == 'zip' else 'report'}"
-        path = dialogs.choose_to_save(self.window(), "Export", name, {kind: REPORT_FORMATS[kind]})
-        # Read only now, since a run may have ended while the dialog was open.
-        if path is None or (result := workspace.result) is None:
-            return
-        sections = self.sections() if kind in SECTIONED_FORMATS else None
-        sources = workspace.data_files
+        self.exporter.export(kind, *(self.choice() if kind in SECTIONED_FORMATS else ("full", None)))
 
-        def write() -> None:
-            format_of(path, {kind: ""}, f"The {REPORT_FORMATS[kind]}")
-            refuse_overwriting(path, sources)
-            export.export_result(result, path, sections, report_progress)
-
-        self.notice.say("")
-        self._previewing.cancel()
-        self._start(self._exporting, write, lambda _: self._exported(result, path))
-
-    def _exported(self, result: Fitted, path: Path) -> None:
-        self.workspace.mark_exported(result)
-        self.workspace.message.emit(f"Exported {path.name}.")
-        opening = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
-        self.notice.say(f"Exported {path.name}.", "good", ("Open", opening))
-
-    def _cancel_export(self) -> None:
-        self._exporting.cancel()
-        self.notice.say("The export was cancelled.")
-
-    def _resume_preview(self, exporting: bool) -> None:
-        if not exporting:
+    def _give_way(self, exporting: bool) -> None:
+        """The preview waits for an export."""
+        if exporting:
+            self._previewing.cancel()
+        else:
             self._pause.start()
+        self._show_state()
+
+    def _copy_methods(self) -> None:
+        def copy(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self.workspace.message.emit(f"Copied the methods paragraph, of {counted(len(text.split()), 'word')}.")
+
+        finish_typing()
+        if result := self.workspace.result:
+            self._copying.start(lambda: methods_paragraph(result), copy, self.problem.show_problem)
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)

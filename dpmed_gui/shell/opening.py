@@ -13,6 +13,7 @@ from dpmed_gui.shell.copies import origin_of
 from dpmed_gui.shell.warm_up import wait_for_panels
 from dpmed_gui.workers.large_files import read_aside
 from dpmed_gui.workspace.analysis import Analysis, Inputs
+from dpmed_gui.workspace.preferences import usual_paper
 from dpmed_gui.workspace.sampling import warmed
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def read_table(path: Path, spec: Spec) -> Table:
 def first_analysis(table: Table, path: Path, changes: Mapping[str, Any]) -> Opened:
     from dpmed.data.suggest import suggest_roles
 
-    spec = Spec.checked(suggest_roles(table) | dict(changes))
+    spec = Spec.checked(suggest_roles(table) | dict(changes) | {"paper": usual_paper()})
     return Opened([Analysis("Analysis 1", Inputs(spec, checksummed(table), path))])
 
 

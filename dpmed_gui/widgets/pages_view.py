@@ -1,5 +1,6 @@
 """The pages of a report, one under another."""
 
+import struct
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, Qt
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QAbstractScrollArea
 from dpmed_gui.widgets.theme import FADED, PAD, theme
 
 A4_INCHES = 210 / 25.4
-A4_SHAPE = 297 / 210
+PNG_SIZE = slice(16, 24)  # where its header has the width and the height
 WIDEST_PAGE = 900
 
 
@@ -25,6 +26,7 @@ class PagesView(QAbstractScrollArea):
         self.pages: Sequence[bytes] = ()
         self._unpacked: dict[int, QPixmap] = {}
         self._stale = False
+        self._shape = 1.0  # a page's height over its width
 
     @property
     def _page_width(self) -> int:
@@ -32,7 +34,7 @@ class PagesView(QAbstractScrollArea):
 
     @property
     def _step(self) -> int:
-        return round(self._page_width * A4_SHAPE) + PAD
+        return round(self._page_width * self._shape) + PAD
 
     @property
     def pixels_per_inch(self) -> float:
@@ -41,6 +43,9 @@ class PagesView(QAbstractScrollArea):
 
     def show_pages(self, pages: Sequence[bytes]) -> None:
         self.pages, self._unpacked, self._stale = pages, {}, False
+        if pages:
+            width, height = struct.unpack(">II", pages[0][PNG_SIZE])
+            self._shape = height / width
         self._fit_scroll_bar()
 
     def fade(self) -> None:

@@ -4,9 +4,25 @@ import os
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QLocale, QSettings
 
 MOST_RECENT = 8
+LETTER_COUNTRIES = {
+    "BZ",
+    "CA",
+    "CL",
+    "CO",
+    "CR",
+    "GT",
+    "MX",
+    "NI",
+    "PA",
+    "PH",
+    "PR",
+    "SV",
+    "US",
+    "VE",
+}  # by Unicode's CLDR
 
 
 def state_folder() -> Path:
@@ -16,6 +32,10 @@ def state_folder() -> Path:
 
 def preferences() -> QSettings:
     return QSettings(str(state_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def usual_paper() -> str:
+    return "letter" if QLocale.territoryToCode(QLocale().territory()) in LETTER_COUNTRIES else "a4"
 
 
 def recent_files() -> list[Path]:

@@ -99,7 +99,7 @@ def test_randomised_clusters_split_the_indirect_effect_in_a_reopened_project(
     settle()
     assert _labels(panel.table)[3:5] == ["of which own mediator", "of which spillover"]
     script = dpmed.analyze(tmp_path / "trial.csv", **dict(result.spec)).effects()
-    assert panel.table.value.rows[4].cells[1].value == script.loc["nie_spillover", "estimate"]
+    assert panel.table.value.rows[4].cells[1].value == 100 * script.loc["nie_spillover", "estimate"]
     assert "nothing hidden about a cluster" in panel.parts.label.text()
     assert all(each.isVisible() and each.value for each in (panel.design, panel.clusters, panel.cluster_means))
     assert "clustering by “clinic”. Weighted by “w”" in comparison_table({"A": result}).footnotes[0]

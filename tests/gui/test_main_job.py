@@ -65,7 +65,7 @@ def test_from_a_file_to_exported_tables(with_roles, answers, user, settle, trial
     settle()
 
     exported = pd.read_csv(tmp_path / "effects.csv").set_index("Effect")
-    nie = exported.loc["Indirect effect (NIE)", "Risk difference"]
+    nie = exported.loc["Indirect effect (NIE)", "Risk difference (percentage points)"] / 100
     same = dpmed.analyze(
         trial_file, treatment="first", control="A", mediator="second", outcome="<b>third</b>", event="up",
         seed=window.workspace.result.spec.seed,

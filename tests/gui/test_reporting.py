@@ -1,9 +1,12 @@
 import zipfile
+from functools import partial
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtWidgets import QApplication
 
 from dpmed.data.load import load_table
+from dpmed.report.contents.brief import methods_paragraph
 from dpmed_gui.panels.report import ReportPanel
 from dpmed_gui.shell.steps import statuses
 from dpmed_gui.widgets import dialogs
@@ -19,6 +22,7 @@ def panel(qtbot, workspace, settle, tmp_path):
     settle()
     made = ReportPanel(workspace)
     qtbot.addWidget(made)
+    made.styles["full"].setChecked(True)
     for name, box in made.boxes.items():
         box.setChecked(name == "effects")
     made.show()
@@ -55,7 +59,7 @@ def test_a_click_exports_the_chosen_sections_of_the_result_on_show(panel, worksp
     assert "χ = 1.5" in text
     assert "Out of date" in text
     assert "Sampling and convergence" not in text
-    assert panel.notice.text() == "Exported report.docx."
+    assert panel.exporter.text() == "Exported report.docx."
 
 
 def test_the_bundle_needs_no_section(panel, export, settle, tmp_path):
@@ -78,7 +82,7 @@ def test_a_refusal_is_shown_and_nothing_is_lost(panel, export, settle, tmp_path,
     before = (tmp_path / "trial.csv").read_bytes()
     export(kind, tmp_path / name)
     settle()
-    assert said in panel.notice.text()
+    assert said in panel.exporter.text()
     assert (tmp_path / "trial.csv").read_bytes() == before
     assert panel.buttons[kind].isEnabled()
 
@@ -86,7 +90,7 @@ def test_a_refusal_is_shown_and_nothing_is_lost(panel, export, settle, tmp_path,
 def test_a_cancelled_export_writes_nothing(panel, export, settle, tmp_path):
     panel.boxes["checks"].click()
     export("docx", path := tmp_path / "report.docx")
-    panel.cancel_button.click()
+    panel.exporter.action_button.click()
     settle()
     assert not path.exists()
     assert panel.buttons["docx"].isEnabled()
@@ -107,3 +111,29 @@ def test_the_step_is_done_while_the_exported_result_is_on_show(workspace, export
     assert status() == "done"
     workspace.runner.start()
     assert status() == "ready"
+
+
+def test_one_click_on_the_result_writes_the_brief_report(fitted, user, answers, settle, tmp_path):
+    fitted.workspace.edit(title="Our trial")
+    answers.queue.append(path := tmp_path / "brief.docx")
+    user.click(fitted.panel("Effects").report_button)
+    settle()
+    text, methods = text_of(path), methods_paragraph(fitted.workspace.result)
+    assert ("Our trial" in text, methods in text, "Reporting guidelines" in text) == (True, True, False)
+    assert fitted.panel("Effects").exporter.action_button.text() == "Open"
+
+    report = user.go(fitted, "Report")
+    user.click(report.methods_button)
+    settle()
+    assert QApplication.clipboard().text() == methods
+    assert 1 <= len(report.pages.pages) <= 4
+    assert not report.sections.isVisible()
+
+
+@pytest.mark.parametrize(("locale", "paper"), [("en_US", "letter"), ("fr_CA", "letter"), ("en_GB", "a4")])
+def test_the_paper_is_that_of_the_locale(window, settle, request, locale, paper):
+    request.addfinalizer(partial(QLocale.setDefault, QLocale()))
+    QLocale.setDefault(QLocale(locale))
+    window.files.open_example()
+    settle()
+    assert window.workspace.spec.paper == paper
