@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import fields
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import pandas as pd
 
 from dpmed.analysis import diagnosis, refits
 from dpmed.analysis.fitted import Fitted
 from dpmed.progress import Progress
+from dpmed.spec.keywords import SensitivityKeywords
 
 
 class Result(Fitted):
@@ -23,15 +24,17 @@ class Result(Fitted):
     def of(cls, fitted: Fitted) -> Self:
         return cls(**{field.name: getattr(fitted, field.name) for field in fields(fitted)})
 
-    def other_models(self, progress: Progress | None = None, **settings: Any) -> pd.DataFrame:
+    def other_models(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The effects under each model that applies, the conventional regression among them. Fitted on first use."""
         return self._stacked(lambda fit: refits.other_models(self.plan, fit, progress, **settings))
 
-    def prior_sensitivity(self, progress: Progress | None = None, **settings: Any) -> pd.DataFrame:
+    def prior_sensitivity(
+        self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]
+    ) -> pd.DataFrame:
         """The effects under wider and narrower priors. Fitted on first use."""
         return self._stacked(lambda fit: refits.prior_sensitivity(self.plan, fit, progress, **settings))
 
-    def influence(self, progress: Progress | None = None, **settings: Any) -> pd.DataFrame:
+    def influence(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The effects without the few people who weigh most, if any stand out. Fitted on first use."""
         return self._stacked(lambda fit: refits.influence(self.plan, fit, progress, **settings))
 
@@ -39,7 +42,7 @@ class Result(Fitted):
         """A row for each check, with its status (pass, warn or fail), what was found and what to do next."""
         return self._stacked(lambda fit: diagnosis.verdict_table(self.plan, fit, progress))
 
-    def summaries(self, **settings: Any) -> pd.DataFrame:
+    def summaries(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The differences in both the risk and the restricted mean, or in the mean score and at each threshold."""
         from dpmed.report.tables.summaries import summary_effects  # slow to import
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import pandas as pd
 
@@ -22,7 +22,8 @@ from dpmed.analysis.words import checked_words
 from dpmed.errors import InputError
 from dpmed.outcomes import Family
 from dpmed.sensitivity.censoring import censored_early
-from dpmed.spec import Presentation, Spec
+from dpmed.spec import NO_REFIT, Sensitivity, Spec
+from dpmed.spec.keywords import GridKeywords, NoRefitKeywords, SensitivityKeywords
 from dpmed.version import __version__
 from dpmed.wording import quoted
 
@@ -148,88 +149,94 @@ class Fitted:
     def _stacked_levels(self, table_of: Callable[[list[Fit]], pd.DataFrame]) -> pd.DataFrame:
         return self._stacked(lambda whole: table_of(self.subgroup_fits(whole)))
 
-    def effects(self, **settings: Any) -> pd.DataFrame:
-        """The total, direct and indirect effects, and the proportion mediated."""
+    def effects(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
+        """The total, direct and indirect effects, and the proportion mediated.
+
+        The rows are `total`, `nde`, `nie` and `proportion_mediated`, and the other split, `nde_total` and `nie_pure`.
+        Report `estimate` with `lower` and `upper`, unless `flag` says why not. Keywords hold for this table alone, as
+        in `effects(scale="odds_ratio", confounding=0.2)`, and `dpmed.analyze` describes them.
+        """
         return self._stacked(lambda fit: fit.effects(**settings))
 
-    def links(self, **settings: Any) -> pd.DataFrame:
+    def links(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The treatment's effect on the mediator, and that of one unit of the mediator on the outcome."""
         return self._stacked(lambda fit: fit.links(**settings))
 
-    def mediator_links(self, **settings: Any) -> pd.DataFrame:
+    def mediator_links(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """With mediators in order: each one's slope in each earlier one, and the treatment's direct effect on it."""
         return self._stacked(lambda fit: fit.mediator_links(**settings))
 
-    def paths(self, **settings: Any) -> pd.DataFrame:
+    def paths(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """Each mediator's own indirect effect, by its column's name. In parallel, `dependence` has the rest."""
         table = self._stacked(lambda fit: fit.paths(**settings))
         return table.droplevel("mediator") if "mediator" in table.index.names else table
 
-    def path_differences(self, **settings: Any) -> pd.DataFrame:
+    def path_differences(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """Each mediator's effect against each earlier one's: a difference, or on a ratio scale a ratio."""
         return self._stacked(lambda fit: fit.path_differences(**settings))
 
-    def controlled(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+    def controlled(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The four-way split, with the mediator fixed `at` a value. Several take a list, or a mapping by name."""
         return self._stacked(lambda fit: controlled(fit, at, **settings))
 
-    def moderation(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+    def moderation(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The total, direct and indirect effects `at` values of the moderator: by default a low, middle and high."""
         return self._stacked(lambda fit: moderation.moderation(fit, at, **settings))
 
-    def moderated_links(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+    def moderated_links(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The two links `at` values of the moderator."""
         return self._stacked(lambda fit: moderation.moderated_links(fit, at, **settings))
 
-    def moderation_change(self, at: Any = None, **settings: Any) -> pd.DataFrame:
+    def moderation_change(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """How the effects change from the first of two values of the moderator to the second, and by which link."""
         return self._stacked(lambda fit: moderation.moderation_change(fit, at, **settings))
 
-    def moderation_regions(self, **settings: Any) -> pd.DataFrame:
+    def moderation_regions(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The stretches of the moderator in which the indirect effect's interval is clear of zero."""
         return self._stacked(lambda fit: moderation.moderation_regions(fit, **settings))
 
-    def robustness(self, **settings: Any) -> pd.DataFrame:
+    def robustness(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The `confounding` at which the NIE and the NDE reach zero, beside that of leaving out each covariate.
 
         Several mediators are taken in turn, and each has a row `path` for its own effect.
         """
         return self._stacked(lambda fit: robustness(fit, **settings))
 
-    def means(self, **settings: Any) -> pd.DataFrame:
+    def means(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The four means r(z, z') that the effects compare."""
         return self._stacked(lambda fit: fit.means(**settings))
 
-    def draws(self, **settings: Any) -> pd.DataFrame:
+    def draws(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
+        """The effects, the four means and any paths in every draw, indexed by chain and draw."""
         return self._stacked(lambda fit: fit.draws(**settings))
 
-    def assumption5(self, **settings: Any) -> pd.DataFrame:
+    def assumption5(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The variance between people of the indirect effect, with and without Assumption 5, and its bounds."""
         return self._stacked(lambda fit: fit.assumption5(**settings))
 
-    def assumption5_in_practice(self, **settings: Any) -> pd.DataFrame:
+    def assumption5_in_practice(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """Who gains and who loses the event, and the average indirect effect in a new group of people."""
         return self._stacked(lambda fit: fit.assumption5_in_practice(**settings))
 
-    def sensitivity(self, **settings: Any) -> pd.DataFrame:
+    def sensitivity(self, **settings: Unpack[GridKeywords]) -> pd.DataFrame:
         """The effects over a grid. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
         return self._stacked(lambda fit: sensitivity.sensitivity_grid(fit, **settings))
 
-    def tipping_points(self, **settings: Any) -> pd.DataFrame:
+    def tipping_points(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The hidden confounding, on each side of none, at which an interval gains or loses zero."""
         return self._stacked(lambda fit: sensitivity.tipping_points(fit, **settings))
 
-    def missing_tipping_points(self, **settings: Any) -> pd.DataFrame:
+    def missing_tipping_points(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The shift of each arm's missing outcomes at which an interval gains or loses zero."""
         fits = [fit for fit in self.whole_fits if not fit.trial.outcome.seen.all()]
         return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings), fits)
 
-    def censoring_tipping_points(self, **settings: Any) -> pd.DataFrame:
+    def censoring_tipping_points(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The hazard ratio after censoring, in one arm, at which the total effect's interval gains or loses zero."""
         fits = [fit for fit in self.whole_fits if censored_early(fit.summarised(**settings).trial).any()]
         return self._stacked(lambda fit: sensitivity.censoring_tipping_points(fit, **settings), fits)
 
-    def subgroups(self, **settings: Any) -> pd.DataFrame:
+    def subgroups(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The effects in each level of the subgroup column."""
         return self._stacked_levels(
             lambda levels: pd.concat(
@@ -237,7 +244,7 @@ class Fitted:
             )
         )
 
-    def subgroup_differences(self, **settings: Any) -> pd.DataFrame:
+    def subgroup_differences(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """Each level against each earlier one: a difference, or on a ratio scale a ratio."""
         return self._stacked_levels(lambda levels: subgroup_differences(levels, **settings))
 
@@ -253,7 +260,7 @@ class Fitted:
         """R-hat, bulk and tail ESS and Monte Carlo error of the five differences and the four means."""
         return self._stacked(lambda fit: fit.convergence.table)
 
-    def missing_information(self, **settings: Any) -> pd.DataFrame:
+    def missing_information(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """With imputed sets: each effect's fraction of missing information, and what having so few of them costs."""
         return self._stacked(lambda fit: fit.missing_information(**settings))
 
@@ -267,14 +274,22 @@ class Fitted:
         return self._stacked(lambda fit: fit.by_mediator(table_of))
 
     def column_types(self) -> pd.DataFrame:
+        """How each column was understood."""
         return self.plan.column_types()
 
-    def with_settings(self, **settings: Any) -> Self:
-        """The same draws, with these sensitivity settings and words in its tables and exports."""
-        words = {name: settings.pop(name) for name in Presentation.model_fields if name in settings}
-        spec = self.spec.replace(**dict(self.fits[0].settings(**settings)), **words)
+    def with_settings(self, **settings: Unpack[NoRefitKeywords]) -> Self:
+        """The same draws, with these sensitivity settings and words in its tables and exports.
+
+        As in `with_settings(scale="risk_ratio", better="lower", labels={"bmi": "Body-mass index"})`. Each takes the
+        place of the result's own, and `dpmed.analyze` describes them. This result is left as it is.
+        """
+        given: dict[str, Any] = dict(settings)
+        if needs_refit := next((name for name in given if name in Spec.model_fields.keys() - NO_REFIT), None):
+            raise InputError(f"Changing {needs_refit} needs a refit.", field=needs_refit, fix="Give it to analyze.")
+        assumed = {name: given.pop(name) for name in Sensitivity.model_fields if name in given}
+        spec = self.spec.replace(**dict(self.fits[0].settings(**assumed)), **given)
         check_all_apply(spec, self.plan.comparisons)
-        return self.with_spec(checked_words(self.plan.table, self.plan.coded, spec, words))
+        return self.with_spec(checked_words(self.plan.table, self.plan.coded, spec, given))
 
     def with_spec(self, spec: Spec) -> Self:
         """Unchecked. The spec may differ only in settings that need no refit."""

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TypeVar
 
+from dpmed.coding.pooling import pooled
 from dpmed.data.columns import find_column, levels_of
 from dpmed.data.comparisons import CodedTable, Comparison
 from dpmed.data.table import Table
@@ -20,9 +21,12 @@ def same_words(one: Presentation, other: Presentation) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in OF_THE_TRIAL)
 
 
-def _arm_labels(table: Table, treatment: Variable, given: dict[str, str]) -> dict[str, str]:
-    arms, levels = treatment.levels or (), levels_of(table, treatment.name)
-    found = {arm if arm in arms else levels.names[levels.find(arm, "arm_labels")]: text for arm, text in given.items()}
+def _arm_labels(table: Table, treatment: Variable, spec: Spec) -> dict[str, str]:
+    arms, unpooled, found = treatment.levels or (), levels_of(table, treatment.name), {}
+    after_pooling = pooled(unpooled, spec.pool)
+    for arm, text in spec.arm_labels.items():
+        levels = unpooled if after_pooling.match(arm) is None else after_pooling
+        found[arm if arm in arms else levels.names[levels.find(arm, "arm_labels")]] = text
     shown = [found.get(arm, arm) for arm in arms]
     if shared := next((label for label in shown if shown.count(label) > 1), None):
         raise InputError(SHARED_LABEL.format(shared), field="arm_labels")
@@ -37,7 +41,7 @@ def checked_words(table: Table, coded: CodedTable, spec: Spec, fields: Collectio
         if field in fields
     }
     if "arm_labels" in fields and spec.arm_labels:
-        found["arm_labels"] = _arm_labels(table, coded.treatment, spec.arm_labels)
+        found["arm_labels"] = _arm_labels(table, coded.treatment, spec)
     if "better" in fields and spec.better and spec.better not in (own := coded.family.directions):
         text = f"For {coded.family.noun}, better is {' or '.join(own)}, and not {spec.better}."
         raise InputError(text, field="better")

@@ -3,6 +3,7 @@
 import json
 import reprlib
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from numbers import Real
 from typing import Annotated, Any, Self
 
@@ -105,7 +106,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise as_input_error(error) from None
+            raise as_input_error(error, cls.model_fields) from None
         except (OverflowError, RecursionError):
             raise InputError("A setting holds a number that is too large, or lists within too many lists.") from None
         except UnicodeError:
@@ -127,7 +128,8 @@ def _rule(fault: Any) -> str:
     return f" It must be {rule.format(**limits)}." if rule else ""
 
 
-def as_input_error(error: ValidationError) -> InputError:
+def as_input_error(error: ValidationError, known: Iterable[str] = ()) -> InputError:
+    """A misspelt setting is told the nearest of those `known`."""
     fault = error.errors()[0]
     kind, place, context = fault["type"], fault["loc"], fault.get("ctx", {})
     field = str(place[0]) if place else None
@@ -135,8 +137,10 @@ def as_input_error(error: ValidationError) -> InputError:
         return InputError(cause.text, field=cause.field or field, fix=cause.fix)
     setting = ".".join(part for part in place if isinstance(part, str)) or "The settings"
     if kind == "extra_forbidden":
-        text = f"There is no setting called {setting}."
-    elif kind == "missing":
+        near = get_close_matches(setting.lower(), list(known), n=1) if len(place) == 1 else []
+        fix = f"Did you mean {near[0]}?" if near else None
+        return InputError(f"There is no setting called {setting}.", field=field, fix=fix)
+    if kind == "missing":
         text = f"{setting} has too few values." if isinstance(place[-1], int) else f"{setting} must be given."
     elif kind == "too_long":
         text = f"{setting} takes at most {context['max_length']:,} values."

@@ -9,6 +9,9 @@ from dpmed.errors import InputError
 from dpmed.spec.base import Label, Labels, Settings, by_name, label_of
 from dpmed.spec.figure_look import Looks
 
+Better = Literal["higher", "lower", "later", "sooner"]
+Paper = Literal["a4", "letter"]
+
 LONGEST_LABEL = 300
 SHARED_LABEL = "Two arms cannot both be called “{}”. To analyse them as one, pool them."
 
@@ -37,13 +40,13 @@ class Presentation(Settings):
     """What each arm is called, as ARM=LABEL."""
     units: Words = Field(default_factory=dict)
     """Each column's unit, as COLUMN=UNIT, such as weight=kg."""
-    better: Literal["higher", "lower", "later", "sooner"] | None = None
+    better: Better | None = None
     """Which outcome is better: higher or lower (a binary event counts as higher), or an event later or sooner."""
     title: Annotated[Label, Field(max_length=LONGEST_LABEL)] | None = None
     """The report's title. By default, one that names the arms, the mediator and the outcome."""
     authors: Labels = ()
     """The report's authors."""
-    paper: Literal["a4", "letter"] = "a4"
+    paper: Paper = "a4"
     """The size of a report's pages."""
     figures: Looks = Field(default_factory=dict)
     """Each figure's title, axes, size and colours, as JSON such as {"forest": {"width": "one_column"}}."""

@@ -12,6 +12,7 @@ from dpmed.spec.base import Label, Labels, Settings
 Value = float | tuple[float, float]
 Scale = Literal["difference", "risk_ratio", "odds_ratio", "hazard_ratio", "rate_ratio", "rmst_ratio", "standardised"]
 Tilt = Literal["risk", "odds"]
+Summary = Literal["risk", "rmst", "mean"]
 
 LARGEST_SHIFT = 1e16  # beyond any outcome, and far from overflow
 STRONGEST_CONFOUNDING = 0.99
@@ -79,7 +80,7 @@ class Sensitivity(Settings):
     """How far missing outcomes lie from those seen, in the control and the active arm: log odds, log rate or units."""
     scale: Scale = "difference"
     """Effects as differences, in SDs, or as ratios of risks, odds, cumulative hazards, rates or restricted means."""
-    summary: Literal["risk", "rmst", "mean"] | None = None
+    summary: Summary | None = None
     """What is compared: the risk by the horizon or at the threshold, the restricted mean time, or the mean score."""
     horizon: Annotated[float, Field(gt=0)] | None = None
     """The time up to which events count. By default, the last round one with a fifth of each arm still at risk."""
