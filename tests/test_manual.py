@@ -16,7 +16,6 @@ import dpmed
 from dpmed import cli
 from dpmed.example import EXAMPLE_SPEC, example_path, example_table
 from dpmed.report import choices
-from dpmed.report.export import export_result
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -140,9 +139,11 @@ def test_the_interfaces_page_names_every_table_and_argument_of_the_api():
     assert set(re.findall(r"`(\w+)\((?:at)?\)`", section("interfaces.md", "Tables"))) == {
         t for t in tables if t[0] != "_"
     }
-    signatures = [inspect.signature(function) for function in (dpmed.analyze, dpmed.load, export_result)]
+    signatures = [inspect.signature(function) for function in (dpmed.analyze, dpmed.load, dpmed.Result.export)]
     optional = {name for each in signatures for name, it in each.parameters.items() if it.default is not it.empty}
-    assert in_backticks(section("interfaces.md", "Python")) - {"analyze", "load", "export", "field"} == optional
+    assert in_backticks(section("interfaces.md", "Python")) - {"analyze", "load", "export", "field"} == optional - set(
+        dpmed.Spec.model_fields
+    ) | {"active", "mediator"}
 
 
 @pytest.mark.parametrize("kind", ["Sections", "Tables", "Figures"])

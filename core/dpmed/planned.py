@@ -38,4 +38,15 @@ class Planned(TrialPlan):
         export_plan(self, path)
 
     def __repr__(self) -> str:
-        return repr(self.power()) if self.findings else "A plan that has not been simulated"
+        from dpmed.report.printout import plan_summary  # slow to import
+        from dpmed.report.writers.terminal import blocks_text
+
+        return blocks_text(plan_summary(self))
+
+    __str__ = __repr__  # pydantic has one of its own
+
+    def _repr_html_(self) -> str:
+        from dpmed.report.printout import plan_summary  # slow to import
+        from dpmed.report.writers.html import notebook_html
+
+        return notebook_html(plan_summary(self))

@@ -1,28 +1,66 @@
 """What `analyze` and `load` give back. It stands above reports and projects, and so can hand over to them."""
 
-import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
 from dpmed.analysis import diagnosis, refits
+from dpmed.analysis.data_tree import data_tree
 from dpmed.analysis.fitted import Fitted
 from dpmed.progress import Progress
-from dpmed.spec.keywords import SensitivityKeywords
+from dpmed.spec.keywords import FilePath, NoRefitKeywords, SensitivityKeywords
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 
 class Result(Fitted):
     """A fit for each active arm, mediator and subgroup.
 
-    Tables take any field of `Sensitivity` as a keyword: `confounding`, `chi`, `delta`, `epsilon`, `rho`, `tilt`,
-    `theta`, `scale`, `level`, `group_size` and `missing_shift`. With several arms or mediators, a table gains the
-    index levels `active` or `mediator`.
+    Print it for a summary. Its tables are DataFrames, and take any sensitivity setting as a keyword. With several arms
+    or mediators, a table gains the index levels `active` or `mediator`, which hold the data's own names.
     """
 
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
         return cls(**{field.name: getattr(fitted, field.name) for field in fields(fitted)})
+
+    def summary(self) -> str:
+        """The answer in words, missing outcomes, any warnings and the table of effects. `print(result)` shows this."""
+        from dpmed.report.printout import result_summary  # slow to import
+        from dpmed.report.writers.terminal import blocks_text
+
+        return blocks_text(result_summary(self))
+
+    __repr__ = summary
+
+    def _repr_html_(self) -> str:
+        from dpmed.report.printout import result_summary  # slow to import
+        from dpmed.report.writers.html import notebook_html
+
+        return notebook_html(result_summary(self))
+
+    def to_arviz(
+        self,
+        *,
+        active: str | None = None,
+        mediator: str | None = None,
+        subgroup: str | None = None,
+        **settings: Unpack[SensitivityKeywords],
+    ) -> "DataTree":
+        """The draws as an xarray DataTree for ArviZ, as in `az.summary(result.to_arviz())`.
+
+        Its `posterior` has a variable for each effect and mean, by `chain` and `draw`, and `nie_path` for several
+        mediators' own effects. Several arms or separate mediators add the dimensions `active` and `mediator`, and
+        subgroups are in the group `subgroups`. An effect that is withheld is absent, or NaN if other fits have it.
+
+        Fits with more draws than others in their group are cut to length, with a warning. Naming an `active` arm, a
+        `mediator` or a `subgroup` keeps only its fits. Each arm is fitted with the control on its own, so the
+        difference between two arms' draws is not a posterior.
+        """
+        return data_tree(self.with_settings(**settings), active, mediator, subgroup)
 
     def other_models(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The effects under each model that applies, the conventional regression among them. Fitted on first use."""
@@ -54,14 +92,45 @@ class Result(Fitted):
 
         return pd.DataFrame(items(self)).set_index("what")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write a project that holds the data, the spec and the draws. `dpmed.load` opens it."""
         from dpmed.project import save_result  # slow to import
 
         save_result(self, path)
 
-    def export(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """Write a report in the format that the extension names."""
+    def export(
+        self,
+        path: FilePath,
+        *,
+        sections: Collection[str] | None = None,
+        table: str | None = None,
+        figure: str | None = None,
+        active: str | None = None,
+        mediator: str | None = None,
+        grid: Mapping[str, Sequence[float]] | None = None,
+        progress: Progress | None = None,
+        **settings: Unpack[NoRefitKeywords],
+    ) -> None:
+        """Write a report, a table or a figure, in the format that the extension names.
+
+        Parameters
+        ----------
+        path
+            A report is .docx, .pdf, .html or .xlsx, the effects alone .csv, and the QC bundle .zip.
+        sections
+            Only these sections of the report, such as `["summary", "methods"]`.
+        table, figure
+            Only this table (.csv, .rtf or .xlsx) or figure (.svg, .pdf, .png or .tiff), such as "effects" or "forest".
+        active, mediator
+            The arm and the mediator that the table or figure is of, where there are several.
+        grid
+            The values of `chi` (or `delta`), `epsilon` and `rho` in the sensitivity table.
+        progress
+            Called with the fraction done and what is under way. It may raise to cancel.
+        **settings
+            Those of `with_settings`, for this file alone, such as `title` or `scale`.
+        """
         from dpmed.report.export import export_result  # slow to import
 
-        export_result(self, path, **options)
+        part: dict[str, Any] = {"table": table, "figure": figure, "active": active, "mediator": mediator, "grid": grid}
+        export_result(self, path, sections, progress, **part, **settings)

@@ -1,5 +1,6 @@
 """Small pieces of English that messages and reports share."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -30,3 +31,8 @@ def capitalised(text: str) -> str:
 
 def uncapitalised(text: str) -> str:
     return text[:1].lower() + text[1:]
+
+
+def shown(text: object) -> str:
+    """Without the control characters by which a cell or a column's name could drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))

@@ -56,6 +56,12 @@ def test_labelled_codes_are_found_by_either_and_keep_their_order():
     assert plan(table, pool=roles.pool, control=0, active="Low").comparisons[0].trial.arm_sizes == (60, 120)
 
 
+def test_a_pooled_arm_can_be_labelled_whether_or_not_it_is_compared():
+    settings = {"pool": POOL, "control": "Placebo", "arm_labels": {"drug": "Any dose"}}
+    assert plan(TRIAL, **settings, active="Drug").comparisons[0].trial.arm_labels == ("", "Any dose")
+    assert plan(TRIAL, **settings, active="Other").comparisons[0].trial.arm_labels == ("", "")
+
+
 def test_a_covariate_is_checked_against_the_pooled_arms():
     """It differs between the doses, and not between the drug and the placebo."""
     shift = TRIAL["arm"].map({"Low": -10, "High": 10}).fillna(0)

@@ -20,10 +20,23 @@ def test_powershell_is_left_no_inner_quotes_to_drop():
     )
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"build": RECIPE, "mediator": 'a "$(b)" `c` é’', "outcome": "two words\\"},
+        {
+            "pool": {"Drug": ["1", "b c"]},
+            "labels": {"m": "it’s $5; @(x)", "-y": "100%"},
+            "authors": ["O'Neil, A.", "-"],
+        },
+        {"pool": {"Drug": ["a,b", "c"]}, "title": 'The "best" trial', "figures": {"forest": {"title": "a & b"}}},
+    ],
+    ids=["roles", "words", "json"],
+)
 @pytest.mark.parametrize("passing", ["Legacy", "Standard"])  # Legacy is how 5.1 passes arguments
 @pytest.mark.parametrize("powershell", POWERSHELLS)
-def test_powershell_hands_over_every_word(tmp_path, powershell, passing):
-    spec = Spec.checked({"build": RECIPE, "mediator": 'a "$(b)" `c` é’', "outcome": "two words\\"})
+def test_powershell_hands_over_every_word(tmp_path, powershell, passing, settings):
+    spec = Spec.checked(settings)
     (tmp_path / "analyze").write_text("import json, sys; open('words', 'w').write(json.dumps(sys.argv))")
     line = command_line(spec, "my trial.csv", "powershell").replace("dpmed", f"& '{sys.executable}'", 1)
     line = line.replace("Start-Process & ", "Start-Process ")

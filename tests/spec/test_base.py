@@ -16,7 +16,7 @@ from dpmed import InputError, Spec
         ({"bounds": [1, 2, 3]}, "bounds takes at most 2 values."),
         ({"control": ["A", "B"]}, "control cannot be ['A', 'B']. It must be text."),
         ({"build": {"measures": [{}]}}, "build.measures.name must be given."),
-        ({"k-range": 1}, "There is no setting called k-range."),
+        ({"k-range": 1}, "There is no setting called k-range. Did you mean k_range?"),
     ],
 )
 def test_a_wrong_setting_is_explained_in_plain_words(settings, said):

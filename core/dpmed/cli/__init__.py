@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from dpmed.cli.offers import ways_forward
-from dpmed.cli.terminal import complain, shown
+from dpmed.cli.terminal import complain
 from dpmed.errors import InputError
 from dpmed.version import __version__
+from dpmed.wording import shown
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -8,13 +8,17 @@ from cyclopts import Parameter
 from dpmed.cli.flags import with_flags
 from dpmed.cli.output import Output
 from dpmed.errors import InputError
-from dpmed.spec import Presentation, Sensitivity, Spec
+from dpmed.spec import Presentation, Sensitivity, Settings, Spec
 from dpmed.spec.dp_priors import DpPriors
 from dpmed.spec.regression_priors import RegressionPriors
 from dpmed.spec.roles import Roles
 from dpmed.spec.sampling import Sampling
 from dpmed.spec.source import Source
 
+NO_REFIT_GROUPS: dict[str, type[Settings]] = {
+    "Sensitivity and scale": Sensitivity,
+    "Words and look of the report": Presentation,
+}
 spec_flags = with_flags(
     {
         "Roles": Roles,
@@ -22,8 +26,7 @@ spec_flags = with_flags(
         "Priors of the Dirichlet-process model": DpPriors,
         "Priors of the regression model": RegressionPriors,
         "Sampling": Sampling,
-        "Sensitivity and scale": Sensitivity,
-        "Words and look of the report": Presentation,
+        **NO_REFIT_GROUPS,
         "Model": Spec,
     }
 )

@@ -2,37 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-import rich.box
-import rich.table
-from rich.console import Console, Group, RenderableType
-from rich.text import Text
-
 from dpmed.analysis.fitted import Fitted
 from dpmed.cli.output import Output
-from dpmed.cli.terminal import shown
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.progress import Progress
-from dpmed.report import path_sentences, sentences, tables
-from dpmed.report.document import Table
+from dpmed.report import tables
+from dpmed.report.document import Paragraph, Table
 from dpmed.report.planning.departures import departures
+from dpmed.report.printout import Printout, conclusions, heading
 from dpmed.report.tables.cells import has_assumption5, one_scale_fits
-
-PIPED_WIDTH = 120
-
-
-def styled(*lines: str, style: str = "") -> Text:
-    """As `Text`, so that users' brackets are never read as markup."""
-    return Text("\n".join(map(shown, lines)), style=style)
-
-
-def drawn(table: Table) -> RenderableType:
-    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in table.columns:
-        grid.add_column(styled(column.title), justify="right" if column.numeric else "left", overflow="fold")
-    for row in table.rows:
-        grid.add_row(*(styled(cell.text) for cell in row.cells), style="" if row.kind == "plain" else "bold")
-    above = [Text(), styled(table.title, style="bold"), *([styled(table.arms)] if table.arms else [])]
-    return Group(*above, grid, *(styled(note, style="dim") for note in table.footnotes))
 
 
 def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Table]:
@@ -40,7 +18,6 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
     yield tables.flow(result)
     yield from filter(None, [departures(result)])
     yield from filter(None, [tables.clusters(result)])
-    yield tables.effects(result, diagnostics=True)
     if result.family.has_curves:
         yield tables.summaries(result)
     trial = result.fits[0].trial
@@ -80,24 +57,15 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
         yield tables.other_models(result, progress=progress)
 
 
-def result_text(result: Fitted, output: Output, changes: Sequence[str], progress: Progress) -> Group:
-    """The answer and any warning come last, where the eye rests."""
+def result_printout(result: Fitted, output: Output, changes: Sequence[str], progress: Progress) -> Printout:
+    """The effects, the answer and any warning come last, where the eye rests."""
     plan = result.plan
-    found = [drawn(table) for table in _tables(result, output, progress)]
-    tellers = sentences.answer_with_caution, path_sentences.paths_sentence, path_sentences.moderation_sentence
-    answers = [said for fit in result.whole_fits for tell in tellers if (said := tell(fit))]
-    closing = (answers, "bold"), (result.warnings, "red"), (changes, "")
-    return Group(
-        styled(f"{plan.table.name}, seed {result.spec.seed}", style="bold"),
-        styled(*steps_to_report(plan.table, plan.spec.build), plan.why, *plan.notes),
-        *found,
-        *(styled("", *lines, style=style) for lines, style in closing if lines),
-    )
-
-
-def print_text(text: Group) -> None:
-    """Rich must do the writing, since the classic Windows console takes its styles as calls and not as codes."""
-    console = Console()
-    if not console.is_terminal:
-        console.width = PIPED_WIDTH
-    console.print(text)
+    notes = (*steps_to_report(plan.table, plan.spec.build), plan.why, *plan.notes)
+    return [
+        heading(result),
+        *(Paragraph(note, "bullet") for note in notes),
+        *_tables(result, output, progress),
+        tables.effects(result, diagnostics=True),
+        *conclusions(result),
+        *(Paragraph(change, "bullet") for change in changes),
+    ]

@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from rich.console import Group
 
 from dpmed.atomic import check_writable
 from dpmed.cli import BAD_INPUT, INTERRUPTED
-from dpmed.cli.as_text import drawn, print_text, styled
 from dpmed.cli.interruption import Interruption
 from dpmed.cli.session import progress_bar, remove_drafts
 from dpmed.cli.terminal import complain
@@ -27,9 +25,9 @@ from dpmed.planning.table import implied_table, power_table
 from dpmed.project import choose_analysis, open_project
 from dpmed.project.plans import open_plan, project_at, save_plan
 from dpmed.report.planning.document import check_plan_export, export_plan
-from dpmed.report.planning.power import STOPPED, cautions, power_by_size
-from dpmed.report.planning.sample_size import answers
 from dpmed.report.planning.terms import implied_effects, terms_table
+from dpmed.report.printout import plan_summary, plan_warnings
+from dpmed.report.writers.terminal import print_blocks
 from dpmed.spec.planning import Protocol
 
 if TYPE_CHECKING:
@@ -88,7 +86,7 @@ def _records(table: pd.DataFrame) -> Any:
 
 
 def _print(plan: TrialPlan, as_json: bool) -> None:
-    protocol, warnings = plan.protocol, [STOPPED] * bool(plan.findings and not plan.complete) + cautions(plan)
+    protocol, warnings = plan.protocol, plan_warnings(plan)
     populations = {name: each.population for name, each in simulators_of(protocol).items()}
     if as_json:
         found: dict[str, Any] = {"protocol": protocol.model_dump(mode="json", exclude={"pilot"}), "warnings": warnings}
@@ -98,14 +96,7 @@ def _print(plan: TrialPlan, as_json: bool) -> None:
             found |= {"power": _records(power_table(plan)), "size": sizes, "complete": plan.complete}
         print(json.dumps(found, indent=1, ensure_ascii=False), flush=True)
         return
-    parts = [drawn(terms_table(populations, protocol.time_unit)), drawn(implied_effects(populations))]
-    if plan.findings:
-        parts += [
-            drawn(power_by_size(plan)),
-            styled("", f"Seed {protocol.seed}."),
-            styled(*answers(plan), style="bold"),
-        ]
-    print_text(Group(*parts, *(styled(warning, style="red") for warning in warnings)))
+    print_blocks([terms_table(populations, protocol.time_unit), implied_effects(populations), *plan_summary(plan)])
 
 
 def plan_trial(saved: Path | None, options: PlanOptions, terms: dict[str, Any]) -> int:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
@@ -103,7 +104,7 @@ class Session:
         output = self._output
         if path != output.save:
             self._interruption.safe_point()
-            of = {"active": output.of_active, "mediator": output.of_mediator}
+            of: dict[str, Any] = {"active": output.of_active, "mediator": output.of_mediator}
             Result.of(result).export(path, progress=self._report_or_stop, grid=output.grid, **output.part, **of)
         elif result.complete or not path.exists():
             self._save(result, path)
@@ -127,9 +128,10 @@ class Session:
             from dpmed.cli.as_json import result_json
 
             return partial(print, result_json(Result.of(result), output, changes, self._report_or_stop), flush=True)
-        from dpmed.cli.as_text import print_text, result_text
+        from dpmed.cli.as_text import result_printout
+        from dpmed.report.writers.terminal import print_blocks
 
-        return partial(print_text, result_text(result, output, changes, self._report_or_stop))
+        return partial(print_blocks, result_printout(result, output, changes, self._report_or_stop))
 
     def _tidy(self) -> None:
         self._bar.stop()
@@ -139,13 +141,25 @@ class Session:
         self, spec: Spec, table: Table | None = None, changes_in: Callable[[Fitted], list[str]] = lambda _: []
     ) -> int:
         """The exit status. `changes_in` says what has changed since an earlier result."""
+        return self._see_through(
+            lambda: make_plan(table or load_table(Path(self._data or ""), spec, self._report), spec),
+            lambda plan: self._sample(Run(plan, self._output.threads)),
+            changes_in,
+        )
+
+    def reuse(self, result: Fitted, notes: list[str]) -> int:
+        """Write and print a result that needs no sampling."""
+        return self._see_through(lambda: result.plan, lambda _: result, lambda _: notes)
+
+    def _see_through(
+        self, planned: Callable[[], Plan], fitted: Callable[[Plan], Fitted], changes_in: Callable[[Fitted], list[str]]
+    ) -> int:
         output = self._output
         with ExitStack() as until_printed:
             with self._bar:
-                table = table or load_table(Path(self._data or ""), spec, self._report)
-                self._check_output(plan := make_plan(table, spec))
+                self._check_output(plan := planned())
                 until_printed.enter_context(self._interruption.listening())
-                result = self._sample(Run(plan, output.threads))
+                result = fitted(plan)
                 failures, changes = self._write_all(result), changes_in(result)
                 try:
                     show = self._printer(result, output, changes)

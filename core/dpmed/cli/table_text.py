@@ -5,13 +5,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as Layout
 
-from dpmed.cli.terminal import shown
 from dpmed.data.build.overview import Histogram, column_summary, counts_by_arm, exclusions, mediator_histogram
 from dpmed.data.read.encodings import guessed_text_warning
 from dpmed.data.table import Table
 from dpmed.spec import label_of
 from dpmed.spec.recipe import Recipe
-from dpmed.wording import counted
+from dpmed.wording import counted, shown
 
 _BARS = " ▁▂▃▄▅▆▇█"
 

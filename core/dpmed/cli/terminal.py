@@ -1,12 +1,8 @@
-"""Text that is safe to print."""
+"""Telling the user of an error."""
 
-import re
 import sys
 
-
-def shown(text: object) -> str:
-    """Without the control characters by which a cell or a column's name could drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
+from dpmed.wording import shown
 
 
 def complain(text: object) -> None:

@@ -36,7 +36,7 @@ from dpmed.report.unrounded import effects_csv, frame_csv, stacked
 from dpmed.report.writers.layout import printable
 from dpmed.sensitivity.departures import NO_CONFOUNDING
 
-HEADLINE = NO_CONFOUNDING | {"missing_shift": (0.0, 0.0), "scale": "difference"}
+HEADLINE: dict[str, Any] = NO_CONFOUNDING | {"missing_shift": (0.0, 0.0), "scale": "difference"}
 Files = Iterator[tuple[str, bytes]]
 
 

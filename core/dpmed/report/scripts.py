@@ -5,12 +5,15 @@ import os
 import re
 import shlex
 import subprocess
+from contextlib import suppress
 from typing import Any, Literal
 
+from dpmed.errors import InputError
 from dpmed.spec import Sensitivity, Spec
 
 Shell = Literal["posix", "powershell"]
 _FIRST = ("treatment", "pool", "control", "active", "mediator", "outcome", "event", "covariates")
+_BY_NAME = ("pool", "labels", "arm_labels", "units")
 
 
 def chosen_settings(spec: Spec) -> dict[str, Any]:
@@ -26,7 +29,20 @@ def python_script(spec: Spec, data: str | os.PathLike[str]) -> str:
         if isinstance(value, list) and len(value) == 1 and name in ("mediator", "active"):
             value = value[0]
         lines.append(f"    {name}={value!r},")
-    return "\n".join([*lines, ")", "print(result.effects())", ""])
+    return "\n".join([*lines, ")", "print(result)", ""])
+
+
+def _words_of(name: str, mapping: dict[str, Any]) -> str | list[str]:
+    """NAME=TEXT for each where that reads back the same, and otherwise JSON."""
+    words = [f"{key}={','.join(own) if isinstance(own, list) else own}" for key, own in mapping.items()]
+    with suppress(InputError):
+        if Spec.checked({name: words}) == Spec.checked({name: mapping}):
+            return words
+    return _json(mapping)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _flags(name: str, value: Any) -> list[str]:
@@ -34,7 +50,7 @@ def _flags(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
     if isinstance(value, dict):
-        value = json.dumps(value, separators=(",", ":"))
+        value = _words_of(name, value) if name in _BY_NAME else _json(value)
     elif isinstance(value, list) and name in Sensitivity.model_fields and name not in ("missing_shift", "fixed_at"):
         value = ":".join(map(str, value))
     if isinstance(value, list) and not any(isinstance(each, str) and each.startswith("-") for each in value):

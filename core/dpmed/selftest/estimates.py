@@ -13,6 +13,7 @@ from dpmed.example import EXAMPLE_SPEC, example_table
 from dpmed.models import MODELS
 from dpmed.result import Result
 from dpmed.selftest.stored import STORED, Mismatch
+from dpmed.spec.keywords import SensitivityKeywords
 
 EXPECTED = STORED / "expected.json"
 TOLERANCE = 6  # in Monte Carlo errors: wide enough for dozens of numbers whose errors are themselves estimated
@@ -26,7 +27,7 @@ def fit_example(model: str, seed: int = SEED) -> Result:
 
 
 def estimates(result: Result) -> pd.Series:
-    violated = {"chi": 1.3, "epsilon": 50, "rho": 0.3}
+    violated: SensitivityKeywords = {"chi": 1.3, "epsilon": 50, "rho": 0.3}
     tables = {
         "": result.effects().loc[["total", "nde", "nie"], ["mean", "sd", "lower", "upper"]],
         ", with chi 1.3": result.effects(**violated).loc[["nde", "nie"], ["mean"]],

@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -53,7 +54,7 @@ def _contents(path: Path) -> bytes:
         return b"".join(archive.read(name) for name in archive.namelist())
 
 
-def write_exports(result: Result, paths: list[Path], **only: str) -> str:
+def write_exports(result: Result, paths: list[Path], **only: Any) -> str:
     """A format that holds text must name the arms. The others must begin as their kind does."""
     for path in paths:
         result.export(path, **only)

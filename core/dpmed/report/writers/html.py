@@ -2,12 +2,12 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
 from dpmed.numbers import fixed
-from dpmed.report.document import Document, Table
+from dpmed.report.document import Document, Paragraph, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.writers.layout import number_format, printable
 
@@ -35,6 +35,10 @@ def _templates() -> Any:
 def table_html(table: Table) -> str:
     """For pasting into Word or Excel, which keep only inline styles."""
     return printable(_templates().get_template("clipboard.html").render(table=table))
+
+
+def notebook_html(blocks: Iterable[Paragraph | Table]) -> str:
+    return printable(_templates().get_template("notebook.html").render(blocks=blocks))
 
 
 def document_html(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:

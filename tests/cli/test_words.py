@@ -1,0 +1,86 @@
+"""The user's own words at the command line, and in the scripts that repeat an analysis."""
+
+import ast
+import json
+import shlex
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import dpmed
+from dpmed import Spec, cli
+from dpmed.report.scripts import command_line, command_words, python_script
+from tests.trials import scored_trial
+
+WORDS = ["--labels", "m=Score = sum", "y=Cured", "--arm-labels", "1=Low", "--units", "m=points", "--better", "higher"]
+ROLES = ["--treatment", "arm", "--control", "0", "--mediator", "m", "--outcome", "y", "--seed", "1", "--draws", "40"]
+PIECES = [*"a=,{}[]\"'\\$`-; \né’", "--", "-h", "--help", "--json", "none", "null", '["a"]', '{"a":"b"}']
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join).filter(str.strip).map(str.strip)
+BY_NAME = st.dictionaries(TEXTS, TEXTS, max_size=2)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scored_trial(arms=3).to_csv("t.csv", index=False)
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        assert cli.run(list(arguments)) == status, capsys.readouterr().err
+        printed = capsys.readouterr()
+        return printed.err if status == 2 else json.loads(printed.out) if "--json" in arguments else printed.out
+
+    return run
+
+
+def test_words_are_printed_and_saved_while_json_keeps_the_datas_names(run):
+    printed = run("analyze", "t.csv", *ROLES, *WORDS, "--title", "My trial", "--save", "spec.json")
+    assert printed.startswith("My trial")
+    assert all(words in printed for words in ("Score = sum", "Cured", "Low (N = 80)", "benefit"))
+    found = run("rerun", "spec.json", "--json", "--authors", "A. One", "B. Two")
+    assert (list(found["effects"]), list(found["column_types"])) == (["1", "2"], ["m", "y"])
+    assert found["arms"]["active"] == ["1", "2"]
+    assert (found["spec"]["labels"]["m"], found["spec"]["authors"]) == ("Score = sum", ["A. One", "B. Two"])
+    assert "no column called “mm”" in run("analyze", "t.csv", *ROLES, "--labels", "mm=Score", status=2)
+    assert "holds no result" in run("rerun", "spec.json", "--no-refit", status=2)
+
+
+def test_a_saved_result_is_exported_in_other_words_with_no_sampling(run, monkeypatch, tmp_path):
+    first = run("analyze", "t.csv", *ROLES, *WORDS, "--labels", "age=Age", "--save", "p.dpmed", "--json")
+    monkeypatch.delattr("dpmed.cli.session.Run")
+    changes = ["--labels", "m=Adherence", "age=", "--export", "e.csv", "--table", "effects", "--save", "q.dpmed"]
+    again = run("rerun", "p.dpmed", "--no-refit", *changes, "--json")
+    assert again["effects"] == first["effects"]
+    assert "Low" in (tmp_path / "e.csv").read_text("utf-8")
+    assert dpmed.load("q.dpmed").spec.labels == {"m": "Adherence", "y": "Cured"}
+    ratios = run("rerun", "p.dpmed", "--no-refit", "--scale", "risk_ratio", "--json")["effects"]["1"]["nie"]
+    assert ratios["estimate"] == dpmed.load("p.dpmed").effects(scale="risk_ratio").loc[("1", "nie"), "estimate"]
+    assert "need a refit" in run("rerun", "p.dpmed", "--no-refit", "--data", "t.csv", status=2)
+    assert "never" in run("rerun", "p.dpmed", "--no-refit", "--export", "t.csv", status=2)
+
+
+def test_plain_words_are_copied_as_one_would_type_them():
+    spec = Spec.checked({"pool": {"Drug": ["Low dose", "High"]}, "labels": {"m": "Pain score"}})
+    line = "dpmed analyze t.csv --pool 'Drug=Low dose,High' --labels 'm=Pain score'"
+    assert command_line(spec, "t.csv", "posix") == line
+    assert command_line(spec, "t.csv", "powershell") == line.replace("t.csv", "'t.csv'")
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    st.fixed_dictionaries(
+        {"title": TEXTS, "authors": st.lists(TEXTS, max_size=2), "labels": BY_NAME, "units": BY_NAME}
+        | {"pool": st.dictionaries(TEXTS, st.lists(TEXTS, min_size=2, max_size=2), max_size=2)}
+        | {"figures": st.fixed_dictionaries({"forest": st.fixed_dictionaries({"title": TEXTS})})}
+    )
+)
+@example({"title": "none", "authors": ['["a"]'], "labels": {"{a": "b"}, "units": {"a=b": "c"}})
+@example({"title": "--help", "authors": ["a", "-h", "--"], "labels": {"-a": "b", "c": "d"}, "arm_labels": {-1: "null"}})
+def test_copied_scripts_and_commands_keep_any_text(words):
+    spec = Spec.checked(words)
+    call = ast.parse(python_script(spec, "t.csv")).body[1].value
+    assert Spec.checked({each.arg: ast.literal_eval(each.value) for each in call.keywords}) == spec
+    assert shlex.split(command_line(spec, "t.csv", "posix")) == (typed := command_words(spec, "t.csv"))
+    _, parsed, _ = cli.app.parse_args(typed[1:], exit_on_error=False)
+    assert Spec.checked({name: value for name, value in parsed.arguments.items() if name != "file"}) == spec
