@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pandas as pd
 
@@ -102,6 +102,7 @@ class Result(Fitted):
         self,
         path: FilePath,
         *,
+        style: Literal["full", "brief"] = "full",
         sections: Collection[str] | None = None,
         table: str | None = None,
         figure: str | None = None,
@@ -117,8 +118,10 @@ class Result(Fitted):
         ----------
         path
             A report is .docx, .pdf, .html or .xlsx, the effects alone .csv, and the QC bundle .zip.
+        style
+            A "brief" report is a few pages for a paper, and the "full" one its appendix.
         sections
-            Only these sections of the report, such as `["summary", "methods"]`.
+            Only these sections of the full report, such as `["summary", "methods"]`.
         table, figure
             Only this table (.csv, .rtf or .xlsx) or figure (.svg, .pdf, .png or .tiff), such as "effects" or "forest".
         active, mediator
@@ -133,4 +136,4 @@ class Result(Fitted):
         from dpmed.report.export import export_result  # slow to import
 
         part: dict[str, Any] = {"table": table, "figure": figure, "active": active, "mediator": mediator, "grid": grid}
-        export_result(self, path, sections, progress, **part, **settings)
+        export_result(self, path, sections, progress, style=style, **part, **settings)

@@ -34,7 +34,7 @@ def both_ways(printed):
 def test_a_result_gives_the_answer_the_missing_the_warnings_and_the_effects_with_no_refit():
     frame = scored_trial().assign(name=lambda rows: [f"Person{row}" for row in rows.index])
     result = analyze(frame.assign(y=frame.y.mask(frame.index % 8 == 0)), arm_labels={0: "Usual"}, **QUICKLY)
-    indirect = tables.effects(result, rows=["nie"]).texts[0]
+    indirect = next(row for row in tables.headline(result).texts if "NIE" in row[0])
     for text in both_ways(result):
         assert sentences.answer(result.fits[0]) in text
         assert "30 of 120" in text

@@ -13,6 +13,7 @@ import pytest
 import dpmed
 from dpmed import InputError, Spec, api
 from dpmed.example import example_path
+from dpmed.report.choices import STYLES
 from dpmed.report.export import export_result
 from dpmed.spec import NO_REFIT, Sensitivity
 from dpmed.spec.keywords import GridKeywords, NoRefitKeywords, SensitivityKeywords
@@ -69,6 +70,7 @@ def test_export_has_the_options_of_the_exporter():
         }
 
     assert options(dpmed.Result.export) == options(export_result)
+    assert choices(get_type_hints(dpmed.Result.export)["style"]) == set(STYLES)
 
 
 def test_a_misspelt_setting_is_named_with_the_nearest():

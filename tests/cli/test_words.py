@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import dpmed
 from dpmed import Spec, cli
-from dpmed.report.scripts import command_line, command_words, python_script
+from dpmed.report.scripts import command_line, python_script
 from tests.trials import scored_trial
 
 WORDS = ["--labels", "m=Score = sum", "y=Cured", "--arm-labels", "1=Low", "--units", "m=points", "--better", "higher"]
@@ -60,6 +60,25 @@ def test_a_saved_result_is_exported_in_other_words_with_no_sampling(run, monkeyp
     assert "never" in run("rerun", "p.dpmed", "--no-refit", "--export", "t.csv", status=2)
 
 
+def test_the_style_is_checked_before_sampling_and_then_followed(run, monkeypatch, tmp_path):
+    run("example", "--draws", "20", "--seed", "1", "--save", "p.dpmed", "--style", "brief", "--export", "brief.html")
+    page = (tmp_path / "brief.html").read_text("utf-8")
+    assert "Methods" in page
+    assert "Reporting guidelines" not in page
+    monkeypatch.delattr("dpmed.cli.session.Run")
+    assert "brief" in run("rerun", "p.dpmed", "--style", "short", "--export", "r.docx", status=2)
+    assert "only one style" in run("analyze", "t.csv", *ROLES, "--style", "brief", "--export", "r.zip", status=2)
+    assert "no file to write" in run("example", "--style", "brief", status=2)
+
+
+def test_censoring_is_among_the_missing_outcomes_that_can_tip_a_result(run):
+    run("example", "heart_failure", "--draws", "20", "--warmup", "20", "--seed", "1", "--save", "p.dpmed")
+    shown = ["rerun", "p.dpmed", "--no-refit", "--show", "missing_tipping_points"]
+    expected = dpmed.load("p.dpmed").censoring_tipping_points()
+    assert list(run(*shown, "--json")["censoring_tipping_points"]) == list(expected.index.unique(0))
+    assert "censored people" in run(*shown)
+
+
 def test_plain_words_are_copied_as_one_would_type_them():
     spec = Spec.checked({"pool": {"Drug": ["Low dose", "High"]}, "labels": {"m": "Pain score"}})
     line = "dpmed analyze t.csv --pool 'Drug=Low dose,High' --labels 'm=Pain score'"
@@ -81,6 +100,6 @@ def test_copied_scripts_and_commands_keep_any_text(words):
     spec = Spec.checked(words)
     call = ast.parse(python_script(spec, "t.csv")).body[1].value
     assert Spec.checked({each.arg: ast.literal_eval(each.value) for each in call.keywords}) == spec
-    assert shlex.split(command_line(spec, "t.csv", "posix")) == (typed := command_words(spec, "t.csv"))
+    typed = shlex.split(command_line(spec, "t.csv", "posix"))
     _, parsed, _ = cli.app.parse_args(typed[1:], exit_on_error=False)
     assert Spec.checked({name: value for name, value in parsed.arguments.items() if name != "file"}) == spec

@@ -87,6 +87,10 @@ class Fitted:
         return not all(fit.trial.outcome.seen.all() for fit in self.whole_fits)
 
     @property
+    def has_early_censoring(self) -> bool:
+        return any(censored_early(fit.trial).any() for fit in self.whole_fits)
+
+    @property
     def has_parameters(self) -> bool:
         """False for a regression that dpmed 0.1 fitted, which lacks what the links and `confounding` need."""
         return self.fits[0].posterior.has_parameters

@@ -99,6 +99,8 @@ def result_json(result: Result, output: Output, changes: Sequence[str], progress
         tables["influence"] = result.influence(progress)
     if output.shows("missing_tipping_points") and result.has_missing_outcomes:
         tables["missing_tipping_points"] = result.missing_tipping_points()
+    if output.shows("missing_tipping_points") and result.has_early_censoring:
+        tables["censoring_tipping_points"] = result.censoring_tipping_points()
     if output.shows("checks"):
         tables["checks"] = result.checks(progress)
     if output.shows("priors"):

@@ -47,6 +47,8 @@ def _tables(result: Fitted, output: Output, progress: Progress) -> Iterator[Tabl
         yield tables.tipping_points(result)
     if output.shows("missing_tipping_points") and result.has_missing_outcomes:
         yield tables.missing_tipping_points(result)
+    if output.shows("missing_tipping_points") and result.has_early_censoring:
+        yield tables.censoring_tipping_points(result)
     if output.shows("checks"):
         yield tables.checks(result, progress=progress, name_rows=True)
     if output.shows("influence"):

@@ -32,6 +32,7 @@ class Output:
     export: Annotated[
         tuple[Path, ...], _SEVERAL, Parameter(help="Reports to write: .docx, .pdf, .html, .xlsx, .csv, or .zip for QC.")
     ] = ()
+    style: Annotated[str | None, Parameter(help="brief for a paper, or full (the default) as its appendix.")] = None
     sections: Annotated[tuple[str, ...], _SEVERAL, Parameter(help="Export only these sections of the report.")] = ()
     table: Annotated[str | None, Parameter(help="Export only this table, as .csv, .rtf or .xlsx.")] = None
     figure: Annotated[str | None, Parameter(help="Export only this figure, as .svg, .pdf, .png or .tiff.")] = None
@@ -47,8 +48,8 @@ class Output:
 
     @property
     def part(self) -> dict[str, Any]:
-        """What to export, if not the whole report."""
-        chosen = {"sections": self.sections, "table": self.table, "figure": self.figure}
+        """What to export, if not the whole of the full report."""
+        chosen = {"style": self.style, "sections": self.sections, "table": self.table, "figure": self.figure}
         return {name: choice for name, choice in chosen.items() if choice}
 
     @property

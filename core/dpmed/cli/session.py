@@ -64,7 +64,7 @@ class Session:
         checked_grid(plan, output.grid)
         checked_fit(plan, output.table, output.figure, output.of_active, output.of_mediator, prefix="of_")
         if output.part and not output.export:
-            raise InputError("A section, table or figure is chosen, but no file to write it to.", field="export")
+            raise InputError("A style, section, table or figure is chosen, but no file to write it to.", field="export")
         if output.save and output.save.suffix.lower() not in (".dpmed", ".json"):
             raise InputError("The name must end in .dpmed for a project, or .json for a spec.", field="save")
         if output.save and output.save.suffix.lower() == ".json" and not self._data:

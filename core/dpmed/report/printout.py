@@ -3,30 +3,17 @@
 from collections.abc import Iterator
 
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.names import arm_name
-from dpmed.estimands.natural import PROPORTION, USUAL_EFFECTS
 from dpmed.planning.findings import TrialPlan
-from dpmed.report import path_sentences, sentences, tables
+from dpmed.report import missing_sentences, path_sentences, sentences, tables
 from dpmed.report.document import Paragraph, Table
 from dpmed.report.planning.power import STOPPED, cautions, power_by_size
 from dpmed.report.planning.sample_size import answers
-from dpmed.wording import listed
 
 Printout = list[Paragraph | Table]
 
 
 def heading(result: Fitted) -> Paragraph:
     return Paragraph(f"{result.spec.title or result.plan.table.name}, seed {result.spec.seed}", "heading")
-
-
-def _missing_outcomes(result: Fitted) -> str:
-    seen = {
-        arm_name(trial, arm): trial.outcome.seen[trial.arm == arm]
-        for trial in (fit.comparison.randomised for fit in result.whole_fits)
-        for arm in (0, 1)
-    }
-    counts = (f"{(~own).sum():,} of {len(own):,} in {arm}" for arm, own in seen.items())
-    return f"Outcomes are missing for {listed(counts, len(seen))}." * (not all(own.all() for own in seen.values()))
 
 
 def _answers(result: Fitted) -> Iterator[Paragraph]:
@@ -36,12 +23,12 @@ def _answers(result: Fitted) -> Iterator[Paragraph]:
 
 def conclusions(result: Fitted) -> Printout:
     """The answer, and what must be said beside it."""
-    missing = [Paragraph(said) for said in [_missing_outcomes(result)] if said]
-    return [*_answers(result), *missing, *(Paragraph(warning, "warning") for warning in result.warnings)]
+    missing = Paragraph(missing_sentences.missing_outcomes(result))
+    return [*_answers(result), missing, *(Paragraph(warning, "warning") for warning in result.warnings)]
 
 
 def result_summary(result: Fitted) -> Printout:
-    return [heading(result), *conclusions(result), tables.effects(result, rows=(*USUAL_EFFECTS, PROPORTION))]
+    return [heading(result), *conclusions(result), tables.headline(result)]
 
 
 def plan_warnings(plan: TrialPlan) -> list[str]:

@@ -18,7 +18,6 @@ from dpmed.report.contents.summary import summary
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.mediator_names import mediator_labels
 from dpmed.report.path_assumptions import order_claim_of
-from dpmed.sensitivity.censoring import censored_early
 from dpmed.sensitivity.departures import assumes_tilt
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
@@ -97,7 +96,7 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
         )
     if result.has_missing_outcomes:
         yield "We also shifted each arm's missing outcomes until a conclusion changed."
-    if any(censored_early(each.trial).any() for each in fits):
+    if result.has_early_censoring:
         yield "We also varied each arm's hazard after censoring until the conclusion on the total effect changed."
 
 

@@ -20,7 +20,6 @@ from dpmed.report.contents.summary import summary as first_page
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.mediator_names import mediators_quoted
 from dpmed.report.tables.cells import has_assumption5, one_scale_fits
-from dpmed.sensitivity.censoring import censored_early
 from dpmed.sensitivity.departures import CONFOUNDING, assumes_tilt
 
 Blocks = Iterator[Block]
@@ -157,7 +156,7 @@ def sensitivity(result: Fitted, grid: Mapping[str, Any], after_summary: bool) ->
     if result.has_missing_outcomes:
         yield Paragraph("Missing outcomes", "heading")
         yield tables.missing_tipping_points(result)
-    if any(censored_early(fit.trial).any() for fit in result.whole_fits):
+    if result.has_early_censoring:
         yield Paragraph("Censoring", "heading")
         yield tables.censoring_tipping_points(result)
 
