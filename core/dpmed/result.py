@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import pandas as pd
 
 from dpmed.analysis import diagnosis, refits
-from dpmed.analysis.data_tree import data_tree
+from dpmed.analysis.data_tree import data_tree, for_installed_arviz
 from dpmed.analysis.fitted import Fitted
 from dpmed.progress import Progress
 from dpmed.spec.keywords import FilePath, NoRefitKeywords, SensitivityKeywords
@@ -52,6 +52,8 @@ class Result(Fitted):
     ) -> "DataTree":
         """The draws as an xarray DataTree for ArviZ, as in `az.summary(result.to_arviz())`.
 
+        Where the ArviZ that is installed is older than version 1, they come as its InferenceData, in the same layout.
+
         Its `posterior` has a variable for each effect and mean, by `chain` and `draw`, and `nie_path` for several
         mediators' own effects. Several arms or separate mediators add the dimensions `active` and `mediator`, and
         subgroups are in the group `subgroups`. An effect that is withheld is absent, or NaN if other fits have it.
@@ -60,7 +62,7 @@ class Result(Fitted):
         `mediator` or a `subgroup` keeps only its fits. Each arm is fitted with the control on its own, so the
         difference between two arms' draws is not a posterior.
         """
-        return data_tree(self.with_settings(**settings), active, mediator, subgroup)
+        return for_installed_arviz(data_tree(self.with_settings(**settings), active, mediator, subgroup))
 
     def other_models(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The effects under each model that applies, the conventional regression among them. Fitted on first use."""

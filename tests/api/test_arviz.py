@@ -2,10 +2,12 @@
 
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from xarray import DataTree
 
 from dpmed import InputError
 from tests.trials import analyze, from_counts, scored_trial, trial_t
@@ -42,7 +44,7 @@ def test_arms_mediators_and_subgroups_are_dimensions_with_the_datas_own_names(ma
         expected = table.xs("nie", level="effect")["mean"]
         assert means(tree[group]["nie"]).to_series().to_dict() == pytest.approx(expected.to_dict())
     alone = many.to_arviz(active="A", mediator="m", subgroup="F")
-    assert list(alone.children) == ["posterior"]
+    assert "subgroups" not in alone
     assert means(alone["posterior"]["nie"]) == pytest.approx(many.subgroups().loc[("A", "m", "F", "nie"), "mean"])
     with pytest.raises(InputError, match="The choices are “Z/1” and “A”"):
         many.to_arviz(active="B")
@@ -72,6 +74,14 @@ def test_what_is_withheld_or_not_interpretable_is_absent():
     no_total = analyze(trial_t(active_events=(6, 26)), **QUICKLY)
     assert no_total.effects().loc["total", "lower"] < 0 < no_total.effects().loc["total", "upper"]
     assert "proportion_mediated" not in no_total.to_arviz()["posterior"]
+
+
+def test_an_old_arviz_is_given_its_own_container(many, monkeypatch):
+    monkeypatch.setitem(sys.modules, "arviz", SimpleNamespace(from_datatree=lambda tree: list(tree.children)))
+    monkeypatch.setattr("dpmed.analysis.data_tree.version", lambda name: "0.23.4")
+    assert many.to_arviz() == ["posterior", "subgroups"]
+    monkeypatch.setattr("dpmed.analysis.data_tree.version", lambda name: "1.3.0")
+    assert isinstance(many.to_arviz(), DataTree)
 
 
 def test_without_xarray_the_error_says_what_to_install(many, monkeypatch):

@@ -3,6 +3,9 @@
 import json
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
 from dpmed.analysis.fit import Fit
@@ -93,4 +96,12 @@ def data_tree(result: Fitted, active: str | None, mediator: str | None, subgroup
     tree = DataTree()
     for name, own in groups.items():
         tree[name] = DataTree(_group(own).assign_attrs(about))
+    return tree
+
+
+def for_installed_arviz(tree: "xr.DataTree") -> Any:
+    """Before version 1, which needs Python 3.12, ArviZ reads only its own InferenceData."""
+    with suppress(PackageNotFoundError):
+        if version("arviz").startswith("0."):
+            return import_module("arviz").from_datatree(tree)
     return tree

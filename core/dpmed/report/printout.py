@@ -13,7 +13,8 @@ Printout = list[Paragraph | Table]
 
 
 def heading(result: Fitted) -> Paragraph:
-    return Paragraph(f"{result.spec.title or result.plan.table.name}, seed {result.spec.seed}", "heading")
+    title = result.spec.title or "Mediation analysis"
+    return Paragraph(f"{title} · {result.plan.table.name} · seed {result.spec.seed}", "heading")
 
 
 def _answers(result: Fitted) -> Iterator[Paragraph]:
