@@ -45,7 +45,7 @@ def test_the_readable_output_has_every_table(run):
     frame.assign(y=frame.y.mask(frame.index % 9 == 0)).to_csv("t.csv", index=False)
     roles = [word.replace("m", "[bold]m") if word == "m" else word for word in ROLES]
     printed = run("analyze", "t.csv", *roles, "--subgroup", "sex", "--draws", "50", "--show", "all")
-    for words in ("Indirect effect", "between people", "[bold]m", "Conventional", "Unfit to report", "by sex"):
+    for words in ("Indirect effect", "between people", "[bold]m", "Conventional", "Unfit to report", "by “sex”"):
         assert words in printed
 
 
@@ -110,7 +110,7 @@ def test_a_figure_of_one_fit_among_several_is_chosen_before_sampling(run, tmp_pa
         "d.svg",
     ]
     run(*command, "--of-active", "2", "--json")
-    assert "arm = 2" in (tmp_path / "d.svg").read_text(encoding="utf-8")
+    assert "Arm 2" in (tmp_path / "d.svg").read_text(encoding="utf-8")
     monkeypatch.setattr("dpmed.cli.session.Run", None)
     assert "--of-active" in run(*command, status=2)
     assert "out of “m”" in run(*command, "--of-active", "1", "--of-mediator", "other", status=2)

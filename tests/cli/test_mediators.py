@@ -55,7 +55,7 @@ def test_the_flags_and_the_copied_command_give_the_apis_numbers(analyze):
 
 def test_the_tables_that_apply_are_printed_and_delta_is_refused_with_a_way_forward(analyze):
     printed = analyze(*FLAGS, "--moderator", "x1", "--show", "all")
-    for words in ("Through m2", "m2 − m1", "four-way split", "at values of x1", "change along x1", "Confounded"):
+    for words in ("Through m2", "m2 − m1", "four-way split", "at values of “x1”", "change along “x1”", "Confounded"):
         assert words in printed
     assert "Tipping δ" not in printed
     assert "--paths separate" in analyze(*FLAGS, "--show", "sensitivity", status=2)
