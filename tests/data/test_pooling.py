@@ -11,6 +11,7 @@ import dpmed
 from dpmed import InputError, Spec, cli
 from dpmed.coding.pooling import arms_of
 from dpmed.data.table import Table
+from dpmed.report.missing_sentences import randomised
 from dpmed.report.scripts import command_words
 from tests.report.test_bundle import unpacked
 from tests.trials import ROLES, analyze, plan, scored_trial
@@ -107,6 +108,10 @@ def test_the_command_line_takes_words_or_json(result, tmp_path, capsys):
         assert cli.run([*words[1:], "--json"]) == 0
         printed = json.loads(capsys.readouterr().out)["effects"]["nie"]["estimate"]
         assert printed == pytest.approx(result.effects().loc["nie", "estimate"], rel=1e-9)
+
+
+def test_the_first_page_of_a_report_says_which_arms_were_pooled(result):
+    assert "120 in Drug (pooled from “Low” and “High”) and 60 in Placebo" in randomised(result)
 
 
 def test_a_project_keeps_the_pool(result, tmp_path):

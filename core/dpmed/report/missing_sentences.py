@@ -17,7 +17,7 @@ from dpmed.numbers import brief, percent
 from dpmed.report.accounts import account_of
 from dpmed.report.sensitivity_sentences import shift_claim
 from dpmed.sensitivity.censoring import censored_early
-from dpmed.wording import counted, listed
+from dpmed.wording import counted, listed, quoted
 
 MOST_ARMS = 12
 RATIOS = {"logit": "odds of the event", "log": "rate"}
@@ -38,6 +38,8 @@ def randomised(result: Fitted) -> str:
 
     def named(trial: Trial, arm: int) -> str:
         name, own = arm_name(trial, arm), trial.arm_names[arm]
+        if pooled := result.spec.pool.get(own):
+            return f"{name} (pooled from {quoted(pooled, MOST_ARMS)})"
         return name + f" ({trial.treatment.label} = {own})" * (name != own and not trial.arm_labels[arm])
 
     arms, trial = _arms(result), result.fits[0].trial
