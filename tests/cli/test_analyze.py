@@ -8,25 +8,10 @@ import sys
 import pytest
 
 import dpmed
-from dpmed import cli
 from dpmed.report.scripts import command_line, python_script
 from tests.trials import analyze, from_counts, scored_trial, trial_t
 
 ROLES = ["--treatment", "arm", "--mediator", "m", "--outcome", "y", "--seed", "1"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    trial_t().to_csv("t.csv", index=False)
-
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert cli.run(list(arguments)) == status, capsys.readouterr().err
-        printed = capsys.readouterr()
-        return printed.err if status == 2 else json.loads(printed.out) if "--json" in arguments else printed.out
-
-    return run
 
 
 def estimates(printed):

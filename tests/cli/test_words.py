@@ -1,7 +1,6 @@
 """The user's own words at the command line, and in the scripts that repeat an analysis."""
 
 import ast
-import json
 import shlex
 
 import pytest
@@ -21,16 +20,8 @@ BY_NAME = st.dictionaries(TEXTS, TEXTS, max_size=2)
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(run):
     scored_trial(arms=3).to_csv("t.csv", index=False)
-
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert cli.run(list(arguments)) == status, capsys.readouterr().err
-        printed = capsys.readouterr()
-        return printed.err if status == 2 else json.loads(printed.out) if "--json" in arguments else printed.out
-
     return run
 
 
