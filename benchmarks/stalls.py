@@ -109,8 +109,10 @@ class Tour:
         for page in read_manual().values():
             with self.doing("each page of the manual"):
                 manual.browser.go(page.sections[-1].address)
+                self.session.wait(0.2)
         with self.doing("search the manual"):
             manual.query.setText("mediator")
+            self.session.until(manual.results.count)
             manual.query.returnPressed.emit()
         manual.close()
 
@@ -134,6 +136,8 @@ def toured(design: str, folder: Path) -> dict[str, tuple[float, float]]:
     if design == DESIGNS[0]:
         tour.read_manual()
         tour.plan()
+        with tour.doing("change the theme"):
+            tour.window.menus.actions["Dark theme"].trigger()
     return tour.stalls
 
 

@@ -91,6 +91,10 @@ class Session:
         self.app.processEvents()
         self._beat()
 
+    def wait(self, seconds: float) -> None:
+        began = perf_counter()
+        self.until(lambda: perf_counter() - began > seconds)
+
     def settle(self) -> None:
         from dpmed_gui import workers
 
@@ -247,8 +251,7 @@ def use(session: Session) -> None:
     session.settle()
     for seconds in (0.3, 1, 2):
         window.run()
-        began = perf_counter()
-        session.until(lambda: perf_counter() - began > seconds)  # noqa: B023
+        session.wait(seconds)
         with session.watching(f"Stop, {seconds} s into laying them out with covariates", settle=False):
             workspace.runner.stop()
             session.until(lambda: not workspace.runner.running, 1)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from string import Template
 
-from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtCore import QPoint, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QColor, QDesktopServices, QFontDatabase, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QTextEdit
 
@@ -11,6 +11,7 @@ from dpmed_gui.manual.pages import folder, read_manual
 from dpmed_gui.widgets.theme import MARGIN, theme
 
 PICTURE_WIDTH = 900
+LONG_PAGE, LAYOUT_MS = 25_000, 120  # characters of HTML, and the time that so many are given
 MOST_HITS = 400  # of each term on a page, since a single letter would have thousands
 HIT_COLOURS = "#1b2430", "#ffe27a"  # the text and its ground, in either theme
 STYLE = Template("""
@@ -23,14 +24,15 @@ STYLE = Template("""
     a { color: $accent; }
     code, pre { font-family: "$fixed"; font-size: ${points}pt; }
     pre { white-space: pre-wrap; margin: 0; }
-    table { border-collapse: collapse; margin-top: 8px; margin-bottom: 8px; }
-    th, td { border-bottom: 1px solid $border; padding: 5px 8px; }
+    table { border-collapse: collapse; border-color: $border; border-style: solid; margin: 8px 0; }
     th { background-color: $window; font-weight: 600; text-align: left; }
-    td.code { background-color: $window; border-bottom: none; padding: 10px; }
+    td.code { background-color: $window; padding: 10px; }
 """)
 
 
 class Browser(QTextBrowser):
+    arrived = Signal(QUrl)
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("The manual's page")
@@ -41,6 +43,10 @@ class Browser(QTextBrowser):
         font.setPointSizeF(1.1 * font.pointSizeF())
         self.setFont(font)
         self._terms: list[str] = []
+        self._wanted = QUrl(), False
+        self._laying_out = QTimer(self, singleShot=True, interval=LAYOUT_MS)
+        self._laying_out.timeout.connect(self._arrive)
+        self.sourceChanged.connect(self.arrived)
         self.anchorClicked.connect(self._follow)
         self.sourceChanged.connect(self._mark_hits)
         theme.changed.connect(self._restyle)
@@ -56,10 +62,25 @@ class Browser(QTextBrowser):
             self.verticalScrollBar().setValue(position)
             self._mark_hits()
 
-    def go(self, address: str) -> None:
-        """Such as "guide.md#keys"."""
-        self.setSource(QUrl(address), QTextDocument.ResourceType.HtmlResource)
-        self.scrollToAnchor(self.source().fragment())  # the page may have been scrolled since it was last there
+    def go(self, address: str, to_hit: bool = False) -> None:
+        """Such as "guide.md#keys". A long page is left to lay itself out bit by bit before it is scrolled."""
+        page = address.partition("#")[0]
+        is_slow = page != self.source().fileName() and len(read_manual()[page].html) > LONG_PAGE
+        self.setSource(QUrl(page if is_slow else address), QTextDocument.ResourceType.HtmlResource)
+        self._wanted = QUrl(address), to_hit
+        if is_slow:
+            self._laying_out.start()
+        else:
+            self._arrive()
+
+    def _arrive(self) -> None:
+        self._laying_out.stop()
+        place, to_hit = self._wanted
+        if place.fileName() == self.source().fileName():
+            self.scrollToAnchor(place.fragment())
+            self.arrived.emit(place)
+            if to_hit:
+                self._reveal_hit()
 
     def _follow(self, link: QUrl) -> None:
         """What is not a page, such as the sample report or a web site, is handed to the system."""
@@ -100,7 +121,7 @@ class Browser(QTextBrowser):
                 mark.format.setBackground(QColor(HIT_COLOURS[1]))
         self.setExtraSelections(marks)
 
-    def reveal_hit(self) -> None:
+    def _reveal_hit(self) -> None:
         """The first from the top of the view, which in a long section may lie below it."""
         top = self.cursorForPosition(QPoint(0, 0))
         hits = [hit for term in self._terms if not (hit := self.document().find(term, top)).isNull()]

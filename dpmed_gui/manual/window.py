@@ -14,7 +14,7 @@ from dpmed_gui.widgets.theme import GAP, SMALL
 USUAL_SIZE = QSize(1140, 780)
 SIDE_WIDTH = 310
 TYPING_MS = 200
-MOST_RESULTS = 30
+MOST_RESULTS = 25
 ADDRESS = Qt.ItemDataRole.UserRole
 Keys = QKeySequence.StandardKey
 
@@ -50,7 +50,7 @@ class ManualWindow(QWidget):
         self.results.currentRowChanged.connect(self._show_result)
         for signal in (self.contents.currentItemChanged, self.contents.itemClicked):
             signal.connect(lambda item, _: self.browser.go(item.data(0, ADDRESS)))
-        self.browser.sourceChanged.connect(self._show_place)
+        self.browser.arrived.connect(self._show_place)
         self.browser.historyChanged.connect(self._show_history)
         for keys, slot in (
             (Keys.Find, self._start_search),
@@ -131,5 +131,4 @@ class ManualWindow(QWidget):
 
     def _show_result(self, place: int) -> None:
         if place >= 0:
-            self.browser.go(self._found[place].address)
-            self.browser.reveal_hit()
+            self.browser.go(self._found[place].address, to_hit=True)

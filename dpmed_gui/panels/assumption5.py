@@ -9,7 +9,6 @@ from dpmed_gui.panels.parts.one_at_a_time import why_not
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import SliderField, with_marker_at
-from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.layouts import add, column, row
 from dpmed_gui.widgets.numbers import Numbers
 from dpmed_gui.widgets.slider import Span
@@ -18,12 +17,8 @@ from dpmed_gui.widgets.theme import MARGIN, PAD
 from dpmed_gui.workspace import Workspace
 
 PURPOSE = "Who gains, and who loses, through the mediator?"
-MEANING = (
-    "Each person has two possible outcomes under treatment: one with the mediator as treatment would leave it, and "
-    "one with it as control would. No trial shows both. Assumption 5 of the 2012 article takes them to be independent."
-)
-THETA = "How alike the two outcomes are (their correlation, θ)"
-THETA_HELP = "At 0, Assumption 5 holds. No value changes an average effect."
+THETA = "Correlation of a person's two outcomes, θ"
+THETA_HELP = "Both are under treatment, with the mediator as each arm would leave it. At 0, Assumption 5 holds."
 GROUP = "People in a new group"
 GROUP_HELP = "The table predicts their average indirect effect."
 
@@ -40,7 +35,7 @@ class Assumption5Panel(ResultPage):
         super().__init__(workspace, "Assumption 5", PURPOSE)
         self.theta = SliderField(self, "theta", THETA, THETA_HELP)
         self.theta.set_span(Span(0, 1))
-        self.sentence = Sentence(_in_words, "lead", live=True)
+        self.sentence = Sentence(_in_words, live=True)
         self.table = TableCard(workspace, lambda result, fit: tables.assumption5(result, fit), live=True)
         self.plot = FigureCard(workspace, lambda result, fit: figures.assumption5(fit), live=self._moved_plot)
         gains = FigureCard(workspace, lambda result, fit: figures.gains_and_losses(fit), live=True)
@@ -53,8 +48,7 @@ class Assumption5Panel(ResultPage):
                 "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
             }
         )
-        meaning = column(Label("What is assumed", "strong"), Label(MEANING), gap=3)
-        add(self.body, Card("", self.sentence), Card("", row(meaning, self.theta, gap=2 * MARGIN, stretches=(1, 1))))
+        add(self.body, Card("", row(self.sentence, self.theta, gap=MARGIN, stretches=(2, 1))))
         add(self.body, self.tabs, stretch=1)
 
     def obstacle(self, result: Fitted) -> str:

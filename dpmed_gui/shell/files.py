@@ -31,6 +31,7 @@ ANY_FILES = (
 
 class Files(QObject):
     activity = Signal(str)  # what is being read; empty once it has been
+    replacing = Signal()  # all the analyses, and `opened` follows
     opened = Signal()
 
     def __init__(self, window: QWidget, workspace: Workspace, saving: Saving) -> None:
@@ -85,6 +86,7 @@ class Files(QObject):
 
     def _show(self, opened: Opened, orphan: Path | None = None) -> None:
         def show() -> None:
+            self.replacing.emit()
             self.saving.file = opened.file
             self._workspace.set_trial_plan(opened.plan, opened=True)
             self._workspace.set_analyses(opened.analyses, opened.current)

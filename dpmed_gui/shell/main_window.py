@@ -41,6 +41,8 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self._follow_theme()
+        self._restyle()
+        theme.changed.connect(self._restyle)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self.workspace = workspace = Workspace(self)
         self.saving = Saving(self, workspace)
@@ -55,11 +57,12 @@ class MainWindow(QMainWindow):
         self._screens.addWidget(self.start_page)
         self.watcher = SourceWatcher(workspace)
         self.recovery = RecoveryNotice(self.files, of_any_project=False)
-        pages = column(self.recovery, self.watcher, self._pages, gap=0)
+        pages = column(self.recovery, self.watcher, boxed(column(self._pages)), gap=0, stretches=(0, 0, 1))
         self._screens.addWidget(boxed(row(self.side_bar, pages, gap=0, stretches=(0, 1))))
         self.setCentralWidget(self._screens)
         order_tab_stops(self.side_bar)
         self._warming, self._awaiting_planner = workers.Task(self), workers.Task(self)
+        self._revealing = workers.Task(self)
         self.ready = False  # whether `warm_up` has ended
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
@@ -70,6 +73,7 @@ class MainWindow(QMainWindow):
             self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize()))
 
         self.side_bar.steps.currentRowChanged.connect(self._show_panel)
+        self.files.replacing.connect(self._pages.hide)  # or the step on show would work on what is about to be left
         self.files.opened.connect(self._show_opened)
         self.files.activity.connect(self.statusBar().showMessage)
         self.saving.changed.connect(self._show_title)
@@ -167,6 +171,7 @@ class MainWindow(QMainWindow):
         self.menus.enable()
 
     def _show_opened(self) -> None:
+        self._revealing.start(lambda: None, lambda _: self._pages.show())  # in a turn of its own
         self._leave_planner()
         if self.workspace.trial_plan and not self.workspace.analyses:
             self.plan_trial()
@@ -216,6 +221,9 @@ class MainWindow(QMainWindow):
 
     def _follow_theme(self) -> None:
         theme.apply(str(preferences().value("theme", "system")))
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(theme.style_sheet)
 
     def _show_title(self) -> None:
         project, table = self.saving.project_path, self.workspace.table

@@ -60,6 +60,9 @@ class _Herald(QObject):
 
 class _Theme:
     colours = LIGHT
+    # The main window's. As the application's it would be laid on a widget anew for each parent that it is nested in,
+    # which makes building a page three times as slow.
+    style_sheet = ""
 
     @cached_property
     def _herald(self) -> _Herald:
@@ -77,16 +80,16 @@ class _Theme:
     def apply(self, choice: str = "system") -> None:
         """`choice` is "light", "dark" or "system"."""
         app = cast(QApplication, QApplication.instance())
-        if not app.styleSheet():
+        if not self.style_sheet:
             app.setStyle("Fusion")
             _set_font(app)
         system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         colours = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
-        if colours is self.colours and app.styleSheet():
+        if colours is self.colours and self.style_sheet:
             return
         self.colours = colours
         app.setPalette(_palette(colours))
-        app.setStyleSheet(_style_sheet(colours, app.font().pointSizeF()))
+        self.style_sheet = _style_sheet(colours, app.font().pointSizeF())
         for window in app.topLevelWidgets():
             targets: list[QAbstractButton | QAction] = [
                 *window.findChildren(QAbstractButton),

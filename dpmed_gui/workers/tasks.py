@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, Signal, Slot
+from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QThread, QTimer, Signal, Slot
 from shiboken6 import isValid
 
 from dpmed.errors import InputError
@@ -56,12 +56,15 @@ class _Job:
 
 class _Worker(QThread):
     progressed = Signal()
+    turn_wanted = Signal()
     job: _Job
 
     def __init__(self) -> None:
         super().__init__()
         self.setStackSize(STACK_BYTES)
         self.progressed.connect(self._progress, Qt.ConnectionType.QueuedConnection)
+        self.painted = threading.Event()
+        self.turn_wanted.connect(self._take_turn, Qt.ConnectionType.QueuedConnection)
         self.finished.connect(self._end, Qt.ConnectionType.QueuedConnection)
 
     def run(self) -> None:
@@ -77,6 +80,10 @@ class _Worker(QThread):
         values = self.job.news.popleft()
         if self.job.wanted and self.job.progress:
             self.job.progress(*values)
+
+    @Slot()
+    def _take_turn(self) -> None:
+        QTimer.singleShot(1, self, self.painted.set)
 
     @Slot()
     def _end(self) -> None:
@@ -104,6 +111,16 @@ def report_progress(*values: Any) -> None:
     if worker := getattr(_this_thread, "worker", None):
         worker.job.news.append(values)
         worker.progressed.emit()
+
+
+def hand_over(*values: Any) -> None:
+    """Like `report_progress`, but waits until the window has taken them and painted, so that these never pile up."""
+    report_progress(*values)
+    if worker := getattr(_this_thread, "worker", None):
+        worker.painted.clear()
+        worker.turn_wanted.emit()
+        while not worker.painted.wait(0.02):
+            checkpoint()
 
 
 class Task(QObject):

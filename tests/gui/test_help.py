@@ -56,6 +56,13 @@ def test_links_and_history(manual, user, monkeypatch):
     assert [Path(each.toLocalFile()) for each in handed_on] == [DOCS / "sample-report.pdf"]
 
 
+def test_a_long_page_reaches_its_section(manual, qtbot):
+    section = [each for each in read_manual()["validation.md"].sections if each.level == 2][-2]
+    manual.browser.go(section.address)
+    qtbot.waitUntil(lambda: manual.contents.currentItem().text(0) == section.title)
+    assert manual.browser.verticalScrollBar().value() > manual.browser.height()
+
+
 def test_pictures_come_only_from_its_own_folder(manual, tmp_path):
     picture = manual.browser.loadResource(QTextDocument.ResourceType.ImageResource, QUrl("images/effects.png"))
     assert picture.save(str(elsewhere := tmp_path / "elsewhere.png"))
@@ -67,7 +74,7 @@ def test_a_search_covers_all_pages_and_marks_its_hits_in_either_theme(manual, us
     assert len({section.page for section in search("kaplan")}) > 1
     assert manual.results.count() == len(search("kaplan"))
     qtbot.keyClick(manual.query, Qt.Key.Key_Return)
-    assert manual.browser.source().toString() == search("kaplan")[1].address
+    assert manual.browser.source().fileName() == search("kaplan")[1].page
     theme.apply("dark")
     assert DARK.accent in manual.browser.toHtml()
     assert {mark.cursor.selectedText().lower() for mark in manual.browser.extraSelections()} == {"kaplan"}

@@ -155,6 +155,9 @@ class Fit:
         if not same_words(spec, self.spec):
             renamed = Fit(worded(self.comparison, spec), spec, self.sampled, self.complete)
             renamed._assessed, renamed.refits = self._assessed, self.refits
+            if "overlap" in self.along_each[0].__dict__:  # which has no words, and is slow to find in a large trial
+                for before, after in zip(self.along_each, renamed.along_each, strict=True):
+                    after.overlap = before.overlap
             return renamed
         twin = copy(self)
         twin.spec = spec
