@@ -16,7 +16,7 @@ from dpmed_gui.widgets.surfaces import Notice
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workers import Task
 
-SIZE = QSize(1200, 670)
+SIZE = QSize(1240, 740)
 SCREEN_MARGIN = QSize(40, 50)
 
 

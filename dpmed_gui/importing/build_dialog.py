@@ -23,24 +23,21 @@ from dpmed.wording import people
 from dpmed_gui.importing.base import TableDialog
 from dpmed_gui.importing.built_view import Built, BuiltView, summarised
 from dpmed_gui.importing.condition_list import Unfinished
-from dpmed_gui.importing.file_menu import File, files_beside
+from dpmed_gui.importing.file_menu import File, subject_level_beside
 from dpmed_gui.importing.measure_page import MeasurePage
 from dpmed_gui.importing.people_page import PeoplePage
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.basics import button, tool_button
-from dpmed_gui.widgets.layouts import scrolling
+from dpmed_gui.widgets.layouts import boxed, column, row, scrolling
+from dpmed_gui.widgets.surfaces import Card
+from dpmed_gui.widgets.theme import GAP
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace.settings import DEPENDENT, defaults_of
 
-ToDo = tuple[str, int] | None  # the next choice, and its tab
+CONTROLS_SHARE = 0.6  # of the dialog's width
+ToDo = tuple[str, MeasurePage] | None  # the next choice, and its page
 _ADDED = {"covariate": "Add a covariate", "mediator": "Add another mediator", "auxiliary": "Add auxiliary visits"}
 _EXPORTS = {"xlsx": "The table, for Excel", "csv": "The table, as CSV", "json": "The recipe, for --build"}
-
-
-def _subject_level_beside(path: Path) -> Path:
-    """ADSL, if the file is another ADaM set in the same folder."""
-    found = [each for each in files_beside(path) if each.stem.lower() == "adsl" and path.stem.lower().startswith("ad")]
-    return path if path in found else max(found, key=lambda each: each.suffix == path.suffix, default=path)
 
 
 def _saved_measures(spec: Spec) -> Iterator[tuple[str | None, Measure]]:
@@ -90,8 +87,7 @@ class BuildDialog(TableDialog):
         self._writing = Task(self, must_finish=True)
         self.pages: list[MeasurePage] = []
         self.people, self.tabs, self.results = PeoplePage(spec, self._tables), QTabWidget(), BuiltView()
-        self.tabs.setFixedWidth(500)
-        self.tabs.addTab(scrolling(self.people), "People")
+        self._outcome_tab = QTabWidget()
         self.add_button, adding = button("Add", icon="plus", kind="link"), QMenu(self)
         for role, text in _ADDED.items():
             adding.addAction(text, partial(self._add_by_hand, role))
@@ -101,7 +97,12 @@ class BuildDialog(TableDialog):
         self.tabs.setCornerWidget(self.add_button)
         self.export_button = button("Export…", self._export, "export-variant")
         self.footer.insertWidget(2, self.export_button)
-        self.lay_out(self.tabs, self.results)
+        cards = [Card("", each) for each in (self.tabs, self._outcome_tab)]
+        for card in cards:
+            card.body.setContentsMargins(1, 1, 1, GAP)
+        controls = scrolling(boxed(column(self.people, row(*cards, stretches=(1, 1)), stretches=(0, 1))))
+        controls.setFixedWidth(round(CONTROLS_SHARE * self.width()))
+        self.lay_out(controls, self.results)
 
         for its_role, saved in _saved_pages(spec):
             self._add_page(its_role, saved)
@@ -117,7 +118,7 @@ class BuildDialog(TableDialog):
         self.people.file.progressed.connect(self.show_progress)
         self.people.changed.connect(self._build)
         self.tabs.currentChanged.connect(self._prompt)
-        opened, main = self.path, self.path if spec.build else _subject_level_beside(self.path)
+        opened, main = self.path, self.path if spec.build else subject_level_beside(self.path)
         self._set_main(main, spec.reading if main == opened else None)
         if main != opened:
             page = self._outcome if opened.stem.lower().startswith("adtte") else self.pages[0]
@@ -127,14 +128,16 @@ class BuildDialog(TableDialog):
         page = MeasurePage(role, self._tables, saved)
         is_extra = role not in ("mediator", "outcome") or any(each.role == role for each in self.pages)
         self.pages.append(page)
-        place = self.tabs.addTab(scrolling(page), (role or "column").capitalize())
+        tabs = self._outcome_tab if role == "outcome" else self.tabs
+        place = tabs.addTab(page, (role or "column").capitalize())
         if is_extra:
             remove = tool_button(
                 f"Remove {'these' if role == 'auxiliary' else 'this'} {page.noun}", "close", lambda: self._remove(page)
             )
             remove.setFixedSize(18, 18)
-            self.tabs.tabBar().setTabButton(place, QTabBar.ButtonPosition.RightSide, remove)
+            tabs.tabBar().setTabButton(place, QTabBar.ButtonPosition.RightSide, remove)
         page.changed.connect(self._build)
+        page.baseline_button.clicked.connect(partial(self._adjust_for_baseline, page))
         page.file.progressed.connect(self.show_progress)
         return page
 
@@ -142,14 +145,16 @@ class BuildDialog(TableDialog):
         assert self.people.file.file
         start = self.pages[0].at_other_visits() if role == "auxiliary" else None
         self._add_page(role, start).set_main(self.people.file.file)
-        self.tabs.setCurrentIndex(len(self.pages))
+        self.tabs.setCurrentWidget(self.pages[-1])
+
+    def _adjust_for_baseline(self, page: MeasurePage) -> None:
+        assert self.people.file.file
+        self._add_page("covariate", page.at_baseline()).set_main(self.people.file.file)
 
     def _remove(self, page: MeasurePage) -> None:
-        place = self.pages.index(page) + 1
         self.pages.remove(page)
-        if area := self.tabs.widget(place):
-            area.deleteLater()
-        self.tabs.removeTab(place)
+        page.setParent(None)  # which takes its tab away
+        page.deleteLater()
         self._build()
 
     def _set_main(self, path: Path, options: Reading | None) -> None:
@@ -161,6 +166,7 @@ class BuildDialog(TableDialog):
 
     def _build(self) -> None:
         self._to_do = None
+        self._offer_baselines(None)
         files = [self.people.file, *(page.file for page in self.pages)]
         if problem := next((file.problem for file in files if file.problem), None):
             return self.show_problem(problem)
@@ -172,6 +178,7 @@ class BuildDialog(TableDialog):
             fields = self.people.recipe_fields()
             chosen, to_do = self._measures(fields["id"])
             measures = {page: each for page, each in chosen.items() if isinstance(each, Measure)}
+            self._offer_baselines(measures)
             recipe = Recipe.checked({**fields, "measures": tuple(measures.values())})
             if any(each.time_to_event for each in recipe.measures):
                 self._outcome.mediator_time.typed()
@@ -196,15 +203,24 @@ class BuildDialog(TableDialog):
 
         return self.work_out(work, lambda built: self._show(built, recipe, to_do))
 
+    def _offer_baselines(self, measures: dict[MeasurePage, Measure] | None) -> None:
+        """On each finished page whose baseline is not yet in the table."""
+        taken = {(each.file, each.parameter, each.visits) for each in (measures or {}).values()}
+        for page in self.pages:
+            baseline = page.at_baseline() if page in (measures or ()) else None
+            page.baseline_button.setVisible(
+                bool(baseline and (baseline.file, baseline.parameter, baseline.visits) not in taken)
+            )
+
     def _measures(self, person: str | None) -> tuple[dict[MeasurePage, Measure | str], ToDo]:
         """Those that are finished, and the next thing to do."""
         chosen: dict[MeasurePage, Measure | str] = {}
         to_do: ToDo = None
-        for place, page in enumerate(self.pages, 1):
+        for page in self.pages:
             try:
                 chosen[page] = page.measure(person)
             except Unfinished as unfinished:
-                to_do = to_do or (unfinished.text, place)
+                to_do = to_do or (unfinished.text, page)
         return chosen, to_do
 
     def _show(self, built: Built, recipe: Recipe, to_do: ToDo) -> None:
@@ -220,9 +236,9 @@ class BuildDialog(TableDialog):
 
     def _prompt(self) -> None:
         if self._to_do:
-            text, place = self._to_do
-            go = ("Go there", lambda: self.tabs.setCurrentIndex(place))
-            self.notice.say(text, "info", None if self.tabs.currentIndex() == place else go)
+            text, page = self._to_do
+            go = ("Go there", partial(self.tabs.setCurrentWidget, page))
+            self.notice.say(text, "info", go if page.isHidden() else None)
 
     def _changes(self, built: Built, recipe: Recipe) -> dict[str, Any]:
         """The reading options, the recipe and the roles. Settings that were about a replaced column are cleared."""
@@ -241,8 +257,12 @@ class BuildDialog(TableDialog):
             changes[role] = getattr(spec, role) if getattr(spec, role) in free else None
         if (changes["treatment"], changes["control"]) != (spec.treatment, spec.control):
             changes["active"] = ()
+        if changes["treatment"] != spec.treatment:
+            changes |= defaults_of("pool", "arm_labels")
         differing = set(recipe.measures) ^ set(spec.build.measures if spec.build else ())
         rebuilt = {name for each in differing for name in each.columns}
+        for words in ("labels", "units"):
+            changes[words] = {name: text for name, text in getattr(spec, words).items() if name not in rebuilt}
         typed = {*covariates, *auxiliary, changes["moderator"], *(set(changes["mediator"]) - rebuilt)}
         for stated in ("categorical", "numeric"):
             changes[stated] = tuple(name for name in getattr(spec, stated) if name in typed)

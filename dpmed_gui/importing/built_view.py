@@ -60,7 +60,7 @@ class BuiltView(QTabWidget):
         super().__init__()
         self.counts, self.preview, self.left_out = FrameView("Counts by arm"), FrameView("Table"), FrameView("Left out")
         self.counts.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.counts.horizontalHeader().setMinimumSectionSize(84)
+        self.counts.horizontalHeader().setMinimumSectionSize(60)
         self.counts.setSizeAdjustPolicy(FrameView.SizeAdjustPolicy.AdjustToContents)
         self.counts.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.left_out.horizontalHeader().setStretchLastSection(True)

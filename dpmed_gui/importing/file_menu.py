@@ -1,5 +1,6 @@
 """Choosing one of the study's files, which is then read off the UI thread."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from dpmed_gui.workers.large_files import read_aside
 
 File = tuple[Path, Reading]
 MOST_FILES = 300
+ADAM_NAME = re.compile(r"ad[a-z0-9]{1,6}", re.IGNORECASE)
 
 
 def files_beside(path: Path) -> list[Path]:
@@ -31,6 +33,20 @@ def files_beside(path: Path) -> list[Path]:
         found = (each for each in path.parent.iterdir() if each.suffix.lower() in EXTENSIONS)
         return sorted(each for each in found if not each.name.startswith(("~$", ".")))[:MOST_FILES]
     return []
+
+
+def subject_level_beside(path: Path) -> Path:
+    """ADSL, if the file is another ADaM set in the same folder."""
+    found = [each for each in files_beside(path) if each.stem.lower() == "adsl" and path.stem.lower().startswith("ad")]
+    return path if path in found else max(found, key=lambda each: each.suffix == path.suffix, default=path)
+
+
+def is_in_adam_study(path: Path) -> bool:
+    """Whether it is an ADaM set in a folder that holds both ADSL and another."""
+    if not ADAM_NAME.fullmatch(path.stem):
+        return False
+    sets = {each.stem.lower() for each in files_beside(path) if ADAM_NAME.fullmatch(each.stem)}
+    return "adsl" in sets and len(sets) > 1
 
 
 def _read(path: Path, options: Reading) -> Table:

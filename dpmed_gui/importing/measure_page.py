@@ -1,11 +1,12 @@
 """A page of the builder for one new column: its records, and what is derived from them."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QSpinBox, QWidget
 
 from dpmed.data.build import adam
 from dpmed.data.build.conditions import WORDS
@@ -13,23 +14,24 @@ from dpmed.data.identifiers import id_column
 from dpmed.data.table import Table
 from dpmed.spec import label_of
 from dpmed.spec.reading import Reading
-from dpmed.spec.recipe import Measure
+from dpmed.spec.recipe import Condition, Measure
 from dpmed_gui.importing.choices import columns_of, is_long, parameters_of, visits_of
 from dpmed_gui.importing.condition_list import ConditionList, Unfinished, number_in
 from dpmed_gui.importing.file_menu import File, FileMenu
 from dpmed_gui.importing.follow_up_fields import FollowUpFields
 from dpmed_gui.importing.forms import form, text_box
 from dpmed_gui.importing.mediator_time import MediatorTime
+from dpmed_gui.widgets.basics import button
 from dpmed_gui.widgets.combos import Combo, TickCombo
 from dpmed_gui.widgets.layouts import boxed, column, row
 from dpmed_gui.widgets.surfaces import Fold
-from dpmed_gui.widgets.theme import GAP, PAD
+from dpmed_gui.widgets.theme import GAP, PAD, SMALL
 
 _UNNAMED = " "
 _COMBINE = {None: "One visit", "each": "Each of", "mean": "Mean over", "sum": "Sum over"}
 _CHANGE = {None: "The value itself", "change": "Change from", "percent_change": "Percent change from"}
 _RESPONDER = {None: "No threshold"} | {
-    direction: f"Value {WORDS[direction]} ({sign})"
+    direction: f"{WORDS[direction].removeprefix('is ').capitalize()} ({sign})"
     for direction, sign in (("at_most", "≤"), ("below", "<"), ("at_least", "≥"), ("above", ">"))
 }
 
@@ -46,6 +48,7 @@ class MeasurePage(QWidget):
         self._source: dict[str, Any] = {"file": saved.file, "options": saved.options} if saved else {}
         self._main: File | None = None
         self.usual_value: str | None = None  # offered first, if the table has such a column
+        self._just_chosen = False  # the file, by the user
         self.file = FileMenu("Table", tables)
         self.id, self.parameter_column, self.visit_column = map(
             Combo, ("ID column", "Parameter column", "Visit column")
@@ -79,9 +82,14 @@ class MeasurePage(QWidget):
         self._form = form(self._rows)
         keys = {"Person's ID": self.id, "Parameter": self.parameter_column, "Visit": self.visit_column}
         self.keys = Fold("Columns that identify a record", form(keys))
-        self._more = boxed(column(self.flagged, self.derived, self.conditions, self.keys))
+        self.baseline_button = button("Adjust for its value at baseline", icon="plus", kind="link")
+        self.baseline_button.hide()
+        self._more = boxed(
+            column(self.flagged, self.derived, row(self.baseline_button, None), self.conditions, self.keys, gap=SMALL)
+        )
         self.setLayout(column(self._form, self._more, None, gap=GAP, margin=PAD))
 
+        self.file.menu.edited.connect(self._await_file)
         self.file.chosen.connect(self._choose_file)
         self.file.ended.connect(self._fill)
         self.parameter_column.edited.connect(self._offer_parameters)
@@ -95,7 +103,37 @@ class MeasurePage(QWidget):
         )
         for signal in (*menus, *typing, self.flagged.clicked, self.derived.clicked, self.conditions.changed):
             signal.connect(self._edited)
+        self.parameter.edited.connect(self._lead_on)
+        self.direction.edited.connect(self.threshold.setFocus)
         self._arrange()
+
+    def _await_file(self) -> None:
+        self._just_chosen = self.file.busy
+        self._lead_on()
+
+    def _lead_on(self) -> None:
+        """The list of the next choice that has no default opens by itself, unless the user has gone elsewhere."""
+        menu = next((each for each in (self.parameter, self.visit) if each.isVisible() and each.value() is None), None)
+        if menu and self.focusWidget() in (self.file.menu, self.parameter):
+            QTimer.singleShot(0, menu, partial(self._open_list, menu, self.focusWidget()))
+
+    def _open_list(self, menu: Combo, after: QWidget) -> None:
+        if after.hasFocus() and not QApplication.activePopupWidget():
+            menu.setFocus()
+            menu.showPopup()
+
+    def at_baseline(self) -> Measure | None:
+        """The same records at the baseline visit. Not BASE, which those who missed a later visit would lack."""
+        saved, table = self._saved, self.file.table
+        visits = tuple(visit for visit in self.visit.values if visit.casefold() == "baseline")
+        if not (visits and table and saved and saved.visits and self.role in ("mediator", "outcome")):
+            return None
+        records = ("file", "options", "id", "parameter", "parameter_column", "visit_column", "where", "flagged_only")
+        fields = {name: getattr(saved, name) for name in records}
+        if flag := adam.named(table, adam.BASELINE_FLAG):  # such records often have no analysis flag
+            fields |= {"where": (*saved.where, Condition(column=flag, values=("Y",))), "flagged_only": False}
+        value = adam.named(table, "AVAL") if saved.value.upper() in ("CHG", "PCHG") else saved.value
+        return Measure(name=_UNNAMED, visits=visits, value=value, **fields) if value else None
 
     def at_other_visits(self) -> Measure | None:
         """What a page starts with that takes the same records at visits yet to be chosen."""
@@ -136,6 +174,9 @@ class MeasurePage(QWidget):
         if table := self.file.table:
             self._show(table, self._saved or Measure(name=_UNNAMED), self._saved is not None)
         self._edited()
+        if self._just_chosen and self.file.table:
+            self._just_chosen = False
+            self._lead_on()
 
     def _show(self, table: Table, measure: Measure, is_saved: bool) -> None:
         columns, usual = columns_of(table), adam.usual_columns(table)

@@ -1,10 +1,9 @@
-"""The builder's first page: the subject-level table, the arms and the population."""
+"""The top of the builder: the subject-level table, the arms and the population."""
 
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from dpmed.data.identifiers import arm_column, id_column
 from dpmed.data.stops.weights import counts_column
@@ -17,25 +16,28 @@ from dpmed_gui.importing.file_menu import File, FileMenu
 from dpmed_gui.importing.forms import form
 from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.combos import Combo
-from dpmed_gui.widgets.layouts import column
+from dpmed_gui.widgets.layouts import add, row
+from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.widgets.theme import PAD
 
 
-class PeoplePage(QWidget):
+class PeoplePage(Card):
     changed = Signal()
 
     def __init__(self, spec: Spec, tables: dict[File, Table]) -> None:
-        super().__init__()
+        super().__init__("People")
         self._saved = spec
         self._path: Path | None = None
         self.file = FileMenu("Subject-level table", tables)
         self.id, self.arm, self.control = Combo("Person's ID"), Combo("Arm"), Combo("Control arm")
         self.population, self.conditions = Combo("Population"), ConditionList()
-        rows = {"Table": self.file, "Person's ID": self.id, "Arm": self.arm, "Control arm": self.control}
         self.counts = Combo("People in each row")
-        hint = Label("A table with one row per person, such as ADSL. Its columns can be covariates too.", "hint")
-        rows |= {"People in a row": self.counts, "Population": self.population}
-        self.setLayout(column(hint, form(rows), self.conditions, None, margin=PAD))
+        who = form({"Table": self.file, "Person's ID": self.id, "People in a row": self.counts})
+        arms = form({"Arm": self.arm, "Control arm": self.control, "Population": self.population})
+        self.title.setWordWrap(False)
+        self.header.setStretch(0, 0)
+        add(self.header, Label("  One row for each, as in ADSL. Its columns can be covariates too.", "hint"), stretch=1)
+        add(self.body, row(who, arms, gap=2 * PAD, stretches=(1, 1)), self.conditions)
         self.file.ended.connect(self._fill)
         self.arm.edited.connect(self._offer_arms)
         for menu in (self.id, self.arm, self.control, self.counts, self.population):

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QWidget
 
@@ -39,6 +39,7 @@ class Files(QObject):
         self._window, self._workspace, self.saving = window, workspace, saving
         self._reading, self._tell = Task(self), partial(dialogs.tell_problem, window)
         self._arrive: Callable[[Opened], None] = self._show  # for the data that were last asked for
+        self.opened.connect(self._build_if_adam, Qt.ConnectionType.QueuedConnection)
         self._reading.crashed.connect(partial(self.activity.emit, ""))
 
     def choose_and_open(self) -> None:
@@ -62,6 +63,15 @@ class Files(QObject):
             self._read(path.name, lambda: opening.read_project(path), show)
         else:
             self._read(path.name, lambda: opening.read_data(path), show, partial(self._unreadable, path, True))
+
+    def _build_if_adam(self) -> None:
+        """No one set of an ADaM study holds the arm, the mediator and the outcome, so the builder opens at once."""
+        workspace = self._workspace
+        if workspace.path and not (workspace.spec.build or self.saving.file or workspace.result):
+            from dpmed_gui.importing.file_menu import is_in_adam_study
+
+            if is_in_adam_study(workspace.path):
+                self.build()
 
     def open_example(self, name: "ExampleName" = "weight") -> None:
         self._read("the example", lambda: opening.read_example(name), self._show)

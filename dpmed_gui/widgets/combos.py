@@ -1,12 +1,14 @@
-"""Drop-down lists."""
+"""Drop-down lists. A long one is narrowed by typing."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
+    QLineEdit,
+    QListView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionComboBox,
@@ -15,11 +17,42 @@ from PySide6.QtWidgets import (
 
 from dpmed.spec import label_of
 from dpmed.wording import listed
+from dpmed_gui.widgets.search import SEARCH_FROM, narrow, search_box
 
 Options = Mapping[Any, str]  # each value's text
 WIDEST_LIST = 620
 CHECK = Qt.ItemDataRole.CheckStateRole
 _MOVING_KEYS = {getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "PageUp", "PageDown", "Home", "End")}
+
+
+class _Search(QObject):
+    """A box above a combo's open list. The list keeps the focus, and what is typed there is handed on."""
+
+    def __init__(self, combo: QComboBox) -> None:
+        super().__init__(combo)
+        self._combo, self._view = combo, cast(QListView, combo.view())
+        self.box = search_box(f"Find among {combo.accessibleName()}", "Type to search")
+        self.box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.box.textChanged.connect(self._narrow)
+        self.box.setParent(self._view)
+        self._view.installEventFilter(self)
+
+    def begin(self, wanted: bool) -> None:
+        self.box.clear()
+        self.box.setVisible(wanted)
+        self._view.setViewportMargins(0, self.box.sizeHint().height() * wanted, 0, 0)
+
+    def _narrow(self, query: str) -> None:
+        narrow(self._view, [self._combo.itemText(row) for row in range(self._combo.count())], query)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
+            self.box.setGeometry(0, 0, self._view.width(), self.box.sizeHint().height())
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress or self.box.isHidden():
+            return False
+        if typed := event.key() == Qt.Key.Key_Backspace or bool(event.text() and event.text().isprintable()):
+            QLineEdit.keyPressEvent(self.box, event)
+        return typed
 
 
 class Combo(QComboBox):
@@ -39,6 +72,7 @@ class Combo(QComboBox):
         else:
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             self.setMinimumContentsLength(6)
+        self.search: _Search | None = None  # made when a long list is first opened
         self._options: Options = {}
         self._listed: list[tuple[Any, str]] = []
         self.set_options(options or {}, next(iter(options or ()), None))
@@ -70,6 +104,10 @@ class Combo(QComboBox):
     def showPopup(self) -> None:
         longest = max((text for _, text in self._listed), key=len, default="")
         self.view().setMinimumWidth(min(self.fontMetrics().horizontalAdvance(longest) + 60, WIDEST_LIST))
+        if is_long := self.count() >= SEARCH_FROM:
+            self.search = self.search or _Search(self)
+        if self.search:
+            self.search.begin(is_long)
         super().showPopup()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -77,6 +115,7 @@ class Combo(QComboBox):
         self.initStyleOption(option := QStyleOptionComboBox())
         box = QStyle.ComplexControl.CC_ComboBox
         room = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        room -= 0 if option.currentIcon.isNull() else option.iconSize.width() + 4
         option.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
         if option.currentText == self.currentText():
             super().paintEvent(event)
@@ -90,7 +129,21 @@ class Combo(QComboBox):
         event.ignore()  # scrolling the page must not change a setting
 
 
-class TickCombo(Combo):
+class ListOnlyCombo(Combo):
+    """Keys open the list, where a plain menu would change its choice."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _MOVING_KEYS or (event.text().isprintable() and event.text()):
+            self.showPopup()
+            if self.search and not self.search.box.isHidden():
+                self.search.box.setText(event.text().strip())
+            else:
+                self.view().keyboardSearch(event.text().strip())
+        else:
+            super().keyPressEvent(event)
+
+
+class TickCombo(ListOnlyCombo):
     """Each click ticks or unticks one choice."""
 
     def offer_several(self, choices: Iterable[str], ticked: tuple[str, ...] = ()) -> None:
@@ -111,13 +164,6 @@ class TickCombo(Combo):
         self.setPlaceholderText(listed(self.ticked, 4) or "Choose…")
         self.setAccessibleDescription(self.placeholderText())
         self.update()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys open the list, where a plain menu would change its choice."""
-        if event.key() in _MOVING_KEYS or (event.text().isprintable() and event.text()):
-            self.showPopup()
-        else:
-            super().keyPressEvent(event)
 
     def _activated(self, index: int) -> None:
         self._tick({*self.ticked} ^ {self.values[index]})

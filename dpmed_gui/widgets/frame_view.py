@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from dpmed.spec import label_of
 from dpmed_gui.widgets.basics import plain_tip
+from dpmed_gui.widgets.dragging import Press
 from dpmed_gui.widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class FrameModel(QAbstractTableModel):
         self._frame: Any = None
         self._rows = 0
         self._names: list[str] = []
+        self.selected: Collection[str] = ()
         self._alignments: list[int] = []
         self._labels: Mapping[str, str] = {}
         self._value_labels: Mapping[str, Mapping[Any, str]] = {}
@@ -65,6 +67,10 @@ class FrameModel(QAbstractTableModel):
         self._marks = marks
         if self._names:
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self._names) - 1)
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self._rows
@@ -88,6 +94,8 @@ class FrameModel(QAbstractTableModel):
             return self.block(number, index.column())[within]
         if role == ALIGNMENT:
             return self._alignments[index.column()]
+        if role == BACKGROUND and self._names[index.column()] in self.selected:
+            return QColor(theme.colours.good_ground)
         if role == BACKGROUND and self._names[index.column()] in self._marks:
             return QColor(theme.colours.info_ground)
         return None
@@ -128,14 +136,37 @@ class _Header(QHeaderView):
         super().paintEvent(event)  # see FrameView's
 
 
+class _NamesHeader(_Header):
+    dragged = Signal()  # from the section that was last pressed, and not from its edge
+
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(Qt.Orientation.Horizontal, parent)
+        self._press, self._on_section = Press(), False
+        self.sectionPressed.connect(self._note_section)
+
+    def _note_section(self) -> None:
+        self._on_section = True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._on_section = False
+        self._press.begin(event)
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._on_section and self._press.became_drag(event):
+            self.dragged.emit()
+        else:
+            super().mouseMoveEvent(event)
+
+
 class FrameView(QTableView):
     def __init__(self, name: str = "Data") -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.frame_model = FrameModel()
         self.frame_model.setParent(self)
-        self._names, self._numbers = _Header(Qt.Orientation.Horizontal, self), _Header(Qt.Orientation.Vertical, self)
-        self.setHorizontalHeader(self._names)
+        self.heading, self._numbers = _NamesHeader(self), _Header(Qt.Orientation.Vertical, self)
+        self.setHorizontalHeader(self.heading)
         self.setVerticalHeader(self._numbers)
         self.setModel(self.frame_model)
         self.setShowGrid(False)
@@ -156,17 +187,29 @@ class FrameView(QTableView):
         metrics, rows = self.fontMetrics(), [] if frame is None else [*frame.index[:BLOCK_ROWS], *frame.index[-1:]]
         self._numbers.hint = QSize(max((metrics.horizontalAdvance(str(row)) for row in rows), default=0) + 24, 0)
         lines = 1 + any("\n" in str(name) for name in ([] if frame is None else frame.columns))
-        self._names.hint = self._names.hint.expandedTo(QSize(0, lines * metrics.height() + 14))
+        self.heading.hint = self.heading.hint.expandedTo(QSize(0, lines * metrics.height() + 14))
         self.frame_model.set_frame(frame, about)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
             longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)
             self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 34, 280))
 
     def mark_columns(self, marks: Mapping[str, str]) -> None:
-        self._names.hint = QSize(0, (1 + bool(marks)) * self.fontMetrics().height() + 14)
+        self.heading.hint = QSize(0, (1 + bool(marks)) * self.fontMetrics().height() + 14)
         self.frame_model.mark_columns(marks)
         self.updateGeometries()
         self.viewport().update()
+
+    def select_columns(self, names: Collection[str]) -> None:
+        self.frame_model.selected = names
+        self.viewport().update()
+
+    def scroll_to_column(self, name: str) -> None:
+        """To the middle, unless all of it can be seen already."""
+        if name in self.frame_model.names:
+            column, bar = self.frame_model.names.index(name), self.horizontalScrollBar()
+            left, spare = self.columnViewportPosition(column), self.viewport().width() - self.columnWidth(column)
+            if not 0 <= left <= spare:
+                bar.setValue(bar.value() + left - max(spare, 0) // 2)
 
     def copy(self) -> None:
         if (index := self.currentIndex()).isValid():

@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
-    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QWidget,
@@ -14,9 +13,8 @@ from PySide6.QtWidgets import (
 
 from dpmed_gui.widgets.basics import button, show_if, tool_button
 from dpmed_gui.widgets.layouts import column, row
+from dpmed_gui.widgets.search import SEARCH_FROM, narrow, search_box
 from dpmed_gui.widgets.theme import SMALL
-
-FILTER_FROM = 15
 
 
 class Ticks(QWidget):
@@ -30,9 +28,7 @@ class Ticks(QWidget):
         self._texts: list[str] = []
         self._ticked: tuple[str, ...] = ()
         self._rows = rows
-        self.filter = QLineEdit(placeholderText="Find a column")
-        self.filter.setAcceptDrops(False)
-        self.filter.setAccessibleName(f"Find among {name}")
+        self.filter = search_box(f"Find among {name}", "Search")
         self.filter.textChanged.connect(self._narrow)
         self.list = _TickList(uniformItemSizes=True)
         self.list.setAccessibleName(name)
@@ -51,7 +47,7 @@ class Ticks(QWidget):
             for place in range(len(names)):
                 self.list.item(place).setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             self.filter.clear()
-            show_if(self.filter, len(names) >= FILTER_FROM)
+            show_if(self.filter, len(names) >= SEARCH_FROM)
             self.set_value(value)
             shown = min(max(len(names), 1), self._rows) + 0.5 * (len(names) > self._rows)
             self.list.setFixedHeight(round(shown * max(self.list.sizeHintForRow(0), 22)) + 4)
@@ -72,8 +68,7 @@ class Ticks(QWidget):
         self.edited.emit()
 
     def _narrow(self, text: str) -> None:
-        for place, shown in enumerate(self._texts):
-            self.list.setRowHidden(place, text.casefold() not in shown.casefold())
+        narrow(self.list, self._texts, text)
 
 
 class _TickList(QListWidget):
@@ -140,22 +135,3 @@ class Order(QWidget):
 
     def set_value(self, value: tuple[str, ...]) -> None:
         self.set_options(self.value(), value)
-
-
-class Shortlist(Order):
-    """Just the names of its value, of which all but one can be removed."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._command("Remove", "close", "Del", self._remove)
-
-    def _remove(self) -> None:
-        if (place := self.list.currentRow()) >= 0 and len(names := self.value()) > 1:
-            self.set_value(names[:place] + names[place + 1 :])
-            self.edited.emit()
-
-    def set_value(self, value: tuple[str, ...]) -> None:
-        self.set_options((), value)
-        rows = len(value) * max(self.list.sizeHintForRow(0), 22) + 8
-        self.list.setFixedHeight(max(rows, self._buttons.sizeHint().height()))

@@ -17,6 +17,7 @@ from dpmed_gui.shell.steps import STEPS
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.theme import theme
 from dpmed_gui.workspace import Workspace
+from tests.gui.hand import Hand
 
 PATIENCE_MS = 180_000  # the first run compiles
 
@@ -107,6 +108,11 @@ def fitted(example, settle):
     example.run()
     settle()
     return example
+
+
+@pytest.fixture
+def hand(settle, answers):
+    return Hand(settle, answers)
 
 
 @pytest.fixture

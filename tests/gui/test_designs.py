@@ -57,19 +57,20 @@ def test_a_stop_gives_the_cluster_its_role_and_undo_takes_it_back(opened, frame,
 
 
 def test_a_column_leaves_the_covariates_for_its_role_and_its_problem_is_on_its_field(
-    opened, frame, window, user, settle
+    opened, frame, window, user, hand, settle
 ):
-    fields = opened(
-        frame.assign(w=frame["w"].mask(frame.index == 4, -1)), cluster="clinic", covariates=["w"]
-    ).roles.fields
+    panel = opened(frame.assign(w=frame["w"].mask(frame.index == 4, -1)), cluster="clinic", covariates=["w"])
+    fields = panel.roles.fields
+    hand.choose(panel.roles.design, "Sampling weights")
     user.choose(fields["weights"].editor, "w")
     settle()
     assert window.workspace.spec.covariates == ()
-    assert "negative" in fields["weights"].problem.text()
-    user.choose(fields["weights"].editor, "None")
+    assert "negative" in panel.status.text()
+    assert fields["weights"].editor.property("invalid")
+    hand.choose(fields["weights"].editor, "None")
     window.workspace.set_data(Table(frame[frame["clinic"] < 4]))
     settle()
-    assert "2 clusters" in fields["cluster"].problem.text()
+    assert "2 clusters" in panel.status.text()
 
 
 def test_the_model_step_counts_clusters_and_says_why_there_is_one_model(opened, frame, window, user, settle):

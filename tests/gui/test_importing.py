@@ -132,7 +132,7 @@ def test_several_visits_become_ordered_mediators_and_auxiliary_columns(opened, p
     assert_repeatable(dialog)
     again = opened(BuildDialog, dialog.path, **dict(saved))
     assert (len(again.pages), saved.replace(**again.changes)) == (3, saved)
-    again.tabs.tabBar().tabButton(3, QTabBar.ButtonPosition.RightSide).click()
+    again.tabs.tabBar().tabButton(1, QTabBar.ButtonPosition.RightSide).click()
     settle()
     assert again.changes["auxiliary"] == ()
 
@@ -262,7 +262,7 @@ def test_a_wide_table_keeps_its_roles_and_gains_a_covariate(opened, pick, tmp_pa
         ("WEIGHT_BASE_Week8",),
     ]
     assert_repeatable(dialog)
-    dialog.tabs.tabBar().tabButton(3, QTabBar.ButtonPosition.RightSide).click()
+    dialog.tabs.tabBar().tabButton(1, QTabBar.ButtonPosition.RightSide).click()
     settle()
     assert dialog.changes["covariates"] == ()
 

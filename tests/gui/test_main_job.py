@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 import dpmed
 from dpmed.analysis.fitted import OUT_OF_DATE
@@ -39,7 +39,7 @@ def with_roles(window, answers, user, settle, trial_file):
     for name, text in {
         "treatment": "first", "control": "A", "mediator": "second", "outcome": "<b>third</b>", "event": "up",
     }.items():  # fmt: skip
-        assert fields[name].problem.isVisible() or name in ("control", "mediator", "outcome")
+        assert fields[name].editor.property("invalid") or name == "control"
         user.choose(fields[name].editor, text)
         settle()
     return window
@@ -77,15 +77,14 @@ def test_from_a_file_to_exported_tables(with_roles, answers, user, settle, trial
     assert pytest.approx(same.assumption5().loc["difference", "mean"]) in cells
 
 
-def test_a_covariate_named_like_a_site_is_asked_about_beside_its_type(with_roles, user, settle):
-    roles = with_roles.panel("Data").roles
-    user.pick(roles.fields["covariates"].editor.list, 0)
-    settle()
-    assert "categorical or numeric" in roles.types.problem.text()
+def test_a_covariate_named_like_a_site_is_asked_about(with_roles, user, hand, settle):
+    panel = with_roles.panel("Data")
+    hand.choose(panel.roles.adders["covariates"], "site")
+    assert "categorical or numeric" in panel.stop.text()
     user.click(with_roles.side_bar.run_button)
     settle()
     assert (with_roles.step, with_roles.workspace.result) == ("Data", None)
-    user.choose(roles.types.combos["site"], "Categorical")
+    user.click(next(each for each in panel.stop.buttons if each.text().endswith("categorical")))
     model = user.go(with_roles, "Model")
     settle()
     assert "regression model is used, because there are covariates" in model.why.text()
@@ -165,8 +164,10 @@ def test_a_large_file_is_read_by_a_child_process_to_the_same_table(trial_file):
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # PySide 6.9 has only this constructor
 def test_a_file_dropped_on_any_control_opens_and_is_never_moved(fitted, answers, settle, trial_file):
-    takers = [each for each in fitted.findChildren(QWidget) if each.acceptDrops() and each.window() is fitted]
-    assert {type(each).__name__ for each in takers} <= {"QListWidget", "QWidget"}  # the order's list, and its viewport
+    panel = fitted.panel("Data")
+    fitted.show_step("Data")
+    target = panel.roles.fields["covariates"].editor.viewport()  # which takes columns, and passes a file on
+    assert not [each for each in fitted.findChildren(QLineEdit) if each.acceptDrops() and each.window() is fitted]
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(trial_file)])
     how = (
@@ -178,7 +179,7 @@ def test_a_file_dropped_on_any_control_opens_and_is_never_moved(fitted, answers,
     answers.queue.append("Don't save")
     for event in (QDragEnterEvent(QPoint(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
         assert event.proposedAction() == Qt.DropAction.MoveAction
-        QApplication.sendEvent(fitted, event)
+        QApplication.sendEvent(target, event)
         assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
     settle()
     assert fitted.panel("Data").view.model().rowCount() == 200

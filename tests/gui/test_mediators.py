@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import Qt
 
 import dpmed
 from dpmed.report import tables
@@ -12,7 +12,9 @@ from dpmed_gui.panels.parts.mediators import in_visit_order
 from dpmed_gui.panels.parts.outputs import Output
 from dpmed_gui.shell.compare import comparison_table
 from dpmed_gui.shell.steps import offered_steps
+from dpmed_gui.widgets.dragging import Dragged
 from dpmed_gui.workers import kernel_cache
+from tests.gui.hand import row_of
 
 PEOPLE = 300
 ROLES = {"treatment": "arm", "mediator": "w2", "outcome": "y", "seed": 1, "draws": 40, "warmup": 40, "chains": 2}
@@ -93,13 +95,13 @@ def test_each_addition_gives_its_roles_in_one_step_of_undo(opened, window, user,
         assert workspace.spec == before
 
 
-def test_mediators_are_put_in_order_and_the_line_follows(opened, window, user, qtbot, settle):
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # PySide 6.9 has only this constructor
+def test_mediators_are_put_in_order_and_the_line_follows(opened, window, user, hand, qtbot, settle):
     roles, workspace = opened(mediator=("w2", "w4", "w12")).roles, window.workspace
-    view, paths = roles.fields["mediators"].editor.list, roles.fields["paths"]
+    view, paths = roles.fields["mediators"].editor, roles.fields["paths"]
     parallel = paths.help.text()
     user.choose(paths.editor, "In order (serial)")
-    view.model().moveRow(QModelIndex(), 2, QModelIndex(), 0)  # as a drop does
-    settle()
+    hand.drag(row_of(view, "w12"), row_of(view, "w2"))
     assert workspace.spec.mediator == ("w12", "w2", "w4")
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
@@ -129,7 +131,7 @@ def test_a_nominal_mediator_stays_so_while_other_roles_change(opened, window, us
     assert list(roles.mediator_types.combos) == ["mode"]
     user.choose(roles.mediator_types.combos["mode"], "Unordered")
     _add(roles, user, "Further", "w4")
-    user.pick(roles.fields["covariates"].editor.list, 0)
+    roles.give("covariates", Dragged(("age",)))
     settle()
     assert workspace.spec.covariates
     assert [each.name for each in workspace.plan.comparisons[0].trial.mediators if each.unordered] == ["mode"]

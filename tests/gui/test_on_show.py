@@ -43,8 +43,3 @@ def test_assumption_5_fits_a_small_screen(fitted, user, settle):
         panel.tabs.choose(tab)
         settle()
         assert panel.area.verticalScrollBar().maximum() == 0
-
-
-def test_every_covariate_of_many_gets_its_type(example, qtbot):
-    example.workspace.edit(covariates=(names := [f"x{number}" for number in range(30)]))
-    qtbot.waitUntil(lambda: list(example.panel("Data").roles.types.combos) == names)

@@ -54,7 +54,7 @@ def _shown(fields):
 
 def test_each_kind_shows_its_own_roles_and_clears_the_others(trial, user, settle):
     workspace, panel = trial.workspace, trial.panel("Data")
-    fields, always = panel.roles.fields, {"outcome_type", "outcome", "covariates"}
+    fields, always = panel.roles.fields, {"outcome_type", "outcome", "better", "covariates"}
     user.choose(fields["outcome_type"].editor, "Time to an event")
     user.choose(fields["outcome"].editor, "status")
     settle()
@@ -69,7 +69,7 @@ def test_each_kind_shows_its_own_roles_and_clears_the_others(trial, user, settle
     assert trial.focusWidget() is fields["mediator_time"].editor.boxes[0]
     user.write(box := fields["mediator_time"].editor.boxes[0], "900")
     settle()
-    assert "No one is followed past" in fields["mediator_time"].problem.text()
+    assert "No one is followed past" in panel.status.text()
     user.write(box, "30")
     settle()
     assert (workspace.problem, workspace.spec.competing) == (None, ("Died",))

@@ -121,13 +121,14 @@ def test_tab_goes_through_the_roles_in_order(example, qtbot, settle):
     settle()
     example.panel("Data").roles.fields["treatment"].editor.setFocus()
     visited = []
-    for _ in range(7):
+    for _ in range(12):
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         visited.append(QApplication.focusWidget().accessibleName())
-    assert visited.pop(1).startswith("Add mediators")
-    assert visited == ["Control", "Mediator", "Kind of outcome", "Outcome", "Event", "Covariates"]
-    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
-    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Space)
+    boxes = [name for name in visited if not name.startswith(("Add mediators", "Your words", "Bounds"))]
+    assert boxes == ["Control", "Mediator", "Outcome", "Event", "Which is better", "Add to Covariates", "Covariates"]
+    qtbot.keyClick(adder := example.panel("Data").roles.adders["covariates"], "a")
+    qtbot.keyClicks(adder.view(), "ge")
+    qtbot.keyClick(adder.view(), Qt.Key.Key_Return)
     assert example.workspace.spec.covariates == ("age",)
 
 
@@ -136,8 +137,8 @@ def test_labels_are_shown_in_the_pickers_and_the_table(window, settle):
     window.workspace.set_data(table)
     settle()
     panel = window.panel("Data")
-    assert panel.roles.fields["mediator"].editor.findText("age (Years)") == 3
-    assert panel.roles.fields["covariates"].editor.list.item(3).text() == "age (Years)"
+    assert panel.roles.fields["mediator"].editor.findText("age (Years)") == 4
+    assert panel.browser.list.item(3).text() == "age (Years)"
     assert panel.view.frame_model.block(0, 0)[0] == "0 (Placebo)"
 
 

@@ -56,27 +56,27 @@ def test_an_order_is_asked_for_in_its_own_field(opened, window, user, settle):
 
 
 def test_suggested_roles_are_marked_until_they_are_chosen_or_confirmed(opened, user, settle):
-    roles = opened(TRIAL).roles
+    roles = (panel := opened(TRIAL)).roles
 
     def marked():
-        return [role for role, mark in roles.suggested.marks.items() if mark.isVisible()]
+        return {role for role, field in roles.fields.items() if field.is_suggested}
 
-    assert marked() == ["treatment", "control", "mediator", "outcome"]
+    assert marked() == {"treatment", "control", "mediator", "outcome"}
     user.choose(roles.fields["mediator"].editor, "m")
     user.choose(roles.fields["outcome"].editor, "age")
     settle()
-    assert marked() == ["treatment", "control"]
-    user.click(roles.suggested.action_button)
-    assert (marked(), roles.suggested.isVisible()) == ([], False)
+    assert marked() == {"treatment", "control"}
+    user.click(panel.status.action_button)
+    assert (marked(), panel.status.property("tone")) == (set(), "good")
 
 
 @pytest.mark.parametrize("confirmed", [False, True])
 def test_a_suggested_time_goes_with_its_outcome_unless_it_was_confirmed(opened, window, user, settle, confirmed):
     frame = TRIAL.rename(columns={"y": "score"}).assign(days_to_dropout=1 + ROW * 37 % 150, dropout=ROW // 2 % 2)
     roles = opened(frame.assign(smokes=ROW // 3 % 2)).roles
-    assert roles.suggested.marks["time"].isVisible()
+    assert roles.fields["time"].is_suggested
     if confirmed:
-        user.click(roles.suggested.action_button)
+        user.choose(roles.fields["time"].editor, "days_to_dropout")
     user.choose(roles.fields["outcome"].editor, "smokes")
     settle()
     assert window.workspace.spec.time == ("days_to_dropout" if confirmed else None)
@@ -84,7 +84,7 @@ def test_a_suggested_time_goes_with_its_outcome_unless_it_was_confirmed(opened, 
 
 def test_the_examples_roles_are_no_suggestions(example, settle):
     settle()
-    assert not example.panel("Data").roles.suggested.isVisible()
+    assert example.panel("Data").status.text().startswith("Ready to run.")
 
 
 def test_the_cluster_is_chosen_by_a_click(opened, window, user, settle):

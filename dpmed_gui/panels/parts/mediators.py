@@ -10,8 +10,15 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from dpmed.report.path_sentences import order_claim
 from dpmed.spec import Spec
-from dpmed_gui.panels.parts.fields import Field
-from dpmed_gui.panels.parts.role_changes import AUXILIARY, AUXILIARY_HELP, free_columns, with_list, with_mediators
+from dpmed_gui.panels.parts.role_changes import (
+    AUXILIARY,
+    AUXILIARY_HELP,
+    Names,
+    free_columns,
+    with_list,
+    with_mediators,
+)
+from dpmed_gui.panels.parts.role_field import RoleField
 from dpmed_gui.widgets.basics import Label, button
 from dpmed_gui.widgets.combos import Combo
 from dpmed_gui.widgets.focus import reveal
@@ -22,7 +29,6 @@ from dpmed_gui.widgets.theme import GAP
 from dpmed_gui.workspace import Workspace
 
 PATHS = {"parallel": "In parallel", "ordered": "In order (serial)", "separate": "One at a time"}
-Names = tuple[str, ...]
 
 
 def in_visit_order(names: Sequence[str]) -> Names:
@@ -123,7 +129,7 @@ class Additions(Card):
         self.closed.emit()
 
 
-class PathsField(Field):
+class PathsField(RoleField):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "paths", "Analyse them", Combo("How the mediators are analysed", PATHS))
 

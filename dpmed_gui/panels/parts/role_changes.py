@@ -1,6 +1,6 @@
 """The roles that take a column, the levels that they offer, and what else changes when one is chosen."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from dpmed.data.columns import holds_numbers, levels_of
@@ -15,36 +15,50 @@ MOST_LEVELS = 60
 SUGGESTIONS = {"control": ("treatment", suggest_control), "event": ("outcome", suggest_event)}
 NOTHING_FOUND = dict.fromkeys((*SUGGESTIONS, "mediator_order", "outcome_order", "with_levels", "has_blanks"), ())
 BESIDE_COVARIATES = ("subgroup", "moderator")  # their columns may be covariates too
+BASELINE = ("covariates", *BESIDE_COVARIATES)
+Names = tuple[str, ...]
 AUXILIARY = "Auxiliary variables for dropout"
 AUXILIARY_HELP = "Measured between mediator and outcome, such as later visits. They only inform missing values."
 
 
 class ColumnRole(NamedTuple):
     title: str
-    mark: str  # under its column's name in the table
-    help: str | None = None  # by default, the setting's
-    optional: bool = False
+    mark: str  # beside its column's name
+    hint: str = ""  # short enough to follow the title
+    several: bool = False
 
 
-# Each entry gets its field, its choice of columns and its mark. `Roles` has only to place it.
+# Each entry gets its field, its place in a column's menu and its mark. `Roles` has only to place it.
 COLUMN_ROLES = {
-    "treatment": ColumnRole("Arm", "arm", "The randomised arm."),
-    "mediator": ColumnRole("Mediator", "mediator", "Measured after randomisation, and before the outcome."),
-    "outcome": ColumnRole("Outcome", "outcome", ""),
-    "time": ColumnRole("Time", "time", "From randomisation to the end of follow-up."),
-    "exposure": ColumnRole("Exposure", "exposure", "How long each person was observed, if that differs.", True),
-    "subgroup": ColumnRole("Subgroups", "subgroup", optional=True),
-    "moderator": ColumnRole(
-        "Numeric moderator", "moderator", "A baseline amount, such as age, along which the effects may change.", True
-    ),
-    "cluster": ColumnRole("Cluster", "cluster", "The clinic, class or group; in a crossover, the person.", True),
-    "weights": ColumnRole("Sampling weight", "weight", "To stand for a population. Not a count of people.", True),
-    "imputation": ColumnRole("Imputation", "imputation", "Numbers the stacked, imputed sets. Set 0 is left out.", True),
+    "treatment": ColumnRole("Arm", "arm", "as randomised"),
+    "mediator": ColumnRole("Mediator", "mediator", "measured before the outcome", several=True),
+    "outcome": ColumnRole("Outcome", "outcome"),
+    "time": ColumnRole("Time", "time", "since randomisation"),
+    "exposure": ColumnRole("Exposure", "exposure", "time observed, if that differs"),
+    "covariates": ColumnRole("Covariates", "covariate", "measured at baseline", several=True),
+    "cluster": ColumnRole("Cluster", "cluster", "clinic or class; in a crossover, the person"),
+    "weights": ColumnRole("Sampling weight", "weight", "not a count of people"),
+    "imputation": ColumnRole("Imputation", "imputation", "numbers the sets; set 0 is left out"),
+    "subgroup": ColumnRole("Subgroups", "subgroup", "effects in each baseline category"),
+    "moderator": ColumnRole("Numeric moderator", "moderator", "effects along age, say"),
+    "auxiliary": ColumnRole(AUXILIARY, "auxiliary", "later visits", several=True),
 }
 
 
+def columns_in(role: str, spec: Spec) -> Names:
+    held = getattr(spec, role)
+    return held if isinstance(held, tuple) else (held,) if held else ()
+
+
 def column_of(role: str, spec: Spec) -> str | None:
-    return next(iter(spec.mediator), None) if role == "mediator" else getattr(spec, role)
+    return next(iter(columns_in(role, spec)), None)
+
+
+def marks_of(spec: Spec) -> dict[str, str]:
+    """The role of each column that has one."""
+    marks = {name: role.mark for field, role in COLUMN_ROLES.items() for name in columns_in(field, spec)}
+    numbered = spec.paths == "ordered" and len(spec.mediator) > 1
+    return marks | {name: "mediator" + f" {place}" * numbered for place, name in enumerate(spec.mediator, 1)}
 
 
 def _levels(table: Table, name: str | None) -> tuple[str, ...]:
@@ -55,8 +69,7 @@ def _levels(table: Table, name: str | None) -> tuple[str, ...]:
 
 def free_columns(table: Table, spec: Spec) -> list[str]:
     """Those with no role, or only a baseline one."""
-    taken = {column_of(role, spec) for role in COLUMN_ROLES if role not in BESIDE_COVARIATES}
-    taken |= {*spec.mediator, *spec.auxiliary}
+    taken = {name for role in COLUMN_ROLES if role not in BASELINE for name in columns_in(role, spec)}
     return [name for name in table.frame.columns if name not in taken]
 
 
@@ -121,4 +134,38 @@ def with_column(spec: Spec, role: str, chosen: str | None) -> dict[str, Any]:
     changes = defaults_of(*(name for name in DEPENDENT.get(role, ()) if name not in kept)) | _vacated(spec, [chosen])
     if chosen is None and (family := stated_family(spec)) and role in family.roles:
         changes["outcome_type"] = family.name  # which that column alone may have implied
-    return _settled(spec, changes | {role: (chosen,) if role == "mediator" else chosen})
+    return _settled(spec, changes | {role: tuple(filter(None, [chosen])) if role == "mediator" else chosen})
+
+
+def _with_role(spec: Spec, role: str, names: Names) -> dict[str, Any]:
+    if names == columns_in(role, spec):
+        return {}
+    if role == "mediator" and (names[1:] or spec.mediator[1:]):
+        return with_mediators(spec, names)
+    if role in ("covariates", "auxiliary"):
+        return with_list(spec, role, names)
+    return with_column(spec, role, next(iter(names), None))
+
+
+def without(spec: Spec, names: Names, roles: Iterable[str]) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for role in roles:
+        if set(held := columns_in(role, spec)) & set(names):
+            changes |= _with_role(spec.replace(**changes), role, tuple(name for name in held if name not in names))
+    return changes
+
+
+def assigned(spec: Spec, role: str, names: Names, source: str = "") -> dict[str, Any]:
+    """`names` become all of the role's columns. They leave their `source`, and any role that cannot share them."""
+    new = tuple(name for name in names if name not in columns_in(role, spec))
+    changes = without(spec, new, (other for other in COLUMN_ROLES if other not in (role, *BASELINE)))
+    changes |= _with_role(spec.replace(**changes), role, names)
+    if source and source != role:
+        changes |= without(spec.replace(**changes), names, [source])
+    return changes
+
+
+def with_type(spec: Spec, names: Names, chosen: str | None) -> dict[str, Any]:
+    """`chosen` is one of TYPES, or None to leave it to the data."""
+    others = {kind: [name for name in getattr(spec, kind) if name not in names] for kind in TYPES}
+    return {kind: [*kept, *names * (kind == chosen)] for kind, kept in others.items()}

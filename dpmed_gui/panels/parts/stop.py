@@ -1,6 +1,7 @@
 """What stopped the analysis, with a button for each way forward."""
 
 from functools import partial
+from textwrap import fill
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton
@@ -15,7 +16,7 @@ from dpmed_gui.widgets.theme import SMALL
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.settings import DESIGN_ROLES
 
-LONGEST_LABEL = 60
+LONGEST_LABEL, LINE_LENGTH = 100, 36
 
 
 class StopNotice(Notice):
@@ -53,7 +54,7 @@ class StopNotice(Notice):
         label = offer.label + "…" * bool(offer.asks)
         half = LONGEST_LABEL // 2
         short = label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[-half:]}"
-        made = button(without_mnemonic(short), partial(self._take, offer))
+        made = button(without_mnemonic(fill(short, LINE_LENGTH)), partial(self._take, offer))
         made.setAccessibleName(label)
         made.setToolTip(plain_tip(label) if short != label else "")
         made.setEnabled(self._workspace.path is not None or not (_rereads(offer) or offer.asks == "build"))

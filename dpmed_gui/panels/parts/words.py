@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from dpmed.analysis.plan import Plan
 from dpmed.errors import InputError
+from dpmed.outcomes import Family
 from dpmed.spec.presentation import LONGEST_LABEL, SHARED_LABEL
 from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.widgets.basics import Label, OneLine, plain_tip
@@ -80,11 +81,11 @@ def _plan_on_show(workspace: Workspace) -> Plan | None:
     return workspace.result.plan if workspace.result else workspace.plan
 
 
-def directions(plan: Plan | None) -> dict[str | None, str]:
+def directions(family: Family | None) -> dict[str | None, str]:
     """The values of `better` that suit the outcome, in plain words."""
-    if has_horizon(plan):
+    if family and "time" in family.roles:
         return {None: "Not stated", "later": "Later: the event is bad", "sooner": "Sooner: the event is good"}
-    if plan and plan.family.two_valued:
+    if family and family.two_valued:
         return {None: "Not stated", "higher": "Having the event", "lower": "Not having the event"}
     return {None: "Not stated", "higher": "A higher outcome", "lower": "A lower outcome"}
 
@@ -106,7 +107,8 @@ class BetterField(Field):
         workspace.result_changed.connect(self.show_value)
 
     def show_value(self) -> None:
-        self.editor.set_options(directions(self._plan_of(self.workspace)), self.workspace.spec.better)
+        plan = self._plan_of(self.workspace)
+        self.editor.set_options(directions(plan.family if plan else None), self.workspace.spec.better)
 
 
 def _with_units(plan: Plan) -> set[str]:
