@@ -176,9 +176,9 @@ def prior_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Ver
     shifts = _shifts(table)
     finding = f"Wider and narrower priors move the effects by at most {shifts.max():.2f} posterior SDs."
     finding = f"{finding} {plan.model.strained_priors(plan.spec, fit.posterior)}".rstrip()
-    if shifts.max() > PRIOR_SHIFT_IN_SDS:
-        return Verdict("warn", finding, "Report the effects under the wider and narrower priors too.")
-    return Verdict("pass", finding)
+    moved = Verdict("warn", finding, "Report the effects under the wider and narrower priors too.")
+    verdict = moved if shifts.max() > PRIOR_SHIFT_IN_SDS else Verdict("pass", finding)
+    return _with_conclusions(verdict, [f"{name} priors" for name in _other_conclusions(table)])
 
 
 def other_models_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:

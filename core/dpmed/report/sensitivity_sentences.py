@@ -21,8 +21,8 @@ from dpmed.wording import capitalised, listed, quoted
 
 MOST_TIMES = 20
 COPULA = (
-    "It acts where the treatment would move the mediator by at least a set amount, ε, and a person's two values of the "
-    "mediator have a correlation ρ."
+    "The confounding acts where the treatment would move the mediator by at least a set amount, ε, and a person's two "
+    "values of the mediator have a correlation ρ."
 )
 Settings = TypeVar("Settings", bound=Sensitivity)
 

@@ -22,6 +22,7 @@ from dpmed.report.names import arms_line, standard_unit_note
 from dpmed.report.planning.departures import departures
 from dpmed.report.tables.cells import has_assumption5, one_scale_fits
 from dpmed.report.tables.estimates import is_one_at_a_time
+from dpmed.sensitivity.censoring import censored_early
 from dpmed.sensitivity.departures import CONFOUNDING, tilt_of
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
@@ -161,7 +162,7 @@ def _correlation(result: Fitted) -> str:
         account_of(trial).confounding_note,
         *dict.fromkeys(sentences.correlation_note(fit.trial) for fit in result.whole_fits),
         "The mediators were confounded one at a time." * trial.several,
-        "Each covariate was set beside it, as the c that leaving it out would have caused."
+        "For comparison, each covariate was given the c that leaving it out would have caused."
         * (bool(trial.covariates) and not all(m.unordered for fit in result.whole_fits for m in fit.trial.mediators)),
         "E-values followed VanderWeele and Ding (2017)." * (not is_additive(spec.scale) and spec.scale != "rmst_ratio"),
     ]
@@ -194,6 +195,12 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
             f"{trial.family.shift_unit}, until an interval gained or lost zero."
             + " The means across arms moved with the share of outcomes that a linear model of dropout put there."
             * (not trial.has_one_scale)
+        )
+    if any(censored_early(fit.trial).any() for fit in result.whole_fits):
+        yield (
+            "The event's hazard after censoring was multiplied, in one arm at a time, until the total effect's "
+            "interval gained or lost zero. The draws were moved by the resulting change in the arm's Aalen–Johansen "
+            "estimate."
         )
     if has_assumption5(result):
         yield (

@@ -61,7 +61,7 @@ def _controlled(result: Fitted) -> str:
         f"the direct effect with {'every' if trial.several else 'the'} mediator fixed for everyone {where} (CDE). That "
         "due to interaction alone is the NDE less the CDE, that due to mediation alone is r(0,1) − r(0,0), and that "
         "due to both is the rest of the NIE. The CDE does not need Assumption 3. It allowed for any c or shift of "
-        "missing outcomes, but for no χ or δ."
+        "missing outcomes, but not for the article's analysis."
     )
 
 
@@ -72,7 +72,7 @@ def _moderation(trial: Trial) -> str:
         "which the indirect effect's interval is clear of zero (after Johnson and Neyman, 1936) were sought over at "
         "least the middle 95% of people, with an interval for each value and not for the whole curve. The change in "
         "the indirect effect was split into the first link's change times the mean of the second, and the rest. The "
-        "effect at each value allowed for any c or shift of missing outcomes, but for no χ or δ."
+        "effect at each value allowed for any c or shift of missing outcomes, but not for the article's analysis."
     )
 
 

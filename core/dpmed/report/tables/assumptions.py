@@ -30,7 +30,8 @@ def _tipping_cells(row: pd.Series) -> list[Cell]:
 
 
 def _searched(points: pd.DataFrame) -> str:
-    return f"“None” means none from {brief((points['searched_from'].max(), points['searched_to'].min()))}."
+    searched = brief((points["searched_from"].max(), points["searched_to"].min()))
+    return f"“None” means that there is no such point from {searched}."
 
 
 def tipping_points(

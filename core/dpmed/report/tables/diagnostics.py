@@ -24,6 +24,7 @@ from dpmed.report.names import EFFECTS, MEANS, PRIORS, STATUSES
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
 from dpmed.report.tables.estimates import usual_cells
+from dpmed.wording import uncapitalised
 
 
 def convergence(result: Fitted, fit: Fit | None = None) -> Table:
@@ -130,9 +131,10 @@ def _alternatives(
     rows = by_fit(result, fits, rows_of)
     columns = [words(first), *(cells.joint_column(EFFECTS[effect]) for effect in USUAL_EFFECTS)]
     opening = (
-        f"{effect_display(trial, settings.scale).title}, with {level_text(settings.level)} intervals, under "
+        f"Intervals are at {level_text(settings.level)}, and all rows assume "
         "no hidden confounding and no shift of missing outcomes. Bold marks this analysis."
     )
+    title += f": {uncapitalised(effect_display(trial, settings.scale).title)}"
     said = (
         f"{label}: {each[0]}" if len(set(each)) == 1 else f"{label}, in the order above: {' '.join(each)}"
         for label, each in notes.items()

@@ -180,7 +180,7 @@ def means(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
             capped = [cells.share(row["capped"]) if pd.notna(row["estimate"]) else Cell()] if capping else []
             yield row_of(names.MEANS[name], *arms, *cells.estimate_cells(row, mean_display(trial)), *capped)
 
-    columns = [words("Mean"), words("Arm given"), words("Mediator as under")]
+    columns = [words("Symbol"), words("Arm given"), words("Mediator as under")]
     columns += cells.estimate_columns(mean_display(trial).title, settings.level)
     columns += [Column("Capped, %")] if capping else []
     notes = [

@@ -19,6 +19,7 @@ from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, heading, row_of, table_of, words
 from dpmed.sensitivity.departures import tilt_of
 from dpmed.spec.sensitivity import Value
+from dpmed.wording import uncapitalised
 
 ROUND_RATIOS = (0.5, 0.75, 0.9, 1.0, 1.15, 1.3, 2.0)
 IN_USE = "*"
@@ -90,12 +91,12 @@ def sensitivity(
     columns = [words(f"{tilt.noun(settings).capitalize()} {tilt.symbol}"), *map(cells.joint_column, titles)]
     columns += [Column("Capped, %")] if capping else []
     notes = [
-        f"{shown.title}, with {level_text(settings.level)} credible intervals. {IN_USE} marks a value in use.",
+        f"Credible intervals are at {level_text(settings.level)}, and {IN_USE} marks a value in use.",
         tilt.definition(settings),
         sentences.COPULA,
         "Capped is the share of people whose risk was capped at 1, at the ρ where it is largest." if capping else "",
         account_of(trial).compared,
         sentences.shift_claim(trial, settings),
     ]
-    title = "Effects under hidden confounding of mediator and outcome"
+    title = f"Effects under hidden confounding of mediator and outcome: {uncapitalised(shown.title)}"
     return table_of(result, fits, "sensitivity", title, columns, by_fit(result, fits, rows_of), notes)

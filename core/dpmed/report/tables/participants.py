@@ -85,7 +85,10 @@ def planned_column_types(plan: Plan) -> Table:
     types += [(sets.name, "imputation", f"{plan.sets} imputed sets")] if (sets := plan.coded.imputation) else []
     roles = {plan.spec.moderator: "moderator and covariate"}
     types = [(name, roles.get(name, role) if role == "covariate" else role, kind) for name, role, kind in types]
-    rows = tuple(row_of(plan.table.name_and_label(name), role.capitalize(), kind) for name, role, kind in types)
+    rows = tuple(
+        row_of(name + f" ({plan.label(name)})" * (plan.label(name) != name), role.capitalize(), kind)
+        for name, role, kind in types
+    )
     return Table("column_types", "How each column was read", (words("Column"), words("Role"), words("Read as")), rows)
 
 
@@ -113,7 +116,7 @@ def _count(count: int, among: int) -> Cell:
 def _summary(variable: Variable, by_arm: list[np.ndarray], role: str, every_level: bool) -> Iterator[Row]:
     seen = [values[~np.isnan(values)] for values in by_arm]
     pooled = np.concatenate(seen)
-    yield heading(f"{variable.label}{role}")
+    yield heading(f"{variable.title}{role}")
     if variable.levels is None and not np.isin(pooled, (0, 1)).all():
         decimals = significant_decimals(pooled.std())
         moments = [(each.mean(), each.std(ddof=1)) if len(each) > 1 else (np.nan, np.nan) for each in seen]

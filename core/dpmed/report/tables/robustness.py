@@ -102,7 +102,7 @@ def robustness(
     columns += [Column("Times as strong")] * benchmarks + [Column("E-value")] * ratios
     notes = [
         f"{CONFOUNDING.definition(settings)} The intervals are {level_text(settings.level)} credible intervals of the "
-        f"difference. “None” means none from −{STRONGEST_CONFOUNDING} to {STRONGEST_CONFOUNDING}.",
+        f"difference. “None” means no c from −{STRONGEST_CONFOUNDING} to {STRONGEST_CONFOUNDING}.",
         "Each row confounds one mediator, and takes the others to be free of it. An effect is “unclear” if its "
         "interval holds zero with no hidden confounding." * trial.several,
         *(sentences.correlation_note(each.trial) for each in fits),
