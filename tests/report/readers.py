@@ -9,6 +9,8 @@ import lxml.html
 import openpyxl
 import pypdf
 
+from dpmed.report.document import Paragraph, Table
+
 
 def csv_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as stream:
@@ -64,3 +66,14 @@ def numbers_in(text):
 def squeezed(text):
     """Without white space, which a page breaks where it likes."""
     return "".join(text.split())
+
+
+def texts(document):
+    """Everything that a reader meets, in order, but for what is drawn inside a figure's panels."""
+    for block in document.blocks():
+        if isinstance(block, Paragraph):
+            yield block.text
+        elif isinstance(block, Table):
+            yield from (block.title, *block.header, *(text for row in block.texts for text in row), *block.footnotes)
+        else:
+            yield from (block.title, *(axis.label for panel in block.panels for axis in (panel.x, panel.y)), block.note)

@@ -30,7 +30,7 @@ def test_word_and_html_hold_every_cell_of_every_table(binary, tmp_path, kind, re
             assert texts[0] == row.cells[0].text
             assert row.kind == "heading" or texts == [cell.text for cell in row.cells]
     shown = numbers_in(" ".join(written[0][3][1:3]))
-    assert shown == pytest.approx(list(binary.effects(chi=1.3).loc["nie", LIMITS]), abs=0.0005)
+    assert shown == pytest.approx(list(100 * binary.effects(chi=1.3).loc["nie", LIMITS]), abs=0.05)
 
 
 def test_word_has_styles_and_pictures_with_descriptions(numeric, tmp_path):
@@ -59,8 +59,10 @@ def test_excel_holds_unrounded_numbers_as_numbers(binary, tmp_path):
     book = openpyxl.load_workbook(path)
     assert len(book.sheetnames) == 1 + len(build_document(binary).tables)
     row = next(row for row in book["1 Effects"].rows if row[0].value == "Indirect effect (NIE)")
-    assert [cell.value for cell in row[1:4]] == pytest.approx(list(binary.effects().loc["nie", LIMITS]), rel=1e-14)
-    assert row[1].number_format == "#,##0.000"
+    assert [cell.value for cell in row[1:4]] == pytest.approx(
+        list(100 * binary.effects().loc["nie", LIMITS]), rel=1e-14
+    )
+    assert row[1].number_format == "#,##0.0"
 
 
 def test_csv_has_the_names_and_numbers_of_the_api(several, tmp_path):
@@ -98,13 +100,13 @@ def test_a_result_that_is_not_final_says_so_whatever_the_sections(binary, tmp_pa
 
 
 def test_withheld_values_are_nowhere_in_the_report(apart):
-    means = apart.fit().posterior.means.mean(axis=0)
+    means = 100 * apart.fit().posterior.means.mean(axis=0)
     hidden = [means[1, 0], means[0, 1], means[1, 1] - means[1, 0], means[1, 0] - means[0, 0]]
     document = build_document(apart)
     shown = [n for table in document.tables for row in table.rows for cell in row.cells for n in cell.numbers]
     assert means[1, 1] - means[0, 0] == pytest.approx(shown[0])
     assert not [n for n in shown for value in hidden if n == pytest.approx(value, abs=1e-9)]
-    assert "is withheld" in document.sections[0].blocks[1].text
+    assert "is withheld" in next(block.text for block in document.blocks() if block.kind == "answer")
 
 
 def test_the_methods_are_true_to_the_run(binary, numeric):
@@ -123,8 +125,8 @@ def test_the_methods_are_true_to_the_run(binary, numeric):
 def test_sections_can_be_chosen_and_the_appendix_knows(binary):
     document = build_document(binary, ["guidelines", "effects"])
     assert [section.name for section in document.sections] == ["effects", "guidelines"]
-    assert [table.number for table in document.tables] == [1, 2, 3, 4, 5, 6]
-    assert "Summary (left out); Effects" in [row[1] for row in document.tables[4].texts]
+    assert [table.number for table in document.tables] == list(range(1, 9))
+    assert "Summary (left out); Effects" in [row[1] for row in document.tables[6].texts]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_each_mediators_numbers_stand_beside_its_own_name(parallel):
 def test_the_sentence_credits_the_real_mediator_and_not_the_inert_one(parallel):
     carried, rest, compared = path_sentences.paths_sentence(parallel.fit()).split(". ")
     assert carried.endswith("through “m1”")
-    assert rest.endswith("through “m2”, which could be zero")
+    assert rest.endswith("through “m2”, which could be nil")
     assert compared == "The two clearly differ."
 
 
@@ -69,14 +69,14 @@ def test_an_order_says_what_it_claims():
     assert path_sentences.order_claim(["a"], "ordered") == ""
 
 
-def test_a_report_tells_its_own_method_once_and_says_how_to_get_the_rest(parallel, ordered):
+def test_a_report_tells_its_own_method_and_announces_nothing_that_does_not_apply(parallel, ordered):
     in_parallel, in_order = (prose(result, *sections_for(result)) for result in (parallel, ordered))
     for words in ("Vansteelandt S, Daniel RM (2017)", "No order is claimed"):
         assert (words in in_parallel, words in in_order) == (True, False)
     for words in ("Avin C, Shpitser I", "“m1” may affect “m2”"):
         assert (words in in_parallel, words in in_order) == (False, True)
     for said in (in_parallel, in_order):
-        assert said.count('paths="separate"') == 1
+        assert "Assumption 5" not in said
         assert "spike-and-slab" in said
         assert [words for words in ("copula", "do not add up", "differences were formed") if words in said] == []
     names = [table.name for table in build_document(ordered).tables]
@@ -107,7 +107,7 @@ def test_standardised_effects_are_means_in_a_stated_unit(parallel):
     table, frame = tables.paths_table(parallel, scale="standardised"), linear_trial(600)
     unit = np.sqrt(frame.groupby("z").y.var().mean())
     assert numbers_by_label(table)["Through m1"][0] == pytest.approx(parallel.paths().at["m1", "estimate"] / unit)
-    assert table.header[-1] == "Pr(> 0)"
+    assert table.header[-1] == "Probability of increase"
     for words in ("Posterior means", f"SDs of “y” ({unit:.3g})", "add up"):
         assert words in " ".join(table.footnotes)
 
@@ -139,7 +139,6 @@ def test_an_unordered_mediator_among_separate_ones_has_no_delta():
     assert ["m2 = car → outcome", "Mean difference for “car” against “bus”"] in [
         row[:2] for row in found["links"].texts
     ]
-    assert "not given for a mediator whose levels have no order" in prose(result, "sensitivity")
 
 
 def test_single_exports_hold_each_mediator_or_the_one_that_is_named(parallel, tmp_path):

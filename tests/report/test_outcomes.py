@@ -28,7 +28,10 @@ def prose(result, *sections):
 
 def test_the_answer_names_its_horizon_threshold_and_units(timed, counted, graded):
     risk, time = (sentences.answer(timed.fit(), horizon=90, summary=summary) for summary in ("risk", "rmst"))
-    assert ("raised the risk of “died” by day 90 by" in risk, "percentage points" in risk) == (True, True)
+    assert ("raised the risk of “died” by day 90: the risk difference" in risk, "percentage points" in risk) == (
+        True,
+        True,
+    )
     assert ("the mean time without “died” up to day 90" in time, " days (95%" in time) == (True, True)
     assert "the rate of “attacks” per unit of “years”" in sentences.answer(counted.fit())
     assert "the chance of “pain = Severe or above”" in sentences.answer(graded.fit(), threshold="Severe")
@@ -43,7 +46,7 @@ def test_a_table_on_its_own_says_which_horizon_it_is_of(timed, name):
 
 
 def test_a_figure_on_its_own_does_too(timed):
-    assert figures.forest(timed, horizon=77).panels[0].x.label == "Risk difference by day 77"
+    assert figures.forest(timed, horizon=77).panels[0].x.label == "Risk difference by day 77 (percentage points)"
 
 
 def test_delta_is_a_shift_in_the_restricted_mean(competing):
@@ -55,12 +58,12 @@ def test_delta_is_a_shift_in_the_restricted_mean(competing):
 def test_each_threshold_has_the_effects_of_the_api(graded):
     table = tables.summaries(graded, threshold="Mild", chi=1.4)
     shown = numbers(table)
-    assert list(shown) == ["Mean score", "Mild or above", "Moderate or above", "Severe or above"]
-    assert shown["Severe or above"][-3:] == list(
-        graded.effects(threshold="Severe").loc["nie", ["mean", "lower", "upper"]]
+    assert list(shown) == ["Mean score", "Mild or above (%)", "Moderate or above (%)", "Severe or above (%)"]
+    assert shown["Severe or above (%)"][-3:] == list(
+        100 * graded.effects(threshold="Severe").loc["nie", ["mean", "lower", "upper"]]
     )
     assert shown["Mean score"][-3] == graded.effects().loc["nie", "mean"]
-    assert "without χ" in table.footnotes[-1]
+    assert "without the hidden risk ratio χ" in table.footnotes[-1]
 
 
 def test_both_summaries_of_a_time_carry_the_horizon_and_the_confounding(competing):

@@ -1,6 +1,5 @@
 """No report shows a value of a recipe that picks out one person."""
 
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -30,9 +29,8 @@ def condition(column, test, *values):
 
 
 def said(result):
-    """All the prose on the data, the reasons for leaving people out, and the spec."""
-    blocks = build_document(result, ["reproducibility"]).sections[0].blocks
-    return " ".join([*result.plan.table.steps, *result.plan.table.excluded["reason"], blocks[-1].text])
+    """All the prose on the data, and the reasons for leaving people out."""
+    return " ".join([*result.plan.table.steps, *result.plan.table.excluded["reason"]])
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +45,7 @@ def test_no_format_names_those_left_out_even_from_a_reopened_project(by_ids, tmp
     dpmed.load(tmp_path / "p.dpmed").export(path := tmp_path / f"report.{kind}")
     text = squeezed(text_of(path))
     assert [each for each in ("ST-01-7105", "H550120", "H550121") if each in text] == []
-    for kept in ("MRN is not one of 2 listed", "job is not “Clerk”", '["Clerk"]', "are withheld"):
+    for kept in ("MRN is not one of 2 listed", "job is not “Clerk”"):
         assert squeezed(kept) in text
 
 
@@ -65,7 +63,7 @@ def test_no_format_names_those_left_out_even_from_a_reopened_project(by_ids, tmp
 )
 def test_a_value_is_judged_by_who_holds_it(column, test, value, shown):
     text = said(analyze(trial(), build={"population": [condition(column, test, value)]}, draws=20))
-    assert (f'"{value}"' in text, f" {value}" in text or f"“{value}”" in text) == (shown, shown)
+    assert (value in text) == shown
 
 
 def test_many_records_of_one_person_are_still_one_person():
@@ -73,23 +71,16 @@ def test_many_records_of_one_person_are_still_one_person():
     where = [condition("job", "is_not", "Astronaut"), condition("job", "is_not", "Clerk")]
     recipe = {"measures": [{"name": "score", "visits": "Week 4", "where": where}]}
     text = said(analyze(frame.reset_index(drop=True), build=recipe, mediator="score", draws=20))
-    assert ("Astronaut" in text, text.count("Clerk")) == (False, 2)
-
-
-def test_the_spec_in_a_report_cannot_be_run_on_other_people(by_ids):
-    spec = dpmed.Spec.checked(json.loads(build_document(by_ids, ["reproducibility"]).sections[0].blocks[-1].text))
-    with pytest.raises(dpmed.InputError, match="withheld"):
-        load_table(trial(), spec)
+    assert ("Astronaut" in text, text.count("Clerk")) == (False, 1)
 
 
 def test_an_older_table_keeps_only_the_values_that_its_people_share():
-    from dpmed.data.build.privacy import recipe_to_report, steps_to_report
+    from dpmed.data.build.privacy import steps_to_report
 
     spec = dpmed.Spec(build={"population": [condition("MRN", "is_not", "H550120"), condition("sex", "is", "F")]})
     step = "The population is those for whom MRN is not “H550120” and sex is “F”."
     older = replace(load_table(trial(), spec), steps=(step,), shared_conditions=None)
     assert steps_to_report(older, spec.build) == [step.replace("“H550120”", "one of 1 listed")]
-    assert [each.values for each in recipe_to_report(older, spec.build).population] == [("(withheld)",), ("F",)]
 
 
 def test_a_category_that_one_person_has_is_not_named():

@@ -11,18 +11,24 @@ RISKS = [[0.1, 0.2, 0.3, 0.4, 0.5], [0.2, 0.3, 0.5, 0.6, 0.8]]
 @pytest.mark.parametrize(
     ("direct", "indirect", "expected"),
     [
-        (0.09, 0.18, ["raised", "by 27.0 percentage points", "Of this, 18.0 points (13.0 to 23.0) came through “m”"]),
-        (-0.09, -0.18, ["lowered", "by 27.0 percentage points", "Of this, 18.0 points (13.0 to 23.0)"]),
-        (0.3, -0.1, ["raised", "through “m” was −10.0 points (−15.0 to −5.0)", "opposite directions"]),
-        (0.2, 0.01, ["raised", "The indirect part could be zero."]),
-        (0.01, -0.02, ["no clear effect", "−1.0 percentage points", "Either part could be zero."]),
+        (
+            0.09,
+            0.18,
+            ["raised", "was 27.0 percentage points", "“m”, was 18.0 points (13.0 to 23.0)", "mediated was 67%"],
+        ),
+        (-0.09, -0.18, ["lowered", "was −27.0 percentage points", "was −18.0 points (−23.0 to −13.0)", "was 67%"]),
+        (0.3, -0.1, ["raised", "“m”, was −10.0 points (−15.0 to −5.0)", "opposite directions"]),
+        (0.2, 0.01, ["raised", "The indirect effect could be nil."]),
+        (0.01, -0.02, ["no clear effect", "−1.0 percentage points", "Either effect could be nil."]),
     ],
 )
 def test_the_answer_follows_the_signs_and_the_intervals(direct, indirect, expected):
     effects = pd.DataFrame({"estimate": {"total": direct + indirect, "nde": direct, "nie": indirect}})
+    effects.loc["proportion_mediated"] = indirect / (direct + indirect)
     effects = effects.assign(lower=effects["estimate"] - 0.05, upper=effects["estimate"] + 0.05, flag=None)
     said = sentences.answer(fit_with(SHARES, RISKS), effects)
     assert [part for part in expected if part not in said] == []
+    assert ("proportion mediated" in said) == (abs(indirect) == 0.18)
 
 
 def test_the_claim_counts_the_people_that_it_is_about():
@@ -32,7 +38,7 @@ def test_the_claim_counts_the_people_that_it_is_about():
     assert "1.3 times as often" in said
     assert f"they are {higher:.0%} of everyone" in said
     assert "times the odds" in sensitivity_sentences.claim(fit, chi=1.3, tilt="odds")
-    assert "no effect on any mean" in sensitivity_sentences.claim(fit)
+    assert "claim no hidden confounding" in sensitivity_sentences.claim(fit)
 
 
 def test_a_negative_shift_is_told_as_a_lower_mean(numeric):

@@ -10,7 +10,16 @@ from dpmed.report.choices import TABLES
 from tests.trials import analyze, trial_t
 
 # The tests of their own kinds of analysis have these.
-NEEDING_MORE = "summaries", "clusters", "paths", "path_differences", "mediator_links", "moderation", "moderation_change"
+NEEDING_MORE = (
+    "censoring_tipping_points",
+    "summaries",
+    "clusters",
+    "paths",
+    "path_differences",
+    "mediator_links",
+    "moderation",
+    "moderation_change",
+)
 
 
 def numbers_by_label(table):
@@ -24,7 +33,7 @@ def test_the_command_line_knows_every_table():
 @pytest.mark.parametrize("name", [name for name in TABLES if name not in NEEDING_MORE])
 def test_every_table_names_the_arms_and_carries_the_warnings(several, name):
     table = tables.BUILDERS[name](replace(several, out_of_date=True), several.whole_fits[0])
-    assert table.arms == "arm = 1 (N = 120) against arm = 0 (N = 120)"
+    assert table.arms == "Arm 1 (N = 120) against Control (N = 120)"
     assert "Out of date" in table.warnings[0]
     assert any("Unfit to report" in warning for warning in table.warnings)
     for shape in (table, table.flat()):
@@ -34,23 +43,24 @@ def test_every_table_names_the_arms_and_carries_the_warnings(several, name):
 @pytest.mark.parametrize("scale", ["difference", "odds_ratio"])
 def test_cells_keep_the_results_own_numbers(binary, scale):
     shown, found = numbers_by_label(tables.effects(binary, scale=scale, chi=1.3)), binary.effects(scale=scale, chi=1.3)
-    assert shown["Indirect effect (NIE)"] == list(found.loc["nie", ["estimate", "lower", "upper", "probability_above"]])
+    limits = found.loc["nie", ["estimate", "lower", "upper"]] * (100 if scale == "difference" else 1)
+    assert shown["Indirect effect (NIE)"] == [*limits, found.at["nie", "probability_above"]]
 
 
 def test_the_grid_puts_each_value_in_its_place(binary):
     table = tables.sensitivity(binary, effects=["nie"], chi=[0.5, 2], epsilon=[3], rho=[0.1, 0.8])
     assert table.header[1:3] == ["ρ = 0.1", "ρ = 0.8"]
-    expected = binary.effects(chi=2, epsilon=3, rho=0.8).loc["nie", ["estimate", "lower", "upper"]]
+    expected = 100 * binary.effects(chi=2, epsilon=3, rho=0.8).loc["nie", ["estimate", "lower", "upper"]]
     assert table.rows[2].cells[2].numbers == pytest.approx(tuple(expected))
 
 
 def test_several_fits_share_a_table_whose_notes_are_true_of_all(several):
     table = tables.effects(several, chi=1.3)
     assert [row.cells[0].text for row in table.rows if row.kind == "heading"] == [
-        f"arm = {arm}, through {mediator}" for arm in (1, 2) for mediator in ("m", "other")
+        f"Arm {arm}, through {mediator}" for arm in (1, 2) for mediator in ("m", "other")
     ]
     assert NOT_ADDITIVE in table.footnotes
-    assert "ε = 0.5 SD of the mediator" in table.footnotes[0]
+    assert "ε = 0.5 SD of the mediator" in table.footnotes[1]
 
 
 @pytest.mark.parametrize("draws", [None, 20])

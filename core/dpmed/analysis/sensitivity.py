@@ -19,7 +19,7 @@ from dpmed.sensitivity.departures import CONFOUNDING, TILTS, Departure, tilt_of
 from dpmed.sensitivity.tipping import tipping_point
 from dpmed.spec import Sensitivity
 from dpmed.spec.base import is_several
-from dpmed.spec.sensitivity import is_additive
+from dpmed.spec.sensitivity import SUMMARY_SETTINGS, is_additive
 from dpmed.wording import quoted
 
 # Both are of the part of the mediator that the covariates leave unexplained.
@@ -61,7 +61,7 @@ def _values(given: Any, default: Iterable[float]) -> list[Any]:
 
 def sensitivity_grid(fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, **changes: Any) -> pd.DataFrame:
     """A row for each effect at each combination. Here `chi` (or `delta`), `epsilon` and `rho` are lists of values."""
-    fit = fit.summarised(**changes)
+    fit = fit.summarised(**{name: changes.get(name) for name in SUMMARY_SETTINGS})
     worlds, tilt = fit.worlds, tilt_of(fit.trial)
     refuse_without_one_scale(fit.trial, f"The grid of {tilt.symbol}")
     changes[CONFOUNDING.name] = CONFOUNDING.none

@@ -135,7 +135,7 @@ def _correlation_claim(trial: Trial, settings: Sensitivity) -> str:
     same += [f"{'earlier' if trial.ordered else 'other'} mediators"] * trial.several
     return (
         f"{capitalised(CONFOUNDING.in_use(settings))} claims that something unmeasured pushes "
-        f"{_confounded(trial, settings)} and “{account_of(trial).name}” {way}, enough to give them that "
+        f"{_confounded(trial, settings)} and {account_of(trial).quoted} {way}, enough to give them that "
         "correlation among people of one arm"
         f"{f' with the same {listed(same)}' * bool(same)}, even if the one did not affect the other."
     )
@@ -214,7 +214,7 @@ def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
             needed.append(f"{_correlation(row['estimate'])} for “{each.label}”{beside}")
     most = len(trial.mediators)
     said = [
-        f"To explain a mediator's own effect away, a hidden cause of both it and “{account_of(trial).name}” would have "
+        f"To explain a mediator's own effect away, a hidden cause of both it and {account_of(trial).quoted} would have "
         f"to give them a correlation of {listed(needed, most)}." * bool(needed),
         f"However strong, no hidden cause would explain away the effect through {quoted(firm, most)}." * bool(firm),
         f"{'None' if needed or firm else 'No hidden cause'} is needed to explain away the effect through "
@@ -230,7 +230,7 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     trial, row = fit.trial, table.loc["nie"]
     if row["flag"] == WITHHELD:
         return "The indirect effect is withheld, so it has no tipping point."
-    hidden = f"a hidden cause of both “{trial.mediator.label}” and “{account_of(trial).name}”"
+    hidden = f"a hidden cause of both “{trial.mediator.label}” and {account_of(trial).quoted}"
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
         moved = f" Its interval would leave the null if {hidden} gave them {tipping_at}." * tips

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import OUT_OF_DATE, Fitted
-from dpmed.analysis.names import arm_name, outcome_name
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.summary import WITHHELD, side_of_row
 from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
@@ -46,7 +46,7 @@ def question(result: Fitted) -> str:
     mediators = list(dict.fromkeys(label for trial in trials for label in mediator_labels(trial)))
     each = "each of " * (len(mediators) > 1 and not trials[0].several)
     which = ", and how much through each" * trials[0].several
-    outcome = _outcome(trials[0]) if account_of(trials[0]).compared else f"“{outcome_name(trials[0])}”"
+    outcome = _outcome(trials[0]) if account_of(trials[0]).compared else account_of(trials[0]).quoted
     return (
         f"How much of the effect of {actives}, compared with {arm_name(trials[0], 0)}, on "
         f"{outcome} runs through {each}{quoted(mediators, len(mediators))}{which}?"

@@ -13,8 +13,6 @@ from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed.spec.recipe import Condition, Recipe
 
-WITHHELD = "(withheld)"
-
 
 def _names_one(table: Table, condition: Condition, person: np.ndarray) -> bool:
     """Whether one person alone has a listed value, or the column has a value of its own for most people."""
@@ -79,16 +77,3 @@ def steps_to_report(table: Table, recipe: Recipe | None) -> list[str]:
     """The steps in an older project may name people whose column is not called like an ID."""
     withheld = withheld_conditions(table, recipe)
     return [withholding(step, withheld) for step in table.steps]
-
-
-def recipe_to_report(table: Table, recipe: Recipe) -> Recipe:
-    """No cell holds the word that stands for a value, so a run with this recipe is refused and never differs unseen."""
-    withheld = withheld_conditions(table, recipe)
-
-    def masked(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        return tuple(
-            each.replace(values=[WITHHELD] * len(each.values)) if each in withheld else each for each in conditions
-        )
-
-    measures = tuple(measure.replace(where=masked(measure.where)) for measure in recipe.measures)
-    return recipe.replace(population=masked(recipe.population), measures=measures)

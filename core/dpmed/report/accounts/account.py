@@ -53,10 +53,11 @@ class Account:
     def __init__(self, trial: Trial) -> None:
         self.trial, self.name = trial, outcome_name(trial)
         self.title = self.name  # at the start of a line
+        self.quoted = f"“{self.name}”"  # inside a sentence, since a label may be a clause
 
     @property
     def in_sentence(self) -> str:
-        return self.trial.family.in_sentence(self.name)
+        return self.trial.family.in_sentence(self.name).replace(f"“{self.name}”", self.quoted)
 
     @property
     def qualifier(self) -> str:

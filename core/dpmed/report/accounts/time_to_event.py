@@ -46,6 +46,7 @@ class TimeAccount(Account):
         if looks_like_censoring(trial.outcome.name, trial.outcome.label) and self.name != trial.outcome.label:
             # "CNSR = 0" says nothing to someone who does not know the flag.
             self.name, self.title = f"the event ({self.name})", f"The event ({self.name})"
+            self.quoted = self.name
         self.restricted, self.competing = isinstance(trial.family, RestrictedMean), (trial.outcome.levels or ())[2:]
         self.horizon, self.measured = map(self.family.when, (self.family.horizon, self.family.mediator_time))
 
@@ -65,7 +66,7 @@ class TimeAccount(Account):
     def outcome_sentence(self) -> str:
         competing = f", with {quoted(self.competing, 30)} competing" * bool(self.competing)
         return (
-            f"The outcome was the time to “{self.name}”, given by “{self.time}”{competing}. All other follow-up was "
+            f"The outcome was the time to {self.quoted}, given by “{self.time}”{competing}. All other follow-up was "
             f"censored. {'Every' if self.trial.several else 'The'} mediator was taken to be known at {self.measured}."
         )
 
@@ -130,7 +131,7 @@ class TimeAccount(Account):
 
     @property
     def summaries_title(self) -> str:
-        return f"Effects on the risk of “{self.name}”, and on the mean time without it, up to {self.horizon}"
+        return f"Effects on the risk of {self.quoted}, and on the mean time without it, up to {self.horizon}"
 
     def summaries(self) -> dict[str, dict[str, Any]]:
         return {f"Risk by {self.horizon}": {"summary": "risk"}, "Restricted mean": {"summary": "rmst"}}
@@ -149,7 +150,7 @@ class TimeAccount(Account):
             f"{self.measured}, {mediator}{' and the auxiliary columns' * bool(self.trial.auxiliary)} are known."
         )
         competing = (
-            f"No one can have “{self.name}” after {'any of ' * several}{quoted(self.competing, 30)}. An arm can "
+            f"No one can have {self.quoted} after {'any of ' * several}{quoted(self.competing, 30)}. An arm can "
             "therefore lower the risk of the event by raising that of a competing one, and the effects include this."
         )
         said = [("Early events", early)] * (self.family.mediator_time > 0) + [("Censoring", censoring)]

@@ -33,7 +33,7 @@ def default_title(result: Fitted) -> str:
     """Labels are quoted, since one may be a clause."""
     mediators = dict.fromkeys(label for fit in result.whole_fits for label in mediator_labels(fit.trial))
     through = quoted(mediators) if len(mediators) <= MOST_IN_A_TITLE else f"{len(mediators)} mediators"
-    return f"Mediation of the effect on “{account_of(result.fits[0].trial).name}” by {through}"
+    return f"Mediation of the effect on {account_of(result.fits[0].trial).quoted} by {through}"
 
 
 def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:
