@@ -12,7 +12,7 @@ ROLES = {"outcome": "status", "event": "event", "time": "time", "mediator_time":
 
 
 def lives(people, hazard_ratio, competing, seed=0):
-    """Constant hazards, of which the event's is multiplied once a person is censored. Also each one's true event time."""
+    """Constant hazards, of which the event's is multiplied after censoring. Also each one's true event time."""
     rng, arm = np.random.default_rng(seed), np.arange(people) % 2
     rate, leaves = 0.8 - 0.3 * arm, rng.exponential(1.5, people).clip(max=2)
     event, other = rng.exponential(1 / rate), rng.exponential(2, people) if competing else np.full(people, np.inf)

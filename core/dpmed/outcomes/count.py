@@ -116,4 +116,5 @@ class Count(Family):
         return f"Rate of {name} {self.per}" if self.exposure else super().measure(name)
 
     def in_sentence(self, name: str) -> str:
-        return f"the rate of “{name}” {self.per}" if self.exposure else super().in_sentence(name)
+        per = self.per if self.exposure_unit else f"per unit of “{self.exposure}”"
+        return f"the rate of “{name}” {per}" if self.exposure else super().in_sentence(name)

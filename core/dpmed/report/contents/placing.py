@@ -33,7 +33,7 @@ class Placer:
         self._arms = {arms_line(result.whole_fits), *(arms_line([fit]) for fit in result.whole_fits)}
         names = {re.escape(arm) for fit in result.whole_fits for arm in fit.trial.shown_arms}
         # A full stop in a label or in an arm's name ends no sentence.
-        self._sentence = re.compile(rf"(?:“[^”]*”|{'|'.join(names)}|[^.]|\.(?! [A-Z“]))+\.?")
+        self._sentence = re.compile(rf"(?:“[^”]*”|{'|'.join(names)}|[^.]|\.(?! [^(]))+\.?")
         self._said: set[str] = set()
 
     def _unsaid(self, text: str) -> str:
