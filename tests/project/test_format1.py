@@ -34,7 +34,8 @@ def test_it_opens_to_its_stored_numbers_at_any_settings(project, analysis):
             found, np.array(each["numbers"], float), rtol=1e-6, atol=1e-8, err_msg=str(each["settings"])
         )
     assert result.column_types()["type"].to_dict() == stored["types"]
-    assert (list(result.plan.notes), result.plan.why) == (stored["notes"], stored["why"])
+    disclosed = [note for note in stored["notes"] if "Assumption 5" not in note]  # what does not apply goes unsaid
+    assert (list(result.plan.notes), result.plan.why) == (disclosed, stored["why"])
 
 
 def test_opening_does_not_depend_on_todays_checks():
@@ -48,7 +49,9 @@ def test_what_needs_parameters_says_run_again():
     for ask in (result.links, result.robustness, lambda: result.effects(confounding=0.2)):
         with pytest.raises(InputError, match="run again"):
             ask()
-    assert sum("run again" in getattr(block, "text", "") for block in build_document(result).blocks()) == 2
+    for style in ("brief", "full"):
+        blocks = build_document(result, style=style).blocks()
+        assert sum("run again" in getattr(block, "text", "") for block in blocks) == 1
 
 
 def test_the_dirichlet_process_lacks_nothing():

@@ -1,5 +1,6 @@
 """What a trial's mediators, and the levels of an unordered one, are called."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dpmed.data.trial import Mediator, Trial
@@ -18,10 +19,13 @@ def mediators_quoted(trial: Trial) -> str:
     return quoted(mediator_labels(trial), len(trial.mediators))
 
 
+def by_name_or_number(labels: Sequence[str], which: str = "the") -> str:
+    """Many are only counted, since a table lists them."""
+    return quoted(labels) if len(labels) <= MOST_IN_A_TITLE else f"{which} {len(labels)} mediators".lstrip()
+
+
 def mediators_in_title(trial: Trial) -> str:
-    labels = mediator_labels(trial)
-    named = quoted(labels) if len(labels) <= MOST_IN_A_TITLE else f"the {len(labels)} mediators"
-    return named + " together" * trial.several
+    return by_name_or_number(mediator_labels(trial)) + " together" * trial.several
 
 
 def the_mediator(trial: Trial) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dpmed.data.trial import Trial
-from dpmed.report.mediator_names import mediator_labels
+from dpmed.report.mediator_names import MOST_IN_A_TITLE, mediator_labels
 from dpmed.wording import quoted
 
 
@@ -24,8 +24,11 @@ def order_claim(labels: Sequence[str], paths: str) -> str:
             f"This order claims that {first} may affect {second} but not the reverse, and that nothing hidden affects "
             f"both. What {first} passes on through {second} is credited to {first}."
         )
+    order = (
+        " → ".join(f"“{label}”" for label in labels) if len(labels) <= MOST_IN_A_TITLE else "in which they are listed"
+    )
     return (
-        f"The order {' → '.join(f'“{label}”' for label in labels)} claims that no mediator affects an earlier one, and "
+        f"The order {order} claims that no mediator affects an earlier one, and "
         "that nothing hidden affects two of them. Each is credited with what it passes on through later ones."
     )
 

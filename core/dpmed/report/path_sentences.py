@@ -19,7 +19,7 @@ from dpmed.numbers import brief, fixed, significant_decimals
 from dpmed.report.display import Display, effect_display
 from dpmed.report.mediator_names import mediator_labels, the_mediator
 from dpmed.report.path_assumptions import order_claim
-from dpmed.wording import listed, quoted, uncapitalised
+from dpmed.wording import listed, uncapitalised
 
 __all__ = ["controlled_sentence", "fixed_values_text", "moderation_sentence", "order_claim", "paths_sentence"]
 
@@ -72,7 +72,7 @@ def paths_sentence(fit: Fit, **changes: Any) -> str:
         subject = "It" if clear else f"The {uncapitalised(shown.name)}"
         said.append(f"{subject} was {told}, {'each of ' * (len(unclear) > 1)}which could be nil.")
     elif unclear and clear:
-        said.append(f"That through each of {quoted((label for label, _ in unclear), len(unclear))} could be nil.")
+        said.append(f"That through each of the other {len(unclear)} could be nil.")
     said.append(_differences(fit, changes))
     if not trial.ordered and _is_visibly_clear(shown, left := found.loc[DEPENDENCE]):
         said.append(f"That from the dependence between the mediators was {shown.phrase(left, short=True)}.")

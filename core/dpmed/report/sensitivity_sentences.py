@@ -12,7 +12,7 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed, percent, telling_decimals
 from dpmed.report.accounts import account_of
-from dpmed.report.mediator_names import any_mediator, the_mediator
+from dpmed.report.mediator_names import any_mediator, by_name_or_number, the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
 from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_tilt, tilt_of
@@ -218,7 +218,7 @@ def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
         f"to give them a correlation of {listed(needed, most)}." * bool(needed),
         f"However strong, no hidden cause would explain away the effect through {quoted(firm, most)}." * bool(firm),
         f"{'None' if needed or firm else 'No hidden cause'} is needed to explain away the effect through "
-        f"{quoted(unclear, most) if needed or firm else 'any one mediator'}." * bool(unclear),
+        f"{by_name_or_number(unclear, 'any of the other') if needed or firm else 'any one mediator'}." * bool(unclear),
     ]
     return " ".join(filter(None, said))
 

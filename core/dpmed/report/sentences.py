@@ -17,12 +17,12 @@ from dpmed.report import design_sentences, path_assumptions
 from dpmed.report.accounts import account_of
 from dpmed.report.display import PROPORTION_SHOWN, Display, effect_display, link_display
 from dpmed.report.mediator_names import (
-    MOST_IN_A_TITLE,
     Component,
     any_mediator,
+    by_name_or_number,
     components,
     mediator_labels,
-    mediators_quoted,
+    mediators_in_title,
     the_mediator,
 )
 from dpmed.spec.sensitivity import is_additive
@@ -49,7 +49,7 @@ def question(result: Fitted) -> str:
     outcome = _outcome(trials[0]) if account_of(trials[0]).compared else account_of(trials[0]).quoted
     return (
         f"How much of the effect of {actives}, compared with {arm_name(trials[0], 0)}, on "
-        f"{outcome} runs through {each}{quoted(mediators, len(mediators))}{which}?"
+        f"{outcome} runs through {each}{by_name_or_number(mediators)}{which}?"
     )
 
 
@@ -62,10 +62,7 @@ def has_proportion(fit: Fit, effects: pd.DataFrame, **changes: Any) -> bool:
 
 def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> str:
     trial, direct, indirect = fit.trial, effects.loc["nde"], effects.loc["nie"]
-    few = len(trial.mediators) <= MOST_IN_A_TITLE
-    mediator = (
-        mediators_quoted(trial) if few else f"the {len(trial.mediators)} mediators"
-    ) + " together" * trial.several
+    mediator = mediators_in_title(trial)
     if indirect["flag"] == WITHHELD:
         where = "one or more of them" if trial.several else "it"
         return f"The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
@@ -137,8 +134,12 @@ def parts_of_indirect(fit: Fit) -> str:
     )
 
 
+def answer_with_parts(fit: Fit) -> str:
+    return f"{answer(fit)} {parts_of_indirect(fit)}".rstrip()
+
+
 def answer_with_caution(fit: Fit) -> str:
-    return " ".join(filter(None, [answer(fit), parts_of_indirect(fit), near_the_edge(fit)]))
+    return f"{answer_with_parts(fit)} {near_the_edge(fit)}".rstrip()
 
 
 def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series) -> str:

@@ -14,11 +14,11 @@ from dpmed.report.contents.methods import methods
 from dpmed.report.contents.placing import Placer
 from dpmed.report.contents.reproducibility import reproducibility
 from dpmed.report.document import Block, Document, Paragraph, Section
-from dpmed.report.mediator_names import MOST_IN_A_TITLE, mediator_labels
+from dpmed.report.mediator_names import by_name_or_number, mediator_labels
 from dpmed.report.names import arms_line
 from dpmed.report.tables.cells import has_assumption5
 from dpmed.version import __version__
-from dpmed.wording import listed, quoted
+from dpmed.wording import listed
 
 # The methods say that the comparison fits were made, so they must have been.
 NEEDING_REFITS = {"summary", "checks", "other_models", "methods"}
@@ -32,7 +32,7 @@ def sections_for(result: Fitted) -> list[str]:
 def default_title(result: Fitted) -> str:
     """Labels are quoted, since one may be a clause."""
     mediators = dict.fromkeys(label for fit in result.whole_fits for label in mediator_labels(fit.trial))
-    through = quoted(mediators) if len(mediators) <= MOST_IN_A_TITLE else f"{len(mediators)} mediators"
+    through = by_name_or_number(list(mediators), "")
     return f"Mediation of the effect on {account_of(result.fits[0].trial).quoted} by {through}"
 
 
@@ -65,8 +65,8 @@ def build_document(
         done = REFITTING * at / len(fits)
         progress(done, "Checking the fit")
         diagnosis.verdicts(result.plan, fit, _rising(part_of(progress, done, done + REFITTING / len(fits))))
-    parts: dict[str, tuple[str, Iterable[Block]]] = (
-        {"summary": ("Findings", brief.findings(result)), "methods": ("Methods", brief.methods(result))}
+    parts: Mapping[str, tuple[str, Iterable[Block]]] = (
+        brief.sections(result)
         if style == "brief"
         else {name: (SECTIONS[name], _blocks(result, name, chosen, grid or {})) for name in chosen}
     )

@@ -16,13 +16,14 @@ from dpmed.report.contents.placing import named
 from dpmed.report.contents.references import cited
 from dpmed.report.contents.summary import summary
 from dpmed.report.document import Block, Paragraph
+from dpmed.report.figures.model import Figure
 from dpmed.report.mediator_names import mediator_labels
-from dpmed.report.path_assumptions import order_claim_of
 from dpmed.sensitivity.departures import assumes_tilt
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
 
 MOST_NAMED = 10
+TALL_FIGURE = 5  # inches
 MISSING_VALUES = {
     "at_random": "Missing values were taken to be missing at random, so that everyone was analysed.",
     "complete_cases": "Only complete cases were analysed.",
@@ -72,7 +73,7 @@ def _model(result: Fitted) -> Iterator[str]:
     covariates = [each.label for each in trial.covariates]
     yield plan.model.describe_briefly(trial, result.spec) if result.has_parameters else "We used penalised splines."
     named = quoted(covariates, MOST_NAMED) if len(covariates) <= MOST_NAMED else f"{len(covariates)} covariates"
-    yield f"We adjusted for {named}." if covariates else "We adjusted for no covariates."
+    yield f"We adjusted for {named}." if covariates else "No covariates were adjusted for."
     yield from _design(trial)
     if result.spec.subgroup:
         yield f"We also fitted each level of “{plan.label(result.spec.subgroup)}” alone."
@@ -127,19 +128,18 @@ def methods_paragraph(result: Fitted) -> str:
     return " ".join(said for part in (_estimands, _model, _sensitivity, _sampling) for said in part(result) if said)
 
 
-def findings(result: Fitted) -> Iterator[Block]:
-    yield from summary(result, result.warnings)
-    if claim := order_claim_of(result.fits[0].trial):
-        yield Paragraph(claim, lead="The mediators' order.")
-    yield tables.headline(result)
-    yield from (named(result, fit, figures.diagram(fit)) for fit in result.whole_fits)
+def _figures(result: Fitted) -> list[Figure]:
+    found = [named(result, fit, figures.diagram(fit)) for fit in result.whole_fits]
     if result.has_parameters:
-        yield from (named(result, fit, figures.confounding_curve(fit)) for fit in result.whole_fits)
-    else:
-        yield from (named(result, fit, figures.sensitivity_curve(fit)) for fit in result.whole_fits)
+        return [*found, *(named(result, fit, figures.confounding_curve(fit)) for fit in result.whole_fits)]
+    return [*found, *(named(result, fit, figures.sensitivity_curve(fit)) for fit in result.whole_fits)]
 
 
-def methods(result: Fitted) -> Iterator[Block]:
-    yield Paragraph(said := methods_paragraph(result), "whole")
-    yield Paragraph("References", "heading")
-    yield from cited(said)
+def sections(result: Fitted) -> dict[str, tuple[str, list[Block]]]:
+    """Each one's title and blocks. Figures that fill pages go last, so as to leave no gaps before them."""
+    drawn, said = _figures(result), methods_paragraph(result)
+    findings: list[Block] = [*summary(result, result.warnings), tables.headline(result)]
+    methods: list[Block] = [Paragraph(said, "whole"), Paragraph("References", "heading"), *cited(said)]
+    if max(each.height for each in drawn) < TALL_FIGURE:
+        return {"summary": ("Findings", [*findings, *drawn]), "methods": ("Methods", methods)}
+    return {"summary": ("Findings", findings), "methods": ("Methods", [*methods, *drawn])}

@@ -11,6 +11,7 @@ from dpmed.report import design_sentences, missing_sentences, path_sentences, se
 from dpmed.report.contents.placing import lead
 from dpmed.report.document import Paragraph
 from dpmed.report.names import STATUSES
+from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.planning.departures import departures_sentence
 from dpmed.sensitivity.departures import assumes_tilt
 
@@ -24,9 +25,9 @@ def general_warnings(result: Fitted) -> list[str]:
     return replace(result, fits=tuple(result.whole_fits)).warnings
 
 
-def headline(fit: Fit) -> str:
-    """The answer, and how strong a hidden cause would have to be."""
-    said = [sentences.answer_with_caution(fit)]
+def _hidden_cause(fit: Fit) -> str:
+    """Any that is assumed, and how strong one would have to be."""
+    said = []
     if fit.spec.confounding != 0 or assumes_tilt(fit.spec):
         said.append(sensitivity_sentences.confounding_assumed(fit, fit.spec))
     if fit.posterior.has_parameters and "nie" not in fit.overlap.withheld:
@@ -56,7 +57,8 @@ def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
     yield Paragraph(missing_sentences.missing_outcomes(result), lead="Missing outcomes.")
     yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
-        yield Paragraph(headline(fit), "answer")
+        yield Paragraph(sentences.answer_with_parts(fit), "answer")
+        yield from (Paragraph(said, "answer") for said in [_hidden_cause(fit)] if said)
         if overturned := missing_sentences.overturned_by_missing(fit):
             yield Paragraph(overturned, lead="If the missing differ.")
         if fit.trial.several:
@@ -65,8 +67,10 @@ def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
             yield Paragraph(sentences.links(fit), lead="The two links.")
         if fit.trial.moderator:
             yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
-    yield Paragraph(sensitivity_sentences.untestable(fits[0].trial), lead="What cannot be tested.")
+    untestable = f"{sensitivity_sentences.untestable(fits[0].trial)} {order_claim_of(fits[0].trial)}"
+    yield Paragraph(untestable.rstrip(), lead="What cannot be tested.")
     yield from (Paragraph(warning, "warning") for warning in warnings)
     yield from (cautions := _cautions(result))
-    if not (cautions or result.warnings):
-        yield Paragraph(ALL_PASSED, lead="Checks.")
+    edges = [f"{lead(result, fit)} {said}".lstrip() for fit in fits if (said := sentences.near_the_edge(fit))]
+    if checks := [ALL_PASSED] * (not cautions and not result.warnings) + edges:
+        yield Paragraph(" ".join(checks), lead="Checks.")
