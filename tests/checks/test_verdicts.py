@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
 
+from dpmed.analysis import refits
 from dpmed.analysis.diagnosis import influence_verdict, other_models_verdict, overlap_verdict
 from dpmed.checks.convergence import bulk_ess, rhat
 from dpmed.checks.influence import suspects
@@ -84,6 +85,19 @@ def test_people_who_move_an_effect_are_named_but_not_in_a_report(places):
     written = str([(table.texts, table.footnotes) for table in build_document(result, ["checks"]).tables])
     assert verdict.finding in written
     assert verdict.rows not in written
+
+
+def test_the_few_who_alone_reach_the_horizon_are_reported_and_stop_no_check(monkeypatch):
+    rng, arm = np.random.default_rng(0), np.arange(120) % 2
+    days = np.where(np.arange(120) < 24, 300, rng.integers(5, 100, 120))
+    frame = pd.DataFrame({"arm": arm, "m": rng.normal(arm), "days": days, "ended": 1 * (days < 300)})
+    monkeypatch.setattr(refits, "suspects", lambda trial, sds: np.flatnonzero(trial.follow_up.values == 300))
+    result = analyze(frame, mediator="m", outcome="ended", time="days", mediator_time=0)
+    assert result.fit().trial.family.horizon > 100
+    verdict = influence_verdict(result.plan, result.fit())
+    assert (verdict.status, verdict.finding) == ("warn", refits.OUT_OF_REACH)
+    assert "without" in refits.influence(result.plan, result.fit(), horizon=60).index
+    assert "without" not in refits.influence(result.plan, result.fit()).index
 
 
 def test_an_ordinary_trial_seldom_has_anyone_who_stands_out():

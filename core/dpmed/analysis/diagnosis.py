@@ -152,6 +152,8 @@ def _with_conclusions(verdict: Verdict, differing: list[str]) -> Verdict:
 
 def influence_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:
     table = refits.influence(plan, fit, progress, scale="difference")
+    if table["note"].iloc[0] == refits.OUT_OF_REACH:
+        return Verdict("warn", refits.OUT_OF_REACH, "Choose an earlier horizon, or a threshold that more people reach.")
     if len(table.index.unique(0)) == 1:
         return Verdict("pass", "No few people stand out as weighing far more on the effects than the rest.")
     own, other = table.loc["everyone"], table.loc["without"]

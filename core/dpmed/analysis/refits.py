@@ -15,7 +15,7 @@ from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.checks.conventional import conventional_means
 from dpmed.checks.influence import in_words, suspects
 from dpmed.data.columns import rows_named
-from dpmed.data.comparisons import as_analysed, on_lattice
+from dpmed.data.comparisons import Comparison, as_analysed, on_lattice
 from dpmed.data.trial import Trial
 from dpmed.data.vetting import vet_fit
 from dpmed.errors import InputError
@@ -25,12 +25,15 @@ from dpmed.models.model import Model
 from dpmed.models.sets import in_turn, widened
 from dpmed.progress import Progress
 from dpmed.sensitivity.departures import NO_CONFOUNDING
-from dpmed.spec import Sensitivity
+from dpmed.spec import Sensitivity, Spec
 
 COLUMNS = ["estimate", "sd", "lower", "upper", "flag"]
 GIVE_UP_AT = 4000
 PRIOR_FACTORS = {"narrower": 0.5, "wider": 2.0}
 COMPLETE_CASES, CONVENTIONAL, WITHOUT_SUSPECTS = "complete_cases", "conventional", "without_suspects"
+OUT_OF_REACH = (
+    "A few people weigh far more than the rest, and without them an arm does not reach the horizon or the threshold."
+)
 _VARIANTS = [(name, (model, variant)) for model in MODELS.values() for name, variant in model.variants.items()]
 VARIANTS = dict(sorted(_VARIANTS, key=lambda each: not each[1][1].flexible))
 MODEL_LABELS = {name: variant.label for name, (_, variant) in VARIANTS.items()} | {
@@ -77,19 +80,28 @@ def _without(plan: Plan, fit: Fit, people: Sequence[np.ndarray]) -> Plan | None:
     return _among(plan, fit, [trial.take(~np.isin(np.arange(len(trial)), own)) for trial, own in sets])
 
 
+def _reach(spec: Spec, comparisons: Sequence[Comparison]) -> bool:
+    """Whether those people reach the horizon or the threshold."""
+    try:
+        check_all_apply(spec, comparisons)
+    except InputError:
+        return False
+    return True
+
+
 def _refit(
     fit: Fit, name: Hashable, doing: str, planned: Callable[[], Plan | None], progress: Progress | None
 ) -> Fit | None:
     if name not in fit.refits:
         plan, usual = planned(), dict(Sensitivity())
+        if plan and not _reach(plan.spec.replace(**usual), plan.comparisons):
+            if not _reach(fit.spec, plan.comparisons):
+                return None
+            usual["horizon"] = fit.spec.horizon
         run = plan and Run(replace(plan, spec=plan.spec.replace(**usual, draws=None)), give_up_at=GIVE_UP_AT)
         doing = f"Fitting for comparison: {doing}"
         fit.refits[name] = run and run.finish(lambda step: progress and progress(step.fraction, doing)).fits[0]
-    if (other := fit.refits[name]) is None:
-        return None
-    try:
-        check_all_apply(fit.spec, [other.comparison])
-    except InputError:  # those people do not reach the horizon or the threshold
+    if (other := fit.refits[name]) is None or not _reach(fit.spec, [other.comparison]):
         return None
     return other.with_spec(other.spec.model_copy(update=dict(fit.settings())))
 
@@ -176,4 +188,6 @@ def influence(plan: Plan, fit: Fit, progress: Progress | None = None, **changes:
         rows = rows_named(plan.table, fit.trials[most].rows[people[most]])
         note = f"Leaves out {in_words(fit.trials[most], people[most])}{' or fewer in each set' * (len(people) > 1)}."
         tables["without"] = _rows(other, settings, note).assign(rows=rows)
+    elif planned():
+        tables["everyone"]["note"] = OUT_OF_REACH
     return pd.concat(tables, names=["people"])
