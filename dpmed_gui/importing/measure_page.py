@@ -29,7 +29,7 @@ from dpmed_gui.widgets.theme import GAP, PAD, SMALL
 
 _UNNAMED = " "
 _COMBINE = {None: "One visit", "each": "Each of", "mean": "Mean over", "sum": "Sum over"}
-_CHANGE = {None: "The value itself", "change": "Change from", "percent_change": "Percent change from"}
+_CHANGE = {None: "As it is", "change": "Change from", "percent_change": "Percent change from"}
 _RESPONDER = {None: "No threshold"} | {
     direction: f"{WORDS[direction].removeprefix('is ').capitalize()} ({sign})"
     for direction, sign in (("at_most", "≤"), ("below", "<"), ("at_least", "≥"), ("above", ">"))

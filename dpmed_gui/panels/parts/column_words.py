@@ -30,7 +30,7 @@ class ColumnWords(Card):
         self.setMinimumWidth(WIDTH_IN_LINES * self.fontMetrics().height())
 
     def open_at(self, place: QPoint) -> None:
-        self.adjustSize()
+        self.resize(width := self.minimumWidth(), self.heightForWidth(width))
         room = self.screen().availableGeometry()
         self.move(min(place.x(), room.right() - self.width()), min(place.y(), room.bottom() - self.height()))
         self.show()
