@@ -13,6 +13,7 @@ from dpmed.progress import Progress
 from dpmed.spec.keywords import FilePath, NoRefitKeywords, SensitivityKeywords
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from xarray import DataTree
 
 
@@ -93,6 +94,16 @@ class Result(Fitted):
         from dpmed.report.planning.departures import items  # slow to import
 
         return pd.DataFrame(items(self)).set_index("what")
+
+    def plot(self, name: str, active: str | None = None, mediator: str | None = None, **settings: Any) -> "Figure":
+        """A matplotlib figure, such as "diagram", "forest" or "confounding_curve", drawn as an export would be.
+
+        `active` and `mediator` choose one of several comparisons. `settings` are `title`, `x_label`, `y_label`,
+        `x_range`, `y_range`, `width`, `height`, `colours` and `grey`, and any that need no refit, such as `scale`.
+        """
+        from dpmed.report.plotting import plot  # slow to import
+
+        return plot(self, name, active, mediator, settings)
 
     def save(self, path: FilePath) -> None:
         """Write a project that holds the data, the spec and the draws. `dpmed.load` opens it."""
