@@ -35,7 +35,6 @@ DECOMPOSITIONS = {USUAL_EFFECTS: "Natural direct + indirect", OTHER_EFFECTS: "To
 CURVES_INCHES = 3.7  # at half the page's width, the legend takes more lines
 NATURAL_TAB, MODERATOR_TAB, CONTROLLED_TAB = "Direct and indirect", "Along the moderator", "Controlled direct effect"
 DETAILS_TAB = "Details"
-WIDE_DIAGRAM = 1.4  # times its height on paper, since its text grows with it
 LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
 
 
@@ -191,8 +190,7 @@ class EffectsPanel(ResultPage):
         return figures.effects_through_time(fit, self._effects[1:])
 
     def _diagram(self, result: Fitted, fit: Fit) -> Figure:
-        figure = figures.diagram(fit, self._effects)
-        return figure if fit.trial.has_one_scale else replace(figure, height=WIDE_DIAGRAM * figure.height)
+        return figures.diagram(fit, self._effects)
 
     def _table(self, result: Fitted, fit: Fit) -> Table:
         rows = (*self._effects, PROPORTION) if self._effects == USUAL_EFFECTS else self._effects

@@ -13,8 +13,7 @@ from dpmed.numbers import MISSING
 from dpmed.report.accounts import account_of
 from dpmed.report.display import effect_display
 from dpmed.report.figures import model
-from dpmed.report.figures.chains import quantities
-from dpmed.report.names import EFFECTS
+from dpmed.report.figures.chains import as_shown, quantities
 from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.fields import Field
 from dpmed_gui.panels.parts.fit_chooser import FitChooser
@@ -55,10 +54,8 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
     # The axis grows in steps, so that the traces are seen to advance along it.
     reach = snapshot.draws if snapshot.fraction == 1 else 500 * 2 ** max(ceil(log2(snapshot.draws / 500)), 0)
     trial = replace(snapshot.comparison.trial, family=snapshot.family)
-    shown = effect_display(trial)
     for quantity, draws in snapshot.traces.items():
-        is_effect = quantity in EFFECTS or quantity.startswith("Through ")
-        chains = shown.factor * draws if is_effect else draws
+        heading, chains, _ = as_shown(trial, quantity, draws)
         x = np.linspace(1, snapshot.draws, chains.shape[1])
         lines = tuple(
             model.Line(
@@ -66,13 +63,13 @@ def _trace_figure(snapshot: Snapshot, name: str, warnings: list[str]) -> model.F
             )
             for chain, trace in enumerate(chains)
         )
-        panels.append(model.Panel(lines, model.Axis("Draw", (0, reach)), title=EFFECTS.get(quantity, quantity)))
+        panels.append(model.Panel(lines, model.Axis("Draw", (0, reach)), title=heading))
     columns = 3 if len(panels) in (3, 5, 6, 9) else 4
     title, note = f"Traces{name and ': '}{name}", "Chains that have converged cover the same range, with no drift."
     if snapshot.family.has_curves:
         note += f" These effects are on {account_of(trial).in_sentence}."
-    if shown.unit:
-        note += f" Effects are in {shown.unit}."
+    if unit := effect_display(trial).unit:
+        note += f" Effects are in {unit}."
     height = 0.3 + 1.3 * ceil(len(panels) / columns)
     return model.Figure("traces", title, tuple(panels), columns, note, warnings=tuple(warnings), height=height)
 

@@ -1,18 +1,22 @@
 """Painting a panel's layers. Positions become pixels first, so that lines, markers and text keep their size."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import singledispatchmethod
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
 
 from dpmed.report.figures import model
+from dpmed.report.figures.look import palette
+from dpmed.spec.figure_look import FigureLook
 from dpmed_gui.widgets.theme import theme
 
 Limits = tuple[float, float]
-MARKER_RADIUS = 4.0
+Colours = Mapping[model.Role, str]
 JAGGED_FROM = 8  # times the panel's height that a line travels up and down
 DASHES = {
     "solid": Qt.PenStyle.SolidLine,
@@ -20,11 +24,9 @@ DASHES = {
     "dotted": Qt.PenStyle.DotLine,
     "dashdot": Qt.PenStyle.DashDotLine,
 }
-CORNERS = {
-    "square": [(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-    "diamond": [(0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)],
-    "triangle": [(0, -1.4), (1.3, 1), (-1.3, 1)],
-}
+# pyqtgraph's symbols, each with the size at which they look alike.
+SYMBOLS = {"circle": ("o", 8.0), "square": ("s", 7.2), "diamond": ("d", 11.5), "triangle": ("t1", 9.5)}
+HEADS = {"left": "t3", "right": "t2", "down": "t", "up": "t1"}
 ALIGNMENTS = {
     "left": Qt.AlignmentFlag.AlignLeft,
     "center": Qt.AlignmentFlag.AlignHCenter,
@@ -33,19 +35,42 @@ ALIGNMENTS = {
 SHARE_BEFORE = {"left": 0, "top": 0, "center": 0.5, "right": 1, "bottom": 1}
 
 
-def colour_of(role: model.Role, opacity: float = 1.0) -> QColor:
-    colour = QColor(model.STYLES[role].dark if theme.dark else model.STYLES[role].light)
-    colour.setAlphaF(opacity)
-    return colour
+def colours_of(look: FigureLook) -> Colours:
+    """The user's colours are for white paper, and could not be seen in the dark theme."""
+    return {role: style.dark for role, style in model.STYLES.items()} if theme.dark else palette(look)
 
 
-def _pen(role: model.Role, width: float, dash: model.Dash | None = "solid") -> QPen:
-    return QPen(colour_of(role), width, DASHES[dash or model.STYLES[role].dash], Qt.PenCapStyle.FlatCap)
+def write(
+    painter: QPainter, at: QPointF, text: str, align: model.Align, anchor: model.Anchor, backed: bool = False
+) -> None:
+    """As plain text, which pyqtgraph's labels are not."""
+    size = QFontMetricsF(painter.font()).size(0, text)
+    box = QRectF(at.x(), at.y(), size.width(), size.height())
+    box.translate(-SHARE_BEFORE[align] * box.width(), -SHARE_BEFORE[anchor] * box.height())
+    if backed:
+        painter.fillRect(box, QColor(theme.colours.card))
+    painter.drawText(box, ALIGNMENTS[align] | Qt.TextFlag.TextDontClip, text)
+
+
+def emphasised(font: QFont, strong: bool, size: float = 1.0) -> QFont:
+    font = QFont(font)
+    font.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
+    if size != 1:
+        font.setPixelSize(int(size * QFontInfo(font).pixelSize()))
+    return font
 
 
 class LayerPainter:
-    def __init__(self, painter: QPainter, area: QRectF, x: Limits, y: Limits) -> None:
-        self.painter, self.area, self._x, self._y = painter, area, x, y
+    def __init__(self, painter: QPainter, area: QRectF, x: Limits, y: Limits, colours: Colours) -> None:
+        self.painter, self.area, self._x, self._y, self._colours = painter, area, x, y, colours
+
+    def _colour(self, role: model.Role, opacity: float = 1.0) -> QColor:
+        colour = QColor(self._colours[role])
+        colour.setAlphaF(opacity)
+        return colour
+
+    def _pen(self, role: model.Role, width: float, dash: model.Dash | None = "solid") -> QPen:
+        return QPen(self._colour(role), width, DASHES[dash or model.STYLES[role].dash], Qt.PenCapStyle.FlatCap)
 
     def across(self, x: np.ndarray | float) -> np.ndarray:
         return self.area.left() + (np.asarray(x) - self._x[0]) * (self.area.width() / (self._x[1] - self._x[0]))
@@ -59,14 +84,16 @@ class LayerPainter:
     def _path(self, x: np.ndarray, y: np.ndarray) -> QPainterPath:
         return pg.arrayToQPath(self.across(x).astype(float), self.down(y).astype(float), connect="finite")
 
+    def _symbol(self, at: QPointF, symbol: str, size: float, role: model.Role, hollow: bool = False) -> None:
+        pen = self._pen(role, 1.3 / size)  # it is scaled with the symbol
+        self.painter.save()
+        self.painter.translate(at)
+        drawSymbol(self.painter, symbol, size, pen, QColor(theme.colours.card) if hollow else self._colour(role))
+        self.painter.restore()
+
     def _marker(self, at: QPointF, role: model.Role, size: float = 1.0, hollow: bool = False) -> None:
-        self.painter.setPen(_pen(role, 1.3))
-        self.painter.setBrush(QColor(theme.colours.card) if hollow else colour_of(role))
-        radius = MARKER_RADIUS * size
-        if corners := CORNERS.get(model.STYLES[role].marker):
-            self.painter.drawPolygon(QPolygonF([at + QPointF(radius * x, radius * y) for x, y in corners]))
-        else:
-            self.painter.drawEllipse(at, radius, radius)
+        symbol, usual = SYMBOLS[model.STYLES[role].marker]
+        self._symbol(at, symbol, size * usual, role, hollow)
 
     @singledispatchmethod
     def paint(self, layer: object) -> None:
@@ -77,15 +104,17 @@ class LayerPainter:
         # Qt strokes a jagged path slowly unless it is a hairline.
         jagged = np.nansum(abs(np.diff(layer.y))) > JAGGED_FROM * (self._y[1] - self._y[0])
         width = 2.0 if not layer.thin else 0.0 if jagged else 1.2
-        pen = _pen(layer.role, width, layer.dash)
-        pen.setColor(colour_of(layer.role, 1.0 if width else min(0.75 * self.painter.device().devicePixelRatioF(), 1)))
+        pen = self._pen(layer.role, width, layer.dash)
+        pen.setColor(
+            self._colour(layer.role, 1.0 if width else min(0.75 * self.painter.device().devicePixelRatioF(), 1))
+        )
         self.painter.strokePath(self._path(layer.x, layer.y), pen)
 
     @paint.register
     def _band(self, layer: model.Band) -> None:
         seen = np.isfinite(layer.lower + layer.upper)
         x, y = np.append(layer.x[seen], layer.x[seen][::-1]), np.append(layer.lower[seen], layer.upper[seen][::-1])
-        self.painter.fillPath(self._path(x, y), colour_of(layer.role, 0.18))
+        self.painter.fillPath(self._path(x, y), self._colour(layer.role, 0.18))
 
     @paint.register
     def _points(self, layer: model.Points) -> None:
@@ -97,14 +126,14 @@ class LayerPainter:
     @paint.register
     def _intervals(self, layer: model.Intervals) -> None:
         for y, x, lower, upper in zip(layer.y, layer.x, layer.lower, layer.upper, strict=True):
-            self.painter.setPen(_pen(layer.role, 2.2))
+            self.painter.setPen(self._pen(layer.role, 2.2))
             self.painter.drawLine(self._point(lower, y), self._point(upper, y))
             self._marker(self._point(x, y), layer.role)
 
     @paint.register
     def _bars(self, layer: model.Bars) -> None:
-        self.painter.setPen(_pen(layer.role, 1) if layer.pale else QPen(QColor(theme.colours.card), 0.6))
-        self.painter.setBrush(colour_of(layer.role, layer.shade if layer.pale else 0.92))
+        self.painter.setPen(self._pen(layer.role, 1) if layer.pale else QPen(QColor(theme.colours.card), 0.6))
+        self.painter.setBrush(self._colour(layer.role, layer.shade if layer.pale else 0.92))
         sides = self.across(layer.left), self.down(layer.top), self.across(layer.right), self.down(layer.bottom)
         for left, top, right, bottom in np.column_stack(sides).tolist():
             if top != bottom and left != right:
@@ -113,7 +142,7 @@ class LayerPainter:
     @paint.register
     def _image(self, layer: model.Image) -> None:
         pixels = np.empty((*layer.values.shape, 4), np.uint8)
-        pixels[..., :3] = colour_of(layer.role).getRgb()[:3]  # type: ignore[index]
+        pixels[..., :3] = self._colour(layer.role).getRgb()[:3]  # type: ignore[index]
         pixels[..., 3] = 255 * np.nan_to_num(layer.values[::-1]).clip(0, 1)
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
         (left, right), (bottom, top) = layer.x_range, layer.y_range
@@ -126,29 +155,34 @@ class LayerPainter:
             if layer.axis == "x"
             else [self._point(x, layer.at) for x in self._x]
         )
-        self.painter.setPen(_pen(layer.role, 1.0 if layer.role == "muted" else 1.4, layer.dash))
+        self.painter.setPen(self._pen(layer.role, 1.0 if layer.role == "muted" else 1.4, layer.dash))
         self.painter.drawLine(QLineF(*ends))
 
     @paint.register
     def _text(self, layer: model.Text) -> None:
         self.painter.save()
-        font, at = self.painter.font(), self._point(layer.x, layer.y)
-        font.setWeight(QFont.Weight.DemiBold if layer.strong else QFont.Weight.Normal)
-        self.painter.setFont(font)
-        self.painter.setPen(colour_of(layer.role))
-        size = QFontMetricsF(font).size(0, layer.text)
-        box = QRectF(at.x(), at.y(), size.width() + 2, size.height())
-        box.translate(-SHARE_BEFORE[layer.align] * box.width(), -SHARE_BEFORE[layer.anchor] * box.height())
-        if layer.backed:
-            self.painter.fillRect(box, QColor(theme.colours.card))
-        self.painter.drawText(box, ALIGNMENTS[layer.align] | Qt.TextFlag.TextDontClip, layer.text)
+        self.painter.setFont(emphasised(self.painter.font(), layer.strong, layer.size))
+        self.painter.setPen(self._colour(layer.role))
+        write(self.painter, self._point(layer.x, layer.y), layer.text, layer.align, layer.anchor, layer.backed)
         self.painter.restore()
 
     @paint.register
+    def _beyond(self, layer: model.Beyond) -> None:
+        for x, y in zip(layer.x, layer.y, strict=True):
+            self._symbol(self._point(x, y), HEADS[layer.towards], 9, layer.role)
+
+    @paint.register
+    def _box(self, layer: model.Box) -> None:
+        outline = self._path(*layer.outline.T)
+        self.painter.fillPath(outline, self._colour(layer.role, layer.shade * (1 + theme.dark)))
+        if layer.dash:
+            self.painter.strokePath(outline, self._pen(layer.role, 1.2, layer.dash))
+
+    @paint.register
     def _arrow(self, layer: model.Arrow) -> None:
-        pen = _pen(layer.role, 1.3, "dashed" if layer.dashed else "solid")
+        pen = self._pen(layer.role, 2.0 if layer.heavy else 1.2, "dashed" if layer.dashed else "solid")
         self.painter.strokePath(self._path(*layer.shaft.T), pen)
-        self.painter.fillPath(self._path(*layer.head.T), colour_of(layer.role))
+        self.painter.fillPath(self._path(*layer.head.T), self._colour(layer.role))
 
 
 def swatch(layer: model.Layer) -> model.Layer:
@@ -161,6 +195,8 @@ def swatch(layer: model.Layer) -> model.Layer:
             return model.Points(middle, middle, layer.role, hollow=layer.hollow)
         case model.Intervals():
             return model.Intervals(middle, middle, ends[:1], ends[1:], layer.role)
+        case model.Beyond():
+            return model.Beyond(middle, middle, layer.towards)
         case model.Bars():
             return replace(layer, left=middle - 0.3, right=middle + 0.3, bottom=middle - 0.35, top=middle + 0.35)
     return model.Band(ends, 0 * ends + 0.1, 0 * ends + 0.9, layer.role)

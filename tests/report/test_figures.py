@@ -15,7 +15,7 @@ from tests.trials import analyze, trial_t
 
 
 def built(name, result):
-    return figures.other_models(result) if name == "other_models" else getattr(figures, name)(result.fit())
+    return getattr(figures, name)(result if name in ("other_models", "confounding_curves") else result.fit())
 
 
 def layers(figure, kind, panel=0):
@@ -51,9 +51,9 @@ def test_the_forest_shows_ratios_on_a_log_axis(binary):
 def test_the_curve_passes_through_the_effects_and_tips_where_its_band_meets_zero(binary):
     figure = figures.sensitivity_curve(binary.fit())
     (line,), (band,), (tips,) = (layers(figure, kind) for kind in (Line, Band, Points))
-    assert line.y[3] == pytest.approx(binary.effects(chi=10 ** line.x[3]).loc["nie", "estimate"])
+    assert line.y[3] == pytest.approx(100 * binary.effects(chi=10 ** line.x[3]).loc["nie", "estimate"])
     limits = np.array([np.interp(tips.x, band.x, limit) for limit in (band.lower, band.upper)])
-    assert abs(limits).min(axis=0) == pytest.approx(0, abs=0.003)
+    assert abs(limits).min(axis=0) == pytest.approx(0, abs=0.3)
 
 
 def test_with_no_confounding_rho_gets_words_and_not_a_flat_line(binary):
@@ -63,7 +63,7 @@ def test_with_no_confounding_rho_gets_words_and_not_a_flat_line(binary):
 
 def test_observed_points_are_the_groups_means():
     control, active = layers(figures.outcome_curve(analyze(trial_t(), draws=20).fit()), Points)
-    assert [*control.y, *active.y] == pytest.approx([0.2, 0.5, 0.3, 0.7])
+    assert [*control.y, *active.y] == pytest.approx([20, 50, 30, 70])
 
 
 def test_withheld_effects_are_in_no_figure(apart):

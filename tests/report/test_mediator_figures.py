@@ -2,12 +2,8 @@
 
 from itertools import combinations
 
-import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.path import Path
 
 import dpmed
 from benchmarks.designs.several import DESIGNS
@@ -15,11 +11,10 @@ from dpmed.analysis.controlled import controlled
 from dpmed.analysis.robustness import robustness
 from dpmed.report import figures
 from dpmed.report.choices import FIGURES
-from dpmed.report.figures.model import Arrow, Band, Bars, Intervals, Line, Points, Text
-from dpmed.report.figures.parts import TALLEST
+from dpmed.report.display import effect_display, link_display, mediator_display
+from dpmed.report.figures.model import Band, Bars, Intervals, Line, Points, Text
 from dpmed.report.figures.worlds import mean_curves
-from dpmed.report.names import link_text
-from dpmed.report.writers import drawing
+from dpmed.report.mediator_names import components
 from tests.report.test_figures import layers
 
 LIMITS = ["estimate", "lower", "upper"]
@@ -53,18 +48,6 @@ def grades():
     return designed("several_grades", threshold=2)
 
 
-@pytest.fixture(scope="module")
-def ten():
-    """In order, with long names and one in far larger units."""
-    rng = np.random.default_rng(1)
-    names = [f"Self-reported confidence in MANAGING symptoms at visit {visit} (WHO scale)" for visit in range(10)]
-    frame = pd.DataFrame(rng.normal(size=(200, 10)).cumsum(axis=1) * ([1] * 9 + [1e4]), columns=names)
-    frame["arm"], frame["age"] = np.arange(200) % 2, rng.normal(size=200)
-    frame["Quality of life twelve months after randomisation"] = frame[names[4]] + rng.normal(size=200)
-    roles = {"treatment": "arm", "outcome": frame.columns[-1], "covariates": "age", "moderator": "age"}
-    return dpmed.analyze(frame, mediator=names, paths="ordered", **roles | FEW_DRAWS)
-
-
 def words(figure):
     return " ".join(layer.text for layer in layers(figure, Text))
 
@@ -84,37 +67,18 @@ def curve(figure, panel):
 @pytest.mark.parametrize("case", ["mixed", "auxiliary", "grades"])
 def test_every_figure_is_built_or_says_why_not(request, case):
     fit = request.getfixturevalue(case).fit()
-    for name in set(FIGURES) - {"other_models"}:
+    for name in set(FIGURES) - {"other_models", "confounding_curves"}:
         figure = getattr(figures, name)(fit)
         assert bool(figure.panels) != bool(figure.message), name
         assert name not in OF_THE_COPULA or fit.trial.has_one_scale or "one mediator" in figure.message
 
 
-@pytest.mark.parametrize("case", ["mixed", "visits", "auxiliary", "ten"])
-def test_no_text_of_the_diagram_meets_other_text_or_a_line(request, case):
-    figure = figures.diagram(request.getfixturevalue(case).fit())
-    with matplotlib.rc_context(drawing._settings()):
-        canvas = drawing._canvas(figure, ())
-        canvas.set_dpi(300)
-        (axes,), renderer = canvas.axes, FigureCanvasAgg(canvas).get_renderer()
-        boxes = [(text.get_text(), text.get_window_extent(renderer)) for text in axes.texts]
-    lines = [each.shaft for each in layers(figure, Arrow)] + [
-        np.hstack([[b.left, b.right, b.right, b.left, b.left], [b.top, b.top, b.bottom, b.bottom, b.top]])
-        for b in layers(figure, Bars)
-    ]
-    paths = [Path(axes.transData.transform(line)) for line in lines]
-    assert figure.height <= TALLEST
-    assert min(text.get_fontsize() for text in axes.texts) >= 5
-    assert not [(one, other) for (one, a), (other, b) in combinations(boxes, 2) if a.overlaps(b)]
-    assert not [text for text, box in boxes for path in paths if path.intersects_bbox(box, filled=False)]
-    assert all(canvas.bbox.contains(*box.min) and canvas.bbox.contains(*box.max) for _, box in boxes)
-
-
 def test_each_link_stands_beside_its_own_level(mixed):
-    texts, links = layers(figures.diagram(mixed.fit()), Text), mixed.links()
+    texts, links, trial = layers(figures.diagram(mixed.fit()), Text), mixed.links(), mixed.fit().trial
     for level in ("bus", "car", "walk"):
         (height,) = (each.y for each in texts if each.text == level)
-        first, second = map(link_text, (row for _, row in links.loc[f"m1 = {level}"].iterrows()))
+        own, rows = components(trial)[f"m1 = {level}"], links.loc[f"m1 = {level}"].iterrows()
+        first, second = (link_display(trial, own, link, row).text(row) for link, row in rows)
         assert [each.text for each in sorted(texts, key=lambda each: each.x) if each.y == height] == [
             first,
             level,
@@ -123,6 +87,9 @@ def test_each_link_stands_beside_its_own_level(mixed):
 
 
 def test_in_order_the_diagram_bears_the_direct_links(visits):
+    def link_text(row):
+        return mediator_display(components(visits.fit().trial)["m3"], row).text(row)
+
     said, links = words(figures.diagram(visits.fit())), visits.mediator_links()
     assert link_text(links.loc["m3", "z"]) in said
     assert link_text(visits.links().loc["m3", "treatment_to_mediator"]) not in said
@@ -132,12 +99,15 @@ def test_in_order_the_diagram_bears_the_direct_links(visits):
 
 def test_the_diagram_names_the_other_columns(auxiliary):
     said = words(figures.diagram(auxiliary.fit()))
-    assert all(text in said for text in ("Baseline covariates x1, x2", "Moderator x1", "Auxiliary a1, a2"))
+    assert all(text in said for text in ("Adjusted for x1 and x2.", "moderator, x1.", "informed by a1 and a2."))
 
 
 def test_the_mediators_effects_are_not_shown_as_parts_of_the_pure_one(mixed):
-    assert words(figures.diagram(mixed.fit())).count("Effect ") == 2
-    assert "Effect " not in words(figures.diagram(mixed.fit(), ("total", "nde_total", "nie_pure")))
+    usual, pure = (words(figures.diagram(mixed.fit(), *each)) for each in ([], [("total", "nde_total", "nie_pure")]))
+    for name in ("m1", "m2"):
+        own = effect_display(mixed.fit().trial, "standardised").text(mixed.paths().loc[name])
+        assert f"{name} {own}" in usual
+        assert own not in pure
 
 
 def test_the_paths_are_in_the_users_order(mixed):

@@ -5,7 +5,7 @@ import pytest
 
 from dpmed.report import figures
 from dpmed.report.figures import through_time
-from dpmed.report.figures.model import Band, Bars, Line, Text
+from dpmed.report.figures.model import Band, Bars, Line
 from dpmed.report.writers.drawing import draw
 
 
@@ -19,18 +19,20 @@ def test_event_curves_pass_through_the_risks_by_a_horizon(timed, confounding):
     for role, mean in {"control": "r00", "extra": "r10", "active": "r11"}.items():
         (line,) = layers(figure, Line, role)
         expected = timed.fits[0].means(horizon=line.x[50], confounding=confounding).estimate[mean]
-        assert line.y[50] == pytest.approx(expected, abs=1e-3)
+        assert line.y[50] == pytest.approx(100 * expected, abs=0.1)
 
 
 def test_numbers_at_risk_are_those_still_followed(timed):
     trial = timed.fits[0].trial
-    for text in layers(figures.event_curves(timed.fits[0]), Text, "control"):
-        assert int(text.text) == (trial.follow_up.values[trial.arm == 0] >= text.x).sum()
+    _, *rows = figures.event_curves(timed.fits[0]).panels[0].below
+    for arm, row in enumerate(rows):
+        followed = trial.follow_up.values[trial.arm == arm]
+        assert [int(text) for _, text in row.cells] == [(followed >= time).sum() for time in range(0, 301, 50)]
 
 
 def test_a_curve_that_ignores_chi_says_so(timed):
     figure = figures.event_curves(timed.fits[0], chi=1.5)
-    assert layers(figure, Line, "extra")[0].label.endswith("(without χ)")
+    assert layers(figure, Line, "extra")[0].label.endswith("(without the hidden risk ratio χ)")
 
 
 @pytest.mark.parametrize("changes", [{}, {"chi": 1.5}, {"summary": "rmst", "confounding": 0.3}])
@@ -38,7 +40,8 @@ def test_effects_through_time_are_the_tables_at_each_horizon(timed, changes):
     fit = timed.fits[0].preview
     (band,) = layers(figures.effects_through_time(fit, **changes), Band, "indirect")
     row = fit.effects(horizon=band.x[9], **changes).loc["nie"]
-    assert (band.lower[9], band.upper[9]) == pytest.approx((row.lower, row.upper))
+    factor = 1 if "summary" in changes else 100
+    assert (band.lower[9], band.upper[9]) == pytest.approx((factor * row.lower, factor * row.upper))
 
 
 def test_a_new_horizon_recomputes_only_itself(timed, monkeypatch):
@@ -54,9 +57,9 @@ def test_grade_bars_hold_the_chance_of_a_threshold(graded):
     figure = figures.grade_bars(graded.fits[0], **settings)
     widths = np.array([each.right - each.left for each in layers(figure, Bars)])
     means = graded.fits[0].means(**settings).estimate[["r00", "r10", "r11"]].to_numpy()
-    assert widths.sum(axis=0) == pytest.approx(1)
-    assert widths[2:].sum(axis=0) == pytest.approx(means, abs=1e-4)
-    assert layers(figure, Line)[0].x[::2] == pytest.approx(1 - means, abs=1e-4)
+    assert widths.sum(axis=0) == pytest.approx(100)
+    assert widths[2:].sum(axis=0) == pytest.approx(100 * means, abs=0.01)
+    assert layers(figure, Line)[0].x[::2] == pytest.approx(100 - 100 * means, abs=0.01)
 
 
 def test_each_family_has_its_own_figures(binary, competing, graded):

@@ -11,7 +11,7 @@ from dpmed.atomic import atomic_write, check_writable
 from dpmed.data.write import refuse_overwriting
 from dpmed.errors import InputError
 from dpmed.progress import Progress, no_progress, part_of
-from dpmed.report import figures, tables
+from dpmed.report import tables
 from dpmed.report.choices import (
     FIGURE_FORMATS,
     TABLE_FORMATS,
@@ -22,6 +22,7 @@ from dpmed.report.contents import build_document
 from dpmed.report.document import Document, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.narrowing import checked_fit, checked_grid
+from dpmed.report.plotting import named_figure
 from dpmed.report.unrounded import effects_csv
 from dpmed.report.writers.delimited import table_csv, table_text
 from dpmed.report.writers.html import document_html, table_html
@@ -57,13 +58,10 @@ def export_table(table: Table, path: FilePath) -> None:
 
 
 def _figure_file(figure: Figure, path: FilePath, warnings: Sequence[str]) -> bytes:
-    """170 mm wide. `warnings` are the result's, since a fit's figure cannot know that it is out of date."""
+    """`warnings` are the result's, since a fit's figure cannot know that it is out of date."""
     from dpmed.report.writers.drawing import draw  # slow to import
 
-    kind = format_of(path, FIGURE_FORMATS, "A figure")
-    if not figure.panels:
-        raise InputError(f"There is nothing to draw. {figure.message}", field="figure")
-    return draw(figure, kind, JOURNAL_DPI, warnings)
+    return draw(figure, format_of(path, FIGURE_FORMATS, "A figure"), JOURNAL_DPI, warnings)
 
 
 def export_figure(figure: Figure, path: FilePath) -> None:
@@ -122,19 +120,6 @@ def _named_table(
     return table
 
 
-def _named_figure(result: Fitted, name: str, chosen: dict[str, Any], progress: Progress) -> Figure:
-    if name == "forest" and not chosen:
-        return figures.forest(result)
-    if name == "other_models":
-        return figures.other_models(result, result.fit(**chosen), progress)
-    if not result.fits[0].trial.several or chosen["mediator"] not in result.spec.mediator:
-        return getattr(figures, name)(result.fit(**chosen))
-    fit = result.fit(chosen["active"])
-    if name == "controlled_curve_figure":
-        return figures.controlled_curve_figure(fit, chosen["mediator"])
-    return getattr(figures, name)(fit.along_each[result.spec.mediator.index(chosen["mediator"])])
-
-
 def export_result(
     result: Fitted,
     path: FilePath,
@@ -163,7 +148,7 @@ def export_result(
     if table:
         contents = _table_file(_named_table(result, table, chosen, progress, grid), path)
     elif figure:
-        contents = _figure_file(_named_figure(result, figure, chosen, progress), path, result.warnings)
+        contents = _figure_file(named_figure(result, figure, chosen, progress), path, result.warnings)
     elif kind == "csv":
         contents = effects_csv(result)
     elif kind == "zip":

@@ -52,8 +52,12 @@ def checked_fit(
         if active is None and mediator is None:
             return {}
         raise InputError("A report holds every arm and mediator. Only a table or a figure can be narrowed to one.")
-    if active is None and mediator is None and figure in (None, "forest"):
+    if active is None and mediator is None and figure in (None, "forest", "confounding_curves"):
         return {}
+    if figure == "confounding_curves":
+        text = "The figure confounding_curves holds every comparison."
+        field = prefix + ("mediator" if active is None else "active")
+        raise InputError(text, field=field, fix="For one of them, ask for confounding_curve.")
     chosen, trial = {}, plan.comparisons[0].trial
     is_along_one = trial.several and mediator is not None
     if is_along_one and figure not in FIGURES_ALONG_ONE:

@@ -57,9 +57,6 @@ class Departure(ABC):
         """As positions: how far a plot or a slider usually goes, and how far a tipping point is sought."""
 
     @abstractmethod
-    def axis_label(self, settings: Sensitivity) -> str: ...
-
-    @abstractmethod
     def definition(self, settings: Sensitivity) -> str:
         """In one sentence."""
 
@@ -72,9 +69,6 @@ class Correlation(Departure):
 
     def reach(self, trial: Trial) -> tuple[float, float]:
         return 0.6, STRONGEST_CONFOUNDING
-
-    def axis_label(self, settings: Sensitivity) -> str:
-        return "Hidden confounding c (correlation)"
 
     def definition(self, settings: Sensitivity) -> str:
         return (
@@ -124,9 +118,6 @@ class Ratio(Tilt):
     def reach(self, trial: Trial) -> tuple[float, float]:
         return float(np.log10(3)), 1.0
 
-    def axis_label(self, settings: Sensitivity) -> str:
-        return f"Hidden confounding χ ({settings.tilt} ratio)"
-
     def definition(self, settings: Sensitivity) -> str:
         return "The article measures hidden confounding by " + (
             "a risk ratio, χ, and each risk is capped at 1." if settings.tilt == "risk" else "a ratio, χ, here of odds."
@@ -167,9 +158,6 @@ class Shift(Tilt):
 
     def reach(self, trial: Trial) -> tuple[float, float]:
         return trial.family.unit(trial), 3 * trial.family.unit(trial)
-
-    def axis_label(self, settings: Sensitivity) -> str:
-        return "Hidden confounding δ (outcome units)"
 
     def definition(self, settings: Sensitivity) -> str:
         return "Hidden confounding is here a shift, δ, in the outcome's own units."

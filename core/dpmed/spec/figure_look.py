@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -16,6 +16,7 @@ FIGURES = (
     "assumption5", "gains_and_losses", "traces", "ranks", "autocorrelation", "overlap", "mediator_fit", "outcome_fit",
     "other_models", "confounding_curve", "event_curves", "effects_through_time", "grade_bars", "cluster_means",
     "paths_figure", "moderation_figure", "moderated_links_figure", "controlled_figure", "controlled_curve_figure",
+    "confounding_curves",
 )  # fmt: skip
 WIDTHS = {"one_column": 85.0, "two_columns": 170.0}  # mm
 Coloured = Literal["total", "direct", "indirect", "control", "active", "extra", "warning"]
@@ -82,6 +83,14 @@ class FigureLook(Settings):
     """By what is coloured, as a code such as #005a94 or a name such as navy."""
     grey: bool = False
     """Draw it in greys."""
+
+    def amended(self, changes: Mapping[str, Any]) -> Self:
+        """A new label or range is for the axis as it now is, and replaces those that were for a named one."""
+        unset: dict[str, Any] = {}
+        for side in "xy":
+            if getattr(self, f"{side}_axis") is not None and {f"{side}_label", f"{side}_range"} & set(changes):
+                unset |= dict.fromkeys((f"{side}_label", f"{side}_range", f"{side}_axis"))
+        return self.replace(**unset | dict(changes))
 
 
 def _by_figure(value: Any) -> Any:

@@ -8,7 +8,7 @@ from dpmed.report.figures.by_family import outcome_figures
 from dpmed.report.figures.chains import autocorrelation, ranks, traces
 from dpmed.report.figures.checks import mediator_fit, other_models, outcome_fit
 from dpmed.report.figures.clusters import cluster_means
-from dpmed.report.figures.confounding import confounding_curve
+from dpmed.report.figures.confounding import confounding_curve, confounding_curves
 from dpmed.report.figures.controlled import controlled_curve_figure, controlled_figure
 from dpmed.report.figures.copula import joint
 from dpmed.report.figures.estimates import densities, forest
@@ -25,6 +25,7 @@ __all__ = [
     "autocorrelation",
     "cluster_means",
     "confounding_curve",
+    "confounding_curves",
     "contour",
     "controlled_curve_figure",
     "controlled_figure",

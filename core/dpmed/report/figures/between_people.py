@@ -26,12 +26,12 @@ def _obstacle(fit: Fit) -> str:
 
 def assumption5(fit: Fit, **changes: Any) -> Figure:
     fit = fit.summarised(**changes)
-    title = "Variance between people of the indirect effect, against θ"
+    title = "Variance between people of the indirect effect, with and without Assumption 5"
     if message := _obstacle(fit):
         return figure_of([fit], "assumption5", title, message=message)
     settings, people = fit.settings(**changes), fit.between_people(THETAS, **changes)
     independent, difference = people.variances()["variance_independent"], people.difference.T
-    in_use = Reference("x", settings.theta, "ink", "θ in use", "dotted")
+    in_use = Reference("x", settings.theta, "ink", "Value in use", "dotted")
 
     def curve(draws: np.ndarray, label: str) -> list[Layer]:
         lower, upper = interval(draws, settings.level)
@@ -46,11 +46,11 @@ def assumption5(fit: Fit, **changes: Any) -> Figure:
         Reference("y", people.sharp_bound.mean(), "direct", "Sharp bound"),
         Reference("y", people.cauchy_schwarz_bound.mean(), "extra", "Cauchy–Schwarz bound"),
     ]
-    x = Axis("Correlation θ of a person's two outcomes", (0, 1))
+    x = Axis("Correlation of a person's two outcomes (θ)", (0, 1))
     limits = (0.0, 1.08 * max(interval(independent, settings.level)[1], people.cauchy_schwarz_bound.mean()))
     panels = [
         Panel((*variances, in_use), x, Axis("Variance", limits), "Variance between people"),
-        Panel((*differences, in_use), x, Axis("Difference", limits), "Difference that Assumption 5 makes"),
+        Panel((*differences, in_use), x, Axis("Difference in variance", limits), "Difference that Assumption 5 makes"),
     ]
     note = (
         f"Posterior means with {level_text(settings.level)} credible bands, at {setting_values(fit, settings)}. "
@@ -62,20 +62,24 @@ def assumption5(fit: Fit, **changes: Any) -> Figure:
 def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
     fit = fit.summarised(**changes)
     through = "the mediators" if fit.trial.several else fit.trial.mediator.label
-    title = f"Who gains and who loses {account_of(fit.trial).quantity} through {through}"
+    title = f"Who gains and who loses “{account_of(fit.trial).quantity}” through {through}"
     if message := _obstacle(fit):
         return figure_of([fit], "gains_and_losses", title, message=message)
     settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]
     gain, loss = (100 * shares[[f"{kind}_independent", f"{kind}_correlated"]].to_numpy() for kind in ("gain", "loss"))
     y, reach = np.array([1.0, 0.0]), 1.25 * max(*gain, *loss, 1)
     layers: tuple[Layer, ...] = (
-        Bars(-loss, 0 * y, y - 0.3, y + 0.3, "direct", "Lose it", pale=True),
-        Bars(0 * y, gain, y - 0.3, y + 0.3, "indirect", "Gain it"),
+        Bars(-loss, 0 * y, y - 0.3, y + 0.3, "direct", "Lose the event", pale=True),
+        Bars(0 * y, gain, y - 0.3, y + 0.3, "indirect", "Gain the event"),
         Reference("x", 0.0, "ink"),
         *(Text(size, at, f" {percent(size / 100, 1)}", align="left") for size, at in zip(gain, y, strict=True)),
         *(Text(-size, at, f"{percent(size / 100, 1)} ", align="right") for size, at in zip(loss, y, strict=True)),
     )
-    cases = ((1.0, "With Assumption 5"), (0.0, f"Without it (θ = {brief(settings.theta)})"))
-    panel = Panel(layers, Axis("Share of people", (-reach, reach), ()), Axis(limits=(-0.6, 1.6), ticks=cases))
+    cases = ((1.0, "With Assumption 5"), (0.0, f"Without it (correlation {brief(settings.theta)})"))
+    panel = Panel(
+        layers,
+        Axis("Share of people", (-reach, reach), (), named=True),
+        Axis(limits=(-0.6, 1.6), ticks=cases, named=True),
+    )
     note = f"Posterior means, at {setting_values(fit, settings)}. Gain less loss is the indirect effect."
     return figure_of([fit], "gains_and_losses", title, [panel], note=note, height=1.5)

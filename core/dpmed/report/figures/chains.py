@@ -8,11 +8,13 @@ import numpy as np
 
 from dpmed.analysis.fit import Fit
 from dpmed.checks.convergence import within_sets
+from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
 from dpmed.estimands.paths import path_contrasts
 from dpmed.models.curves import BY_PATH
+from dpmed.report.display import effect_display
 from dpmed.report.figures.model import CHAIN_ROLES, Axis, Dash, Figure, Layer, Line, Panel, Reference
-from dpmed.report.figures.parts import TALLEST, figure_of, wrapped
+from dpmed.report.figures.parts import TALLEST, figure_of, placed
 from dpmed.report.names import EFFECTS
 
 MOST_POINTS = 500
@@ -36,6 +38,14 @@ def quantities(fit: Fit) -> dict[str, np.ndarray]:
     return {name: fit.posterior.by_chain(draws) for name, draws in (_effects(fit) | dict(fit.posterior.traces)).items()}
 
 
+def as_shown(trial: Trial, name: str, draws: np.ndarray) -> tuple[str, np.ndarray, str]:
+    """One of `quantities`: its title, its draws in the unit of the tables, and the label of their axis."""
+    titles = EFFECTS | {f"Through {each.name}": f"Through {each.label}" for each in trial.mediators}
+    if name not in EFFECTS and not name.startswith("Through "):
+        return name, draws, ""
+    return titles.get(name, name), placed(trial, draws, "difference"), effect_display(trial).title
+
+
 def _by_chain(x: np.ndarray, lines: np.ndarray, dashes: Sequence[Dash] = DASHES) -> list[Layer]:
     labelled, styles = len(lines) <= len(CHAIN_ROLES), zip(cycle(CHAIN_ROLES), cycle(dashes))
     return [
@@ -49,16 +59,13 @@ def _figure(
     names: Sequence[str] | None,
     layers_of: Callable[[np.ndarray], list[Layer]],
     x: Axis,
-    y: Axis,
+    y: Axis | None,
     **words: str,
 ) -> Figure:
-    """By default, of the effects."""
+    """By default, of the effects, and with their own unit on the y axis."""
     found = quantities(fit)
-    panels = [
-        Panel(tuple(layers_of(found[name])), x, y, wrapped(EFFECTS.get(name, name), 24, 2))
-        for name in names or _effects(fit)
-        if name in found
-    ]
+    shown = (as_shown(fit.trial, name, found[name]) for name in names or _effects(fit) if name in found)
+    panels = [Panel(tuple(layers_of(draws)), x, y or Axis(label), title) for title, draws, label in shown]
     columns = max(min(len(panels), 3), 1)
     height = min(0.3 + 1.6 * ceil(len(panels) / columns), TALLEST)
     return figure_of([fit], panels=panels, columns=columns, height=height, **words)
@@ -75,7 +82,7 @@ def traces(fit: Fit, names: Sequence[str] | None = None) -> Figure:
         names,
         lambda draws: _by_chain(x, draws[:, ::every], ["solid"]),
         Axis("Draw"),
-        Axis(),
+        None,
         name="traces",
         title="Traces of the chains",
         note=note,
@@ -100,8 +107,8 @@ def ranks(fit: Fit, names: Sequence[str] | None = None) -> Figure:
         fit,
         names,
         layers_of,
-        Axis("Percentile", (0, 100)),
-        Axis("% of chain"),
+        Axis("Rank among all draws (percentile)", (0, 100)),
+        Axis("Draws of the chain (%)"),
         name="ranks",
         title="Rank plots",
         note=note,
@@ -122,7 +129,7 @@ def autocorrelation(fit: Fit, names: Sequence[str] | None = None) -> Figure:
         fit,
         names,
         layers_of,
-        Axis("Lag"),
+        Axis("Lag (draws)"),
         Axis("Correlation", (-0.3, 1.03)),
         name="autocorrelation",
         title="Autocorrelation of the draws",

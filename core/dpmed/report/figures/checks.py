@@ -18,7 +18,7 @@ from dpmed.numbers import level_text, probability
 from dpmed.progress import Progress
 from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
-from dpmed.report.figures.estimates import ForestLine, forest_height, forest_panel
+from dpmed.report.figures.estimates import ForestLine, forest_panel
 from dpmed.report.figures.mediator import SMALLEST_GROUP
 from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Points
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
@@ -29,7 +29,7 @@ P_VALUE = "p is the share of simulated trials that lie at least as far from the 
 
 
 def _title(fit: Fit, check: Predictive) -> str:
-    trial, group = fit.trial, wrapped(arm_name(fit.trial, check.arm), 24, 1)
+    trial, group = fit.trial, wrapped(arm_name(fit.trial, check.arm), 60, 1)
     if trial.outcome.levels and check.group != trial.shown_arms[check.arm]:
         group += (
             ", event" if check.group == f"{trial.shown_arms[check.arm]}, {trial.outcome.levels[1]}" else ", no event"
@@ -52,14 +52,14 @@ def _mediator_fit(fit: Fit) -> Figure:
         tops = fit.trial.lattice.tops
         x = np.repeat(np.append(tops, tops[-1] + 0.03 * np.ptp(tops)), 2)[1:-1]
         lower, upper, expected, observed = (
-            np.repeat(each, 2) for each in (check.lower, check.upper, check.expected, check.observed)
+            np.repeat(100 * each, 2) for each in (check.lower, check.upper, check.expected, check.observed)
         )
         layers = (
             Band(x, lower, upper, "active", REPLICATES),
             Line(x, expected, "active", "Fitted", "dashed", thin=True),
             Line(x, observed, "ink", "Observed", thin=True),
         )
-        return Panel(layers, mediator_axis(fit.trial), Axis("Cumulative share", (0, 1.03)), _title(fit, check))
+        return Panel(layers, mediator_axis(fit.trial), Axis("People at or below (%)", (0, 103)), _title(fit, check))
 
     groups = f"The event is “{outcome_name(fit.trial)}”. " if fit.trial.family.event(fit.trial.outcome) else ""
     groups += "Unordered levels are added up as they are listed. " * fit.trial.mediator.unordered
@@ -75,39 +75,41 @@ def _pooled_levels(trial: Trial, arm: int) -> list[str]:
 
 
 def outcome_fit(fit: Fit) -> Figure:
-    title = f"Predictive fit of {account_of(fit.trial).name} along each mediator"
+    title = f"Predictive fit of {account_of(fit.trial).subject} along each mediator"
     return parts.of_each_mediator(fit, _outcome_fit, title)
 
 
 def _outcome_fit(fit: Fit) -> Figure:
     trial, checks = fit.trial, fit.outcome_checks
-    limits = parts.padded(
-        np.concatenate([each for check in checks for each in (check.lower, check.upper, check.observed)])
-    )
+    reach = np.concatenate([each for check in checks for each in (check.lower, check.upper, check.observed)])
+    y = Axis(parts.outcome_label(trial), parts.padded(parts.outcome_values(trial, reach)))
     along = mediator_axis(trial, parts.padded(np.concatenate([check.values for check in checks])))
 
     def panel(check: Predictive) -> Panel:
         layers: list[Layer]
+        lower, upper, expected, observed = parts.outcome_values(
+            trial, [check.lower, check.upper, check.expected, check.observed]
+        )
         if trial.mediator.unordered:
             at = np.arange(len(check.values), dtype=float)
             x = parts.levels_axis(trial.mediator.label, _pooled_levels(trial, check.arm), (-0.5, len(at) - 0.5))
             across = np.add.outer(at, [-0.3, 0.3, np.nan]).ravel()
             layers = [
-                Bars(at - 0.3, at + 0.3, check.lower, check.upper, "active", REPLICATES, pale=True),
-                Line(across, np.repeat(check.expected, 3), "active", "Fitted", "dashed", thin=True),
+                Bars(at - 0.3, at + 0.3, lower, upper, "active", REPLICATES, pale=True),
+                Line(across, np.repeat(expected, 3), "active", "Fitted", "dashed", thin=True),
             ]
         else:
             at, x = check.values, along
             layers = [
-                Band(at, check.lower, check.upper, "active", REPLICATES),
-                Line(at, check.expected, "active", "Fitted", "dashed", thin=True),
+                Band(at, lower, upper, "active", REPLICATES),
+                Line(at, expected, "active", "Fitted", "dashed", thin=True),
             ]
         if check.people >= SMALLEST_GROUP * len(at):
-            layers.append(Points(at, check.observed, "ink", "Observed"))
-        return Panel(tuple(layers), x, Axis(parts.outcome_label(fit, 24), limits), _title(fit, check))
+            layers.append(Points(at, observed, "ink", "Observed"))
+        return Panel(tuple(layers), x, y, _title(fit, check))
 
     mediator = trial.mediator.label if parts.among_several(fit) else "the mediator"
-    title = f"Predictive fit of {account_of(trial).name} along {mediator}"
+    title = f"Predictive fit of {account_of(trial).subject} along {mediator}"
     note = f"Means of groups of people with similar mediator values. {P_VALUE} {account_of(trial).among}".rstrip()
     return _figure(fit, "outcome_fit", title, [panel(check) for check in checks], note)
 
@@ -127,6 +129,6 @@ def other_models(result: Fitted, fit: Fit | None = None, progress: Progress | No
         f"Estimates with {level_text(settings.level)} intervals, with no hidden confounding. The first of each "
         "group is this analysis."
     )
-    panel = forest_panel(fit.trial, lines, settings.scale)
+    panel = forest_panel([fit.trial], lines, settings, "interval")
     title = "The effects under other models"
-    return figure_of([fit], "other_models", title, [panel], note=note, height=forest_height(lines))
+    return figure_of([fit], "other_models", title, [panel], note=note)

@@ -10,9 +10,10 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial
 from dpmed.report.accounts import account_of
+from dpmed.report.figures import parts
 from dpmed.report.figures.mediator import SMALLEST_GROUP, observed_means
 from dpmed.report.figures.model import ARM_ROLES, Axis, Figure, Layer, Panel, Points
-from dpmed.report.figures.parts import figure_of, outcome_label, side_by_side, wrapped
+from dpmed.report.figures.parts import figure_of, side_by_side, wrapped
 from dpmed.report.mediator_names import Component, components
 
 MOST_POINTS = 500  # in each arm
@@ -35,7 +36,7 @@ def cluster_means(fit: Fit, **changes: Any) -> Figure:
 
 def _label(own: Component) -> str:
     """Unordered levels have shares, and no mean."""
-    return f"Share with {own.label}" if own.mediator.unordered else f"Mean {own.label}"
+    return f"Share with {own.label}" if own.mediator.unordered else f"Mean {own.mediator.title}"
 
 
 def _along(fit: Fit, trial: Trial, label: str) -> Figure:
@@ -55,10 +56,12 @@ def _along(fit: Fit, trial: Trial, label: str) -> Figure:
         if (shown := own & np.isin(codes, by_arm[arm][::every])).any():
             x, y, people = observed_means(trial, shown, codes)
             diameters = scale * np.maximum(1.9 * np.sqrt(people / sizes.max()), 0.5)
-            layers.append(Points(x, y, role, name, diameters, hollow=not arm))
+            layers.append(Points(x, parts.outcome_values(trial, y), role, name, diameters, hollow=not arm))
         if (small := own & ~large).sum() >= SMALLEST_GROUP:
             x, y, _ = observed_means(trial, small, trial.arm)
-            layers.append(Points(x, y, "extra", f"{name}: smaller clusters, pooled", hollow=not arm))
+            layers.append(
+                Points(x, parts.outcome_values(trial, y), "extra", f"{name}: smaller clusters, pooled", hollow=not arm)
+            )
     said = [
         f"Each point is a cluster of “{trial.clusters.label}”{' in one arm' * (not trial.clusters.nested)}, with an "
         "area that follows its number of people with both values.",
@@ -68,6 +71,6 @@ def _along(fit: Fit, trial: Trial, label: str) -> Figure:
         "Means are weighted." * bool(trial.weights),
         account_of(trial).among,
     ]
-    x_axis, y_axis = Axis(wrapped(label, 44, 2)), Axis(outcome_label(fit, 32))
+    x_axis, y_axis = Axis(label), Axis(parts.outcome_label(trial))
     panel = Panel(tuple(layers), x_axis, y_axis)
     return figure_of([fit], "cluster_means", TITLE, [panel], note=" ".join(filter(None, said)))

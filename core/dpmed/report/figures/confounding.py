@@ -1,4 +1,4 @@
-"""The effects under hidden confounding, as the correlation c."""
+"""The effects under hidden confounding, as the correlation c that a hidden cause gives mediator and outcome."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.robustness import robustness
-from dpmed.analysis.sensitivity import OWN_PATH
+from dpmed.analysis.sensitivity import OWN_PATH, tipping_points
 from dpmed.estimands.natural import SENSITIVE_EFFECTS
 from dpmed.models.posterior import RUN_AGAIN
-from dpmed.numbers import level_text
+from dpmed.numbers import fixed, level_text
 from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.figures import parts
 from dpmed.report.figures.memo import remembered
 from dpmed.report.figures.model import (
+    Align,
     Axis,
     Figure,
     Layer,
-    Line,
     Panel,
     Points,
     Text,
@@ -38,33 +39,55 @@ from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import acted_on
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING
 from dpmed.spec import Sensitivity
+from dpmed.wording import listed
 
-MOST_COVARIATES_NAMED = 4
 MOST_IN_TWO_COLUMNS = 6
+HEIGHT = 2.25
+ROOM_AT_ZERO = 0.18  # of a panel's height, for the tipping point's value
+TITLE = "How the {} would change with a hidden cause of mediator and outcome"
+READING = "The line is the estimate, and the band its {} credible interval."
+ALL_AT_ONCE = "Hidden correlation, every mediator"
+STRONGEST = "As strong as the strongest covariate"
+Along = tuple[Axis, np.ndarray]
+TIPPING = "At a tipping point, the interval just reaches no effect."
 
 
-def _covariate_marks(
-    fit: Fit,
-    table: pd.DataFrame,
-    at: np.ndarray,
-    curve: np.ndarray,
-    limits: tuple[float, float],
-    names: tuple[int, int],
-) -> list[Layer]:
-    """On the side where the table's first effect runs to zero. `names` is how many are named, and in what width."""
+def _covariate_mark(fit: Fit, table: pd.DataFrame, at: np.ndarray, curve: np.ndarray, label: str) -> list[Layer]:
+    """The strongest, on the side where the table's first effect runs to zero."""
     if not (strengths := covariate_strengths(fit.trial, table)):
         return []
-    side = np.sign(table["median"].iloc[0]) or 1.0
-    x = side * np.abs([row["median"] for _, row in strengths])
-    y = np.interp(x, at, curve)
-    layers, named = list[Layer](), strengths[: names[0]]
-    edge, far = limits[::-1] if side * (curve[-1] - curve[0]) < 0 else limits
-    for place, (label, _) in enumerate(named):
-        height = edge + (far - edge) * 0.075 * (len(named) - place - 0.3)
-        text = f" {parts.wrapped(label, names[1], 1)} "
-        layers.append(Line(x[[place, place]], np.array([y[place], height]), "extra", dash="solid", thin=True))
-        layers.append(Text(x[place], height, text, "extra", "left" if side > 0 else "right"))
-    return [*layers, Points(x, y, "extra", "As strong as a measured covariate", hollow=True)]
+    name, row = strengths[0]
+    x = np.array([(np.sign(table["median"].iloc[0]) or 1.0) * abs(row["median"])])
+    label = label or f"As strong as {parts.wrapped(name, 40, 1)}"
+    return [Points(x, np.interp(x, at, curve), "extra", label, hollow=True)]
+
+
+def _tipping_mark(point: float, at: np.ndarray, positions: np.ndarray) -> list[Layer]:
+    """With its value, in the corner beside it that the band leaves free."""
+    if pd.isna(point):
+        return []
+    is_above = np.interp(point, at, positions[0]) > 0
+    rises = np.interp(point, at, np.gradient(positions[0])) > 0
+    align: Align = "left" if is_above == rises else "right"
+    offset = 0.05 * np.ptp(np.append(positions, 0)) * (-1 if is_above else 1)
+    inside = float(
+        np.clip(point, 0.8 * at[0] if align == "right" else at[0], 0.8 * at[-1] if align == "left" else at[-1])
+    )
+    return [
+        Text(inside, offset, fixed(point, 2), "warning", align, "top" if is_above else "bottom", backed=True),
+        Points(np.array([point]), np.zeros(1), "warning", "Tipping point"),
+    ]
+
+
+def _with_room_at_zero(panels: Sequence[Panel]) -> list[Panel]:
+    """All on one axis."""
+    low, high = (
+        min(each.y.limits[0] for each in panels if each.y.limits),
+        max(each.y.limits[1] for each in panels if each.y.limits),
+    )
+    limits = min(low, -ROOM_AT_ZERO * high), max(high, -ROOM_AT_ZERO * low)
+    y = parts.log_axis(panels[0].y.label, limits) if panels[0].y.log else replace(panels[0].y, limits=limits)
+    return [replace(each, y=y) for each in panels]
 
 
 def _effects_in(table: pd.DataFrame) -> list[str]:
@@ -89,26 +112,16 @@ def _curves(fit: Fit, settings: Sensitivity, at: np.ndarray, effects: Sequence[s
 
 
 def _panels(
-    fit: Fit,
-    settings: Sensitivity,
-    table: pd.DataFrame,
-    effects: Sequence[str],
-    axis: tuple[Axis, np.ndarray],
-    names: tuple[int, int],
-    in_use: bool = True,
+    fit: Fit, settings: Sensitivity, table: pd.DataFrame, effects: Sequence[str], axis: Along, alone: bool = True
 ) -> list[Panel]:
-    """With one mediator confounded, of which `table` is the robustness."""
+    """With one mediator confounded, of which `table` is the robustness. Others have panels too, unless `alone`."""
     (x, at), marks = axis, dict[str, list[Layer]]()
     along = _curves(fit, settings, at, effects)
-    positions = placed(along, settings.scale)
-    limits = parts.effect_axis(fit.trial, settings.scale, positions).limits
-    assert limits
-    for effect, curve in zip(effects, positions[:, 0], strict=True):
-        marks[effect] = setting_marks(settings.confounding) if in_use else []
-        marks[effect] += _covariate_marks(fit, table, at, curve, limits, names if effect == effects[0] else (0, 0))
-        if pd.notna(point := table.at[effect, "tipping"]):
-            marks[effect].append(Points(np.array([point]), np.zeros(1), "warning", "Tipping point"))
-    return curve_panels(fit, settings, effects, x, at, along, marks)
+    for effect, positions in zip(effects, placed(fit.trial, along, settings.scale), strict=True):
+        marks[effect] = setting_marks(settings.confounding) if alone else []
+        marks[effect] += _covariate_mark(fit, table, at, positions[0], "" if alone else STRONGEST)
+        marks[effect] += _tipping_mark(table.at[effect, "tipping"], at, positions)
+    return _with_room_at_zero(curve_panels(fit, settings, effects, x, at, along, marks))
 
 
 def _each_in_turn(fit: Fit, settings: Sensitivity, table: pd.DataFrame) -> list[Panel]:
@@ -118,13 +131,24 @@ def _each_in_turn(fit: Fit, settings: Sensitivity, table: pd.DataFrame) -> list[
     x, at = axis = strength_axis(CONFOUNDING, fit.trial, settings, CURVE_POINTS, include)
     marks = dict.fromkeys(SENSITIVE_EFFECTS, setting_marks(settings.confounding))
     joint = curve_panels(fit, settings, SENSITIVE_EFFECTS, x, at, _curves(fit, settings, at, SENSITIVE_EFFECTS), marks)
-    panels = [replace(each, x=replace(x, label="c, on every mediator at once")) for each in joint]
-    names = int(len(tables) + len(joint) <= MOST_IN_TWO_COLUMNS), 20
+    panels = [replace(each, x=replace(x, label=ALL_AT_ONCE)) for each in joint]
     for name, own in tables.items():
-        alone = settings.model_copy(update={"confounded": name})
-        (panel,) = _panels(fit, alone, own, [OWN_PATH], axis, names, in_use=False)
-        panels.append(replace(panel, x=replace(x, label="c, on this mediator alone")))
+        (panel,) = _panels(fit, settings.model_copy(update={"confounded": name}), own, [OWN_PATH], axis, alone=False)
+        panels.append(replace(panel, x=replace(x, label="Hidden correlation, this mediator")))
     return panels
+
+
+def _note(fit: Fit, settings: Sensitivity, panels: Sequence[Panel]) -> str:
+    marks = {layer.role for panel in panels for layer in panel.layers if isinstance(layer, Points)}
+    said = [
+        READING.format(level_text(settings.level)),
+        "The correlation is between mediator and outcome, among people of one arm"
+        f"{' with the same covariates' * bool(fit.trial.covariates)}.",
+        TIPPING * ("warning" in marks),
+        "The open triangle is a hidden cause as strong as the strongest measured covariate." * ("extra" in marks),
+        sentences.shift_claim(fit.trial, settings),
+    ]
+    return " ".join(filter(None, said))
 
 
 def confounding_curve(fit: Fit, found: pd.DataFrame | None = None, **changes: Any) -> Figure:
@@ -134,28 +158,56 @@ def confounding_curve(fit: Fit, found: pd.DataFrame | None = None, **changes: An
     """
     fit = fit.summarised(**changes)
     trial, settings = fit.trial, fit.settings(**changes)
-    name, title = "confounding_curve", "Effects against hidden confounding, c"
+    name, title = "confounding_curve", TITLE.format("effects")
     if not fit.posterior.has_parameters:
         return figure_of([fit], name, title, message=RUN_AGAIN)
     if "nie" in fit.overlap.withheld:
         return figure_of([fit], name, title, message=parts.WITHHELD_MESSAGE)
     table = robustness(fit, diagnostics=False, **changes) if found is None else found
     if trial.several and settings.confounded is None:
-        panels, title = _each_in_turn(fit, settings, table), f"{title}, of all the mediators and of each in turn"
+        panels, title = _each_in_turn(fit, settings, table), f"{title}: all the mediators, and each in turn"
         columns = 2 if len(panels) <= MOST_IN_TWO_COLUMNS else 3
     else:
         if trial.several:
             mediator = trial.mediators[acted_on(settings, trial).argmax()]
-            table, title = table.loc[mediator.name], f"{title}, of {mediator.label} alone"
+            table, title = table.loc[mediator.name], f"{title}: {mediator.label} alone"
         effects = [OWN_PATH] * trial.several + list(SENSITIVE_EFFECTS)
         axis = strength_axis(CONFOUNDING, trial, settings, CURVE_POINTS, _marked(table, effects))
-        panels = _panels(fit, settings, table, effects, axis, (MOST_COVARIATES_NAMED, 16 if trial.several else 24))
+        panels = _panels(fit, settings, table, effects, axis)
         columns = len(panels)
-    said = [
-        f"{CONFOUNDING.definition(settings)} Bands are {level_text(settings.level)} credible intervals.",
-        "Each covariate is marked at the strength that leaving it out would have, against the indirect effect."
-        * any(isinstance(layer, Points) and layer.hollow for panel in panels for layer in panel.layers),
-        sentences.shift_claim(trial, settings),
-    ]
-    note, height = " ".join(filter(None, said)), parts.rows_height(ceil(len(panels) / columns), 2.8)
+    note, height = _note(fit, settings, panels), parts.rows_height(ceil(len(panels) / columns), HEIGHT)
     return figure_of([fit], name, title, panels, columns=columns, note=note, height=height)
+
+
+def _nearest_tipping_point(fit: Fit, changes: dict[str, Any]) -> float:
+    points = tipping_points(fit, ["nie"], CONFOUNDING, **changes).loc["nie", ["below", "above"]].dropna()
+    return float(min(points, key=abs, default=np.nan))
+
+
+def _indirect_panel(fit: Fit, settings: Sensitivity, point: float, axis: Along, name: str) -> Panel:
+    (x, at), along = axis, _curves(fit, settings, axis[1], ["nie"])
+    (positions,) = placed(fit.trial, along, settings.scale)
+    marks = {"nie": setting_marks(settings.confounding) + _tipping_mark(point, at, positions)}
+    x = replace(x, label=ALL_AT_ONCE) if fit.trial.several else x
+    (panel,) = curve_panels(fit, settings, ["nie"], x, at, along, marks)
+    return replace(panel, title=f"{name}: {panel.title[0].lower()}{panel.title[1:]}") if name else panel
+
+
+def confounding_curves(result: Fitted, **changes: Any) -> Figure:
+    """The indirect effect of each comparison against the correlation c, on every mediator at once."""
+    name, title = "confounding_curves", TITLE.format("indirect effect")
+    if not result.has_parameters:
+        return figure_of(result.whole_fits, name, title, message=RUN_AGAIN)
+    changes, spec = changes | {"confounded": None}, result.spec.replace(confounded=None)
+    names = {fit.with_spec(spec).summarised(**changes): result.name_of(fit) for fit in result.whole_fits}
+    if not (fits := [fit for fit in names if "nie" not in fit.overlap.withheld]):
+        return figure_of(result.whole_fits, name, title, message=parts.WITHHELD_MESSAGE)
+    settings, points = fits[0].settings(**changes), {fit: _nearest_tipping_point(fit, changes) for fit in fits}
+    axis = strength_axis(CONFOUNDING, fits[0].trial, settings, CURVE_POINTS, list(points.values()))
+    panels = _with_room_at_zero([_indirect_panel(fit, settings, points[fit], axis, names[fit]) for fit in fits])
+    note = _note(fits[0], settings, panels)
+    if withheld := [shown for fit, shown in names.items() if fit not in fits]:
+        note += f" Withheld, since the arms overlap too little: {listed(withheld, len(withheld))}."
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    height = parts.rows_height(ceil(len(panels) / columns), HEIGHT)
+    return figure_of(result.whole_fits, name, title, panels, columns=columns, note=note, height=height)

@@ -16,7 +16,7 @@ from dpmed.estimands.controlled import AT_FIXED_VALUE, Controlled
 from dpmed.models.posterior import RUN_AGAIN
 from dpmed.numbers import brief
 from dpmed.report.figures import parts
-from dpmed.report.figures.estimates import ForestLine, effects_note, forest_height, forest_panel
+from dpmed.report.figures.estimates import LIMITS, ForestLine, effects_note, forest_panel
 from dpmed.report.figures.memo import remembered
 from dpmed.report.figures.model import ARM_ROLES, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
 from dpmed.report.figures.parts import figure_of, placed, wrapped
@@ -26,7 +26,6 @@ from dpmed.wording import listed, quoted
 
 CURVE_POINTS = 15
 STRIP = 0.05  # the height of an arm's range, as a share of the rest of the panel
-LIMITS = ["estimate", "lower", "upper"]
 
 
 def _can_be_found(fit: Fit) -> bool:
@@ -58,8 +57,8 @@ def controlled_figure(fit: Fit, at: Any = None, **changes: Any) -> Figure:
         effects_note(fit, settings),
         *warnings,
     ]
-    panel = forest_panel(trial, lines, settings.scale)
-    return figure_of([fit], "controlled_figure", title, [panel], note=" ".join(said), height=forest_height(lines) + 0.2)
+    panel = forest_panel([trial], lines, settings)
+    return figure_of([fit], "controlled_figure", title, [panel], note=" ".join(said))
 
 
 def _chosen(trial: Trial, name: str | None) -> Mediator:
@@ -133,8 +132,8 @@ def controlled_curve_figure(fit: Fit, mediator: str | None = None, at: Any = Non
     others = {column: label for column, label in labels.items() if column != along.name}
     depends_on = others, settings.model_copy(update={"fixed_at": ()})
     values, found, beyond = remembered(fit, (name, along.name), depends_on, lambda: _curve(fit, along, others, changes))
-    found = placed(found, settings.scale)
-    y = parts.effect_axis(trial, settings.scale, found, upright=True)
+    found = placed(trial, found, settings.scale)
+    y = parts.effect_axis(trial, settings.scale, found)
     assert y.limits
     low, high = y.limits
     layers = (

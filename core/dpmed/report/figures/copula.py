@@ -37,15 +37,31 @@ def joint(fit: Fit, **changes: Any) -> Figure:
     limits, inset = (float(ends[0]), float(ends[1])), 0.02 * np.ptp(ends)
     layers = (
         Image(np.sqrt(binned / binned.max()), limits, limits, "active"),
-        Line(ends, ends + epsilon, "ink", "Change of ±ε", "dashed", thin=True),
+        Line(ends, ends + epsilon, "ink", f"Least change that counts (ε = {brief(epsilon)})", "dashed", thin=True),
         Line(ends, ends - epsilon, "ink", dash="dashed", thin=True),
-        Text(ends[0] + inset, ends[1] - inset, f"Higher by ε or more: {percent(higher)}", align="left", anchor="top"),
-        Text(ends[1] - inset, ends[0] + inset, f"Lower by ε or more: {percent(lower)}", align="right", anchor="bottom"),
+        Text(
+            ends[0] + inset,
+            ends[1] - inset,
+            f"Higher by that or more: {percent(higher)}",
+            align="left",
+            anchor="top",
+            backed=True,
+        ),
+        Text(
+            ends[1] - inset,
+            ends[0] + inset,
+            f"Lower by that or more: {percent(lower)}",
+            align="right",
+            anchor="bottom",
+            backed=True,
+        ),
     )
-    x, y = (parts.mediator_axis(trial, limits, f"Under {arm_name(trial, arm)}") for arm in (0, 1))
+    x, y = (
+        parts.mediator_axis(trial, limits, f"{trial.mediator.title} under {arm_name(trial, arm)}") for arm in (0, 1)
+    )
     note = (
-        f"Deeper colour means more people, at ρ = {brief(rho)}. Hidden confounding acts on those outside the band of "
-        f"±ε = {brief(epsilon)}. The data fix each margin, but not how the two are joined."
+        f"Deeper colour means more people, at a correlation of ρ = {brief(rho)}. Hidden confounding acts on those "
+        "outside the dashed lines. The data fix each margin, but not how the two are joined."
     )
     title = f"A person's {trial.mediator.label} under the two arms"
     return figure_of([fit], "joint", title, [Panel(layers, x, y)], note=note, height=3.2)

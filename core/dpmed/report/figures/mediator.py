@@ -16,6 +16,7 @@ from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import ARM_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Points, Reference
 from dpmed.report.figures.parts import figure_of, mediator_axis, wrapped
+from dpmed.report.names import outcome_measure
 
 HISTOGRAM_BINS = 30
 MOST_GROUPS = 12
@@ -60,7 +61,7 @@ def observed_means(trial: Trial, among: np.ndarray, groups: np.ndarray) -> tuple
 def outcome_curve(fit: Fit, **changes: Any) -> Figure:
     """The fitted outcome along the mediator in each arm, over the data."""
     fit = fit.summarised(**changes)
-    title, level = f"{account_of(fit.trial).title} along each mediator in each arm", fit.settings(**changes).level
+    title, level = f"{outcome_measure(fit.trial)} along each mediator in each arm", fit.settings(**changes).level
     return parts.of_each_mediator(fit, lambda each: _outcome_curve(each, level), title)
 
 
@@ -69,6 +70,7 @@ def _outcome_curve(fit: Fit, level: float) -> Figure:
     groups, layers = _groups(trial), list[Layer]()
     for arm, role in enumerate(ARM_ROLES):
         x, curve = _fitted(fit, arm, groups)
+        curve = parts.outcome_values(trial, curve)
         lower, upper = interval(curve, level)
         seen = (trial.arm == arm) & trial.mediator.seen & trial.outcome.seen
         at, mean, people = observed_means(trial, seen, groups[trial.cell])
@@ -80,9 +82,9 @@ def _outcome_curve(fit: Fit, level: float) -> Figure:
             layers += [parts.whiskers(x, lower, upper, role), Line(across, np.repeat(centre, 3), role, dash="solid")]
         else:
             layers += [Band(x, lower, upper, role), Line(x, centre, role, name)]
-        layers.append(Points(at, mean, role, name * unordered, sizes, hollow=not arm))
-    limits = trial.family.limits
-    y = Axis(parts.outcome_label(fit, 32), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
+        layers.append(Points(at, parts.outcome_values(trial, mean), role, name * unordered, sizes, hollow=not arm))
+    limits = parts.outcome_values(trial, trial.family.limits)
+    y = Axis(parts.outcome_label(trial), parts.padded(limits, 0.03) if np.isfinite(limits).all() else None)
     said = [
         f"Lines are posterior means, with {level_text(level)} credible intervals. Points are the "
         f"{'weighted' if trial.weights else 'observed'} means of groups of {SMALLEST_GROUP} or more people with "
@@ -90,7 +92,7 @@ def _outcome_curve(fit: Fit, level: float) -> Figure:
         "The other mediators are not held, so a slope here is not this one's effect." * parts.among_several(fit),
         account_of(trial).among,
     ]
-    title, note = f"{account_of(trial).title} along {trial.mediator.label} in each arm", " ".join(filter(None, said))
+    title, note = f"{outcome_measure(trial)} along {trial.mediator.label} in each arm", " ".join(filter(None, said))
     x_axis = mediator_axis(trial, parts.padded(_edges(trial), 0) if unordered else None)
     return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), x_axis, y)], note=note)
 
@@ -133,10 +135,8 @@ def histogram_panels(trial: Trial) -> list[Panel]:
             for at, (label, people) in enumerate(kinds.items())
             if people.any()
         )
-        y = Axis("% of arm", (0, 1.05 * np.max(stacks)))
-        panels.append(
-            Panel(bars, mediator_axis(trial, parts.padded(edges, 0.02)), y, wrapped(arm_name(trial, arm), 40, 1))
-        )
+        y = Axis("People in the arm (%)", (0, 1.05 * np.max(stacks)))
+        panels.append(Panel(bars, mediator_axis(trial, parts.padded(edges, 0.02)), y, arm_name(trial, arm)))
     return panels
 
 
@@ -159,8 +159,8 @@ def overlap(fit: Fit) -> Figure:
 def _overlap(fit: Fit) -> Figure:
     trial, title = fit.trial, f"Overlap of the arms in {fit.trial.mediator.label}"
     if fit.overlap.given_covariates:
-        label, values = f"{trial.mediator.label}, less what the covariates predict", fit.overlap.values
-        residuals = replace(trial.mediator, label=label, values=values, levels=None)
+        label, values = f"{trial.mediator.title}, less what the covariates predict", fit.overlap.values
+        residuals = replace(trial.mediator, label=label, values=values, levels=None, unit="")
         trial = trial.along(replace(residuals, lattice=observed_lattice(values[residuals.seen])))
     edges = _edges(trial)
     control, active = (_shares(trial, trial.mediator.seen, arm, edges) for arm in (0, 1))
@@ -173,7 +173,9 @@ def _overlap(fit: Fit) -> Figure:
     reach = max(control.max(), active.max())
     step = next(step for step in (1, 2, 5, 10, 20, 50) if reach / step <= 3)
     ticks = tuple((float(at * step), str(abs(at * step))) for at in range(-2, 3))
-    panel = Panel(layers, mediator_axis(trial), Axis("% of arm", (-1.08 * reach, 1.08 * reach), ticks))
+    panel = Panel(
+        layers, mediator_axis(trial), Axis("People in the arm (%)", (-1.08 * reach, 1.08 * reach), ticks, named=True)
+    )
     unmatched = " and ".join(f"{percent(fit.overlap.unmatched[arm], 1)} of {arm_name(trial, arm)}" for arm in (0, 1))
     near = f"near in rank and within {brief(fit.overlap.reach)} of their value"
     note = f"In {fit.trial.mediator.label}, " * parts.among_several(fit)

@@ -12,7 +12,7 @@ _REMEMBERED = WeakKeyDictionary[Variable, dict[Hashable, tuple[object, Any]]]()
 
 
 def remembered(fit: Fit, what: Hashable, depends_on: object, find: Callable[[], Found]) -> Found:
-    """The last answer for these draws is kept, even if they are thinned afresh."""
+    """The last answer for these draws is kept, even if they are thinned afresh. It must hold numbers and no words."""
     memos, slot = _REMEMBERED.setdefault(fit.trial.outcome, {}), (what, len(fit.sampled))
     key = hash(fit.sampled.means.tobytes()), fit.spec.seed, depends_on
     memo = memos.get(slot)

@@ -14,12 +14,13 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import USUAL_EFFECTS, no_effect
 from dpmed.numbers import brief, level_text
+from dpmed.report.display import link_display
 from dpmed.report.figures import parts
 from dpmed.report.figures.estimates import effects_note
 from dpmed.report.figures.model import EFFECT_ROLES, Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Role
-from dpmed.report.figures.parts import figure_of, placed, wrapped
+from dpmed.report.figures.parts import figure_of, placed
 from dpmed.report.mediator_names import Component, components
-from dpmed.report.names import EFFECTS, link_units
+from dpmed.report.names import EFFECTS
 
 BINS = 20
 STRIP = 0.14  # the height of the people's histogram, as a share of the rest of the panel
@@ -39,7 +40,7 @@ def _curve(at: np.ndarray, found: np.ndarray, role: Role) -> list[Layer]:
     return [Reference("y", 0.0, dash="solid"), Band(at, lower, upper, role), Line(at, centre, role, dash="solid")]
 
 
-def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, title: str, width: int) -> Panel:
+def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, title: str) -> Panel:
     """With a histogram of the moderator in a strip added beneath."""
     moderator = trial.moderator
     assert moderator
@@ -53,7 +54,7 @@ def _over_people(trial: Trial, at: np.ndarray, layers: list[Layer], y: Axis, tit
     inset = max(edges[1] - edges[0] - np.ptp(at) / 6, 0) / 2
     left, right = edges[:-1] + inset, edges[1:] - inset
     people = Bars(left, right, np.full(len(tops), floor), tops, "muted", "People", pale=True, shade=0.35)
-    x = Axis(wrapped(moderator.label, width, 1 + (width > 20)), parts.padded([*left, *right, *at], 0.01))
+    x = Axis(moderator.title, parts.padded([*left, *right, *at], 0.01))
     return Panel((*layers, people), x, replace(y, limits=(floor, high)), title)
 
 
@@ -71,8 +72,8 @@ def moderation_figure(fit: Fit, **changes: Any) -> Figure:
     at, none = moderation.shown_values(fit), brief(no_effect(settings.scale))
     table = moderation.moderation(fit, at, diagnostics=False, **changes)
     effects = [effect for effect in USUAL_EFFECTS if effect not in fit.overlap.withheld]
-    found = {effect: placed(_limits(table, (effect,)), settings.scale) for effect in effects}
-    y, panels = parts.effect_axis(trial, settings.scale, list(found.values()), upright=True), []
+    found = {effect: placed(trial, _limits(table, (effect,)), settings.scale) for effect in effects}
+    y, panels = parts.effect_axis(trial, settings.scale, list(found.values())), []
     regions = moderation.moderation_regions(fit, **changes)
     for effect in effects:
         layers = _curve(at, found[effect], EFFECT_ROLES[effect])
@@ -80,7 +81,7 @@ def moderation_figure(fit: Fit, **changes: Any) -> Figure:
             low, high = np.outer(y.limits or (), np.ones(len(regions)))
             left, right = regions[["from", "to"]].to_numpy(float).T
             layers.insert(0, Bars(left, right, low, high, "extra", f"Indirect effect clear of {none}", True, 0.1))
-        panels.append(_over_people(trial, at, layers, y, EFFECTS[effect], 28))
+        panels.append(_over_people(trial, at, layers, y, EFFECTS[effect]))
     nowhere = f"Nowhere here is the indirect effect's interval clear of {none}." * regions.empty
     said = [
         effects_note(fit, settings),
@@ -93,20 +94,14 @@ def moderation_figure(fit: Fit, **changes: Any) -> Figure:
     return figure_of([fit], "moderation_figure", title, panels, columns=len(panels), note=note, height=2.7)
 
 
-def _link_panels(
-    trial: Trial, at: np.ndarray, table: pd.DataFrame, name: str, own: Component, is_wide: bool
-) -> list[Panel]:
-    label, width, panels = own.label, 36 if is_wide else 16, []
-    words = {
-        TO_MEDIATOR: ("Treatment →{1}{0}", own.measure),
-        TO_OUTCOME: ("{0}{1}→ outcome", link_units(trial, own)[TO_OUTCOME]),
-    }
-    for link, (title, units) in words.items():
+def _link_panels(trial: Trial, at: np.ndarray, table: pd.DataFrame, name: str, own: Component) -> list[Panel]:
+    panels = []
+    for link, title in {TO_MEDIATOR: f"Treatment → {own.label}", TO_OUTCOME: f"{own.label} → outcome"}.items():
         if (at[0], *(key := (link,) if trial.has_one_scale else (name, link))) in table.index:
-            found = _limits(table, key)
-            y = Axis(wrapped(units, 22, 3) * is_wide, parts.padded(np.append(found, 0)))
-            title = title.format(wrapped(label, width, 2), " " if is_wide and len(label) <= width - 12 else "\n")
-            panels.append(_over_people(trial, at, _curve(at, found, "indirect"), y, title, width))
+            shown = link_display(trial, own, link, table.loc[at[0], *key])
+            found = shown.factor * _limits(table, key)
+            y = Axis(shown.title, parts.padded(np.append(found, 0)))
+            panels.append(_over_people(trial, at, _curve(at, found, "indirect"), y, title))
         else:
             panels.append(parts.BLANK)
     return panels
@@ -120,14 +115,13 @@ def moderated_links_figure(fit: Fit, **changes: Any) -> Figure:
     at, named = moderation.shown_values(fit), components(trial)
     table = moderation.moderated_links(fit, at, diagnostics=False, **changes)
     columns = 2 if len(named) <= MOST_IN_TWO_COLUMNS else 4
-    panels = [panel for name, own in named.items() for panel in _link_panels(trial, at, table, name, own, columns == 2)]
+    panels = [panel for name, own in named.items() for panel in _link_panels(trial, at, table, name, own)]
     said = [
-        f"Posterior means with {level_text(fit.settings(**changes).level)} credible bands, in the columns' own units.",
+        f"Posterior means with {level_text(fit.settings(**changes).level)} credible bands.",
         "The treatment's effect on a mediator includes what passes through earlier ones."
         * (trial.several and trial.ordered),
         f"A link to the outcome is in the active arm{', with the other mediators held' * trial.several}, and is "
         "causal only if there is no hidden confounding.",
-        "The units are as in the table of the links." * (columns > 2),
         SHOWN,
     ]
     title, note = f"The links along {moderator.label}", " ".join(filter(None, said))

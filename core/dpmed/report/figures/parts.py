@@ -1,6 +1,7 @@
 """The axes, bins and frame that figures share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from math import ceil, floor, log10
 from textwrap import wrap
 from typing import Any
@@ -11,9 +12,12 @@ from dpmed.analysis.fit import Fit
 from dpmed.data.trial import Trial, Variable
 from dpmed.errors import InputError
 from dpmed.numbers import brief
+from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display, mean_display
 from dpmed.report.figures.model import Axis, Figure, Line, Panel, Role, Ticks
-from dpmed.report.names import arms_line, effect_title, outcome_measure
+from dpmed.report.names import arms_line, outcome_measure
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
+from dpmed.spec.figure_look import FigureLook
 from dpmed.spec.sensitivity import Scale, is_additive
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
@@ -34,9 +38,10 @@ LOG_TICKS = (
 
 
 def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel] = (), **rest: Any) -> Figure:
-    """With the arms and their N, and the fits' warnings."""
+    """With the arms and their N, the fits' warnings, and the look that the user gave it."""
+    look = fits[0].spec.figures.get(name, FigureLook())
     warnings = tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
-    return Figure(name, title, tuple(panels), arms=arms_line(fits), warnings=warnings, **rest)
+    return Figure(name, look.title or title, tuple(panels), arms=arms_line(fits), warnings=warnings, look=look, **rest)
 
 
 def side_by_side(figures: Sequence[Figure], fit: Fit, title: str) -> Figure:
@@ -59,10 +64,14 @@ def among_several(fit: Fit) -> bool:
     return len(fit.spec.mediator) > 1 and fit.spec.paths != "separate"
 
 
-def outcome_label(fit: Fit, width: int) -> str:
-    """For an upright axis, which is short where each mediator has its own panel."""
-    measure = outcome_measure(fit.trial)
-    return wrapped(measure, 20, 3) if among_several(fit) else wrapped(measure, width, 2)
+def outcome_label(trial: Trial) -> str:
+    """For an axis of `outcome_values`."""
+    measure, unit = outcome_measure(trial), mean_display(trial).unit
+    return f"{measure} ({unit})" if unit and unit not in measure else measure
+
+
+def outcome_values(trial: Trial, means: Any) -> np.ndarray:
+    return mean_display(trial).factor * np.asarray(means, dtype=float)
 
 
 def without_one_scale(trial: Trial, what: str) -> str:
@@ -122,17 +131,24 @@ def log_axis(label: str, limits: tuple[float, float]) -> Axis:
     return Axis(label, limits, ticks or None, log=True)
 
 
-def placed(values: Any, scale: Scale) -> np.ndarray:
-    """Effects as positions on their axis, where no effect is always at 0."""
-    return np.asarray(values, dtype=float) if is_additive(scale) else np.log10(np.asarray(values, dtype=float))
+def placed(trial: Trial, values: Any, scale: Scale) -> np.ndarray:
+    """Effects as positions on their axis, in the unit of the tables. No effect is always at 0."""
+    values = effect_display(trial, scale).factor * np.asarray(values, dtype=float)
+    return values if is_additive(scale) else np.log10(values)
 
 
-def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "", upright: bool = False) -> Axis:
-    positions = np.append(positions, 0)
+def effect_label(trial: Trial, scale: Scale) -> str:
+    """With any horizon or threshold, and the unit."""
+    shown = effect_display(trial, scale)
+    return replace(shown, name=shown.name + account_of(trial).qualifier).title
+
+
+def effect_axis(trial: Trial, scale: Scale, positions: Any, label: str = "") -> Axis:
+    positions, label = np.append(positions, 0), label or effect_label(trial, scale)
+    if is_additive(scale):
+        return Axis(label, padded(positions))
     # A ratio to a mean that δ has pushed to zero would flatten all the rest.
-    limits = padded(positions if is_additive(scale) else positions[abs(positions) < MOST_DECADES])
-    label = wrapped(label or effect_title(trial, scale), 34 if upright else 60, 2)
-    return Axis(label, limits) if is_additive(scale) else log_axis(label, limits)
+    return log_axis(label, padded(positions[abs(positions) < MOST_DECADES]))
 
 
 def levels_axis(label: str, names: Sequence[str], limits: tuple[float, float] | None) -> Axis:
@@ -140,16 +156,16 @@ def levels_axis(label: str, names: Sequence[str], limits: tuple[float, float] | 
     width = LEVEL_CHARACTERS // len(names)
     if all(len(word) <= width for name in names for word in name.split()):
         ticks = tuple((float(at), wrapped(name, width, 3)) for at, name in enumerate(names))
-        return Axis(wrapped(label, 44, 2), limits, ticks)
+        return Axis(label, limits, ticks, named=True)
     each = max(4 * LEVEL_CHARACTERS // len(names), 8)
     entries = (f"{at} {wrapped(name, each, 1)}".replace(" ", "\N{NO-BREAK SPACE}") for at, name in enumerate(names, 1))
-    key = "\n".join(wrap(f"{wrapped(label, 30, 1)}: {'; '.join(entries)}", 46))
-    return Axis(key, limits, tuple((float(at), str(at + 1)) for at in range(len(names))))
+    key = f"{wrapped(label, 30, 1)}: {'; '.join(entries)}"
+    return Axis(key, limits, tuple((float(at), str(at + 1)) for at in range(len(names))), named=True)
 
 
 def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label: str | None = None) -> Axis:
     levels, values = trial.mediator.levels, trial.lattice.values
-    label = trial.mediator.label if label is None else label
+    label = trial.mediator.title if label is None else label
     if levels and trial.mediator.unordered:
         return levels_axis(label, levels, limits)
     is_exact = np.isin(values, trial.mediator.values).all()
@@ -157,7 +173,7 @@ def mediator_axis(trial: Trial, limits: tuple[float, float] | None = None, label
     if levels:
         every = ceil(len(levels) / MOST_TICKS)
         ticks = tuple((float(at), wrapped(levels[at], 12, 2)) for at in range(0, len(levels), every))
-    return Axis(wrapped(label, 44, 2), limits, ticks)
+    return Axis(label, limits, ticks, named=bool(levels))
 
 
 def equal_edges(variable: Variable, most: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 from dpmed.analysis.fit import Fit
 from dpmed.estimands.paths import DEPENDENCE, PATHS
 from dpmed.report.accounts import account_of
-from dpmed.report.figures.estimates import ForestLine, effects_note, forest_height, forest_panel
+from dpmed.report.figures.estimates import ForestLine, effects_note, forest_panel
 from dpmed.report.figures.model import Figure
 from dpmed.report.figures.parts import figure_of
 from dpmed.spec.sensitivity import is_additive
@@ -31,5 +31,5 @@ def paths_figure(fit: Fit, **changes: Any) -> Figure:
         else "A mediator's effect is that of moving it alone from its control to its active distribution."
     )
     whole = f"In each draw, the parts {'add up to' if is_additive(settings.scale) else 'multiply to'} the joint effect."
-    note, panel = f"{meaning} {whole} {effects_note(fit, settings)}", forest_panel(trial, lines, settings.scale)
-    return figure_of([fit], "paths_figure", title, [panel], note=note, height=forest_height(lines))
+    note, panel = f"{meaning} {whole} {effects_note(fit, settings)}", forest_panel([trial], lines, settings)
+    return figure_of([fit], "paths_figure", title, [panel], note=note)

@@ -11,6 +11,7 @@ from dpmed.analysis.summary import interval
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import contrast_draws, scale_in
 from dpmed.estimands.paths import PATHS
+from dpmed.report.display import effect_display
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
     EFFECT_ROLES,
@@ -23,11 +24,19 @@ from dpmed.report.figures.model import (
 )
 from dpmed.report.figures.parts import placed
 from dpmed.report.names import EFFECTS
-from dpmed.sensitivity.departures import NO_CONFOUNDING, Departure
+from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING, Departure
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import is_additive
 
 CURVE_POINTS = 21
+
+
+def strength_label(departure: Departure, trial: Trial, settings: Sensitivity) -> str:
+    if departure is CONFOUNDING:
+        return "Correlation that a hidden cause gives mediator and outcome"
+    if departure.logarithmic:
+        return f"Hidden confounding, as {'a risk' if settings.tilt == 'risk' else 'an odds'} ratio ({departure.symbol})"
+    return f"Hidden confounding, as a shift in {effect_display(trial).unit or 'the outcome'} ({departure.symbol})"
 
 
 def strength_axis(
@@ -39,7 +48,7 @@ def strength_axis(
         departure.reach(trial),
     )
     needed = np.nanmax(np.abs(marks))
-    reach, label = max(usual, min(1.1 * needed, max(farthest, needed))), departure.axis_label(settings)
+    reach, label = max(usual, min(1.1 * needed, max(farthest, needed))), strength_label(departure, trial, settings)
     axis = parts.log_axis(label, (-reach, reach)) if departure.logarithmic else Axis(label, (-reach, reach))
     return axis, np.linspace(-reach, reach, points)
 
@@ -57,7 +66,7 @@ def _draws(fit: Fit, settings: Sensitivity, with_path: bool) -> dict[str, np.nda
 def _title(trial: Trial, settings: Sensitivity, effect: str) -> str:
     if effect == OWN_PATH:
         label = next(each.label for each in trial.mediators if each.name == settings.confounded)
-        return parts.wrapped(f"Through {label}", 24, 2)
+        return f"Through {label}"
     return "Joint indirect effect" if trial.several and effect == "nie" else EFFECTS[effect]
 
 
@@ -84,19 +93,19 @@ def curve_panels(
     found: np.ndarray,
     marks: dict[str, list[Layer]],
 ) -> list[Panel]:
-    found = placed(found, settings.scale)
-    y, panels = parts.effect_axis(fit.trial, settings.scale, found, upright=True), []
+    found = placed(fit.trial, found, settings.scale)
+    y, panels = parts.effect_axis(fit.trial, settings.scale, found), []
     for effect, (centre, lower, upper) in zip(effects, found, strict=True):
         role = EFFECT_ROLES["nie" if effect == OWN_PATH else effect]
         layers = (
             Reference("y", 0.0, dash="solid"),
             Band(at, lower, upper, role),
-            Line(at, centre, role),
+            Line(at, centre, role, dash="solid"),
             *marks[effect],
         )
         panels.append(Panel(layers, x, y, _title(fit.trial, settings, effect)))
     return panels
 
 
-def setting_marks(positions: Any, label: str = "Value in use") -> list[Layer]:
+def setting_marks(positions: Any, label: str = "Value assumed") -> list[Layer]:
     return [Reference("x", float(at), "ink", label, "dotted") for at in np.atleast_1d(positions)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dpmed.analysis.fit import Fit
+from dpmed.analysis.names import arm_name
 from dpmed.analysis.summary import interval
 from dpmed.estimands.natural import USUAL_EFFECTS, contrast_draws
 from dpmed.models.curves import summed
@@ -14,30 +15,29 @@ from dpmed.numbers import level_text
 from dpmed.outcomes.time_to_event.family import Censored, TimeToEvent
 from dpmed.outcomes.time_to_event.incidence import incidence_by_arm
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.figures import parts
 from dpmed.report.figures.memo import Found, remembered
 from dpmed.report.figures.model import (
-    ARM_ROLES,
     EFFECT_ROLES,
     Axis,
     Band,
+    Counts,
     Figure,
     Layer,
     Line,
     Panel,
     Points,
     Reference,
-    Text,
 )
-from dpmed.report.figures.parts import figure_of, placed, round_ticks, wrapped
+from dpmed.report.figures.parts import figure_of, placed, round_ticks
 from dpmed.report.figures.worlds import mean_curves, worlds_note, worlds_of
-from dpmed.report.names import EFFECTS, scale_name
+from dpmed.report.names import EFFECTS
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.spec import Sensitivity
 
 CURVE_TIMES, HORIZONS = 101, 25
 NEEDS_TIMES = "This figure needs a time to an event."
-ROW = 0.105  # of the numbers at risk, as a share of the curves' height
 
 
 def _at_any_horizon(find: Callable[[Fit, Sensitivity], Found], fit: Fit, settings: Sensitivity) -> Found:
@@ -51,19 +51,13 @@ def _family(fit: Fit) -> Censored:
 
 def _time_axis(fit: Fit, label: str) -> Axis:
     end = _family(fit).horizons(fit.trial)[1]
-    return Axis(wrapped(label, 60, 1), (-0.045 * end, 1.035 * end), round_ticks(end))
+    return Axis(label, (-0.02 * end, 1.02 * end), round_ticks(end))
 
 
-def _marks(family: Censored, lowest: float | None = None, highest: float = 0.0) -> list[Layer]:
-    """The mediator's time and the horizon: across the panel, or between two heights."""
+def _marks(family: Censored) -> list[Layer]:
     horizon = Reference("x", family.horizon, "ink", f"Horizon ({family.when(family.horizon)})", "dashed")
     measured = Reference("x", family.mediator_time, "muted", f"Mediator measured ({family.when(family.mediator_time)})")
-    marks = [measured] * (family.mediator_time > 0) + [horizon]
-    if lowest is None:
-        return list(marks)
-    return [
-        Line(np.full(2, each.at), np.array([lowest, highest]), each.role, each.label, each.dash, True) for each in marks
-    ]
+    return [measured, horizon] if family.mediator_time > 0 else [horizon]
 
 
 def _steps(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,27 +85,27 @@ def event_curves(fit: Fit, **changes: Any) -> Figure:
         incidence_by_arm(trial),
         worlds_of(fit, settings),
     )
-    estimator, seen = "weighted " * bool(trial.weights) + family.estimator(trial), [each.risk(times) for each in arms]
+    estimator, risks = "weighted " * bool(trial.weights) + family.estimator(trial), 100 * risks
+    seen = [100 * each.risk(times) for each in arms]
     top = 1.06 * max(np.max(seen), *(risks[:, *world.regime].max() for world in worlds))
-    layers: list[Layer] = [Reference("y", 0.0, dash="solid")]
-    layers += [Line(times, risks[:, *world.regime], world.role, world.label) for world in worlds]
-    layers += [
+    layers: list[Layer] = [
         Line(*_steps(times, each), "muted", estimator[0].upper() + estimator[1:], "solid", thin=True) for each in seen
     ]
-    x, rows = _time_axis(fit, trial.follow_up.label), -top * ROW * np.array([0.75, 1.6, 2.45])
-    for incidence, role, row in zip(arms, ARM_ROLES, rows[1:], strict=True):
-        layers += [Text(at, row, f"{incidence.number_at_risk(at):,}", role) for at, _ in x.ticks or ()]
-    layers += [Text(0, rows[0], "Number at risk", align="left", strong=True), *_marks(family, 0, top)]
-    ticks = (*round_ticks(min(top, 1), 6), (rows[1], "Control"), (rows[2], "Active"))
-    kind = "Cumulative incidence" if family.has_competing(trial) else "Risk"
-    panel = Panel(tuple(layers), x, Axis(kind, (-3.1 * ROW * top, top), ticks))
+    layers += [Line(times, risks[:, *world.regime], world.role, world.label) for world in worlds]
+    x, kind = _time_axis(fit, trial.follow_up.title), "Cumulative incidence" if family.has_competing(trial) else "Risk"
+    at_risk = (
+        Counts(arm_name(trial, arm), tuple((at, f"{each.number_at_risk(at):,}") for at, _ in x.ticks or ()))
+        for arm, each in enumerate(arms)
+    )
+    y = Axis(f"{kind} (%)", (-0.01 * top, top))
+    panel = Panel((*layers, *_marks(family)), x, y, below=(Counts("Number at risk"), *at_risk))
     note = (
         f"Posterior means, over each arm's {estimator} estimate. The gap from control to the active arm with the "
         f"control's mediator{'s' * trial.several} is the direct effect, and the rest is the indirect one. "
         f"{worlds_note(fit, settings)}" + " The numbers at risk are unweighted." * bool(trial.weights)
     )
     return figure_of(
-        [fit], "event_curves", f"{kind} of {account_of(trial).name} through time", [panel], note=note, height=3.1
+        [fit], "event_curves", f"{kind} of “{account_of(trial).name}” through time", [panel], note=note, height=3.1
     )
 
 
@@ -144,16 +138,16 @@ def effects_through_time(fit: Fit, effects: Sequence[str] = USUAL_EFFECTS[1:], *
     for effect in shown:
         role, (middle, lower, upper) = (
             EFFECT_ROLES[effect],
-            placed([found[at][effect] for at in horizons], settings.scale).T,
+            placed(trial, [found[at][effect] for at in horizons], settings.scale).T,
         )
         layers += [Band(horizons, lower, upper, role), Line(horizons, middle, role, EFFECTS[effect])]
-        layers.append(Points(np.array([family.horizon]), placed(now[effect][:1], settings.scale), role))
+        layers.append(Points(np.array([family.horizon]), placed(trial, now[effect][:1], settings.scale), role))
     # The axis holds still as the horizon moves, and a ratio on the first few events does not stretch it.
     steady = list(everywhere.values())[0 if settings.scale == "difference" else len(everywhere) // 8 :]
-    reach = placed([each[effect] for each in (*steady, now) for effect in shown], settings.scale)
-    label = scale_name(trial, settings.scale) + account_of(trial).units(settings.scale)
-    y = parts.effect_axis(trial, settings.scale, reach, label, upright=True)
-    x = _time_axis(fit, f"Horizon: {trial.follow_up.label}")
+    reach = placed(trial, [each[effect] for each in (*steady, now) for effect in shown], settings.scale)
+    label = effect_display(trial, settings.scale).title
+    y = parts.effect_axis(trial, settings.scale, reach, label)
+    x = _time_axis(fit, f"Horizon: {trial.follow_up.title}")
     note = (
         f"Posterior {'means' if settings.scale == 'difference' else 'medians'} with pointwise "
         f"{level_text(settings.level)} credible intervals. {assumed(fit, settings)}"

@@ -11,6 +11,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.estimands.natural import SENSITIVE_EFFECTS, no_effect
 from dpmed.numbers import brief, level_text
 from dpmed.report import sensitivity_sentences as sentences
+from dpmed.report.display import effect_display
 from dpmed.report.figures import parts
 from dpmed.report.figures.model import (
     EFFECT_ROLES,
@@ -32,8 +33,14 @@ from dpmed.report.figures.strengths import (
     strength_axis,
     summaries,
 )
-from dpmed.report.names import EFFECTS, scale_name
+from dpmed.report.names import EFFECTS
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
+
+MEANINGS = {
+    "strength": "hidden confounding",
+    "epsilon": "the least change in the mediator that counts",
+    "rho": "the correlation of a person's two mediator values",
+}
 
 
 def sensitivity_curve(
@@ -47,7 +54,7 @@ def sensitivity_curve(
     fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
     symbol = {"strength": tilt.symbol, "epsilon": "ε", "rho": "ρ"}[along]
-    name, title = "sensitivity_curve", f"Effects against {'hidden confounding, ' * (along == 'strength')}{symbol}"
+    name, title = "sensitivity_curve", f"Effects against {MEANINGS[along]} ({symbol})"
     if message := parts.without_one_scale(trial, symbol):
         return figure_of([fit], name, title, message=message)
     if not (effects := [effect for effect in effects if effect not in fit.overlap.withheld]):
@@ -85,7 +92,8 @@ def sensitivity_curve(
 
 def _copula_axis(fit: Fit, name: str, points: int) -> tuple[Axis, np.ndarray]:
     low, high = map(fit.worlds.rho_given_covariates, (-0.5, 0.95)) if name == "rho" else (0, 2 * fit.worlds.residual_sd)
-    return Axis("Correlation ρ" if name == "rho" else "Threshold ε", (low, high)), np.linspace(low, high, points)
+    label = f"{MEANINGS[name].removeprefix('the ').capitalize()} ({'ρ' if name == 'rho' else 'ε'})"
+    return Axis(label, (low, high)), np.linspace(low, high, points)
 
 
 def _joined(pieces: Sequence[Any]) -> np.ndarray:
@@ -99,7 +107,7 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
 
     fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
-    title = f"{EFFECTS[effect]} over {tilt.symbol} and {'ρ' if against == 'rho' else 'ε'}"
+    title = f"{EFFECTS[effect]} over hidden confounding and {MEANINGS[against]}"
     if message := parts.without_one_scale(trial, tilt.symbol):
         return figure_of([fit], "contour", title, message=message)
     if effect in fit.overlap.withheld:
@@ -110,13 +118,15 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
         for value in up
     ]
     centre, lower, upper = np.moveaxis(np.array(rows), 1, 0)
-    unclear = np.minimum(-placed(lower, settings.scale), placed(upper, settings.scale))
+    unclear = np.minimum(-placed(trial, lower, settings.scale), placed(trial, upper, settings.scale))
     fine = np.array([np.interp(np.linspace(across[0], across[-1], 300), across, row) for row in unclear])
     fine = np.array([np.interp(np.linspace(up[0], up[-1], 200), up, column) for column in fine.T]).T
     assert x.limits
     assert y.limits
     none = brief(no_effect(settings.scale))
-    layers: list[Layer] = [Image(0.3 * (fine >= 0), x.limits, y.limits, "muted", f"Interval holds {none}")]
+    layers: list[Layer] = [Image(0.3 * (fine >= 0), x.limits, y.limits, "muted", "Interval includes no effect")]
+    shown = effect_display(trial, settings.scale)
+    centre = shown.factor * centre
     contours = contour_generator(across, up, centre)
     rough = max(np.ptp(centre), 1e-9) / 9
     step = next(
@@ -125,7 +135,9 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
     for level in step * np.arange(np.ceil(centre.min() / step), np.floor(centre.max() / step) + 1):
         if pieces := contours.lines(level):
             line = _joined(pieces)
-            layers.append(Line(line[0], line[1], EFFECT_ROLES[effect], dash="solid", thin=True))
+            layers.append(
+                Line(line[0], line[1], EFFECT_ROLES[effect], parts.effect_label(trial, settings.scale), "solid", True)
+            )
             longest = max(map(np.asarray, pieces), key=len)
             at_x, at_y = longest[len(longest) // 2]
             if abs(at_x) < 0.94 * x.limits[1] and up[0] < at_y < up[-1]:
@@ -141,7 +153,7 @@ def contour(fit: Fit, effect: str = "nie", against: Literal["epsilon", "rho"] = 
         f"ε = {brief(fit.worlds.epsilon(settings))}" if against == "rho" else f"ρ = {brief(fit.worlds.rho(settings))}"
     )
     note = (
-        f"Lines join equal estimates of the {scale_name(trial, settings.scale).lower()}, with {held}. Shading marks "
+        f"Lines join equal estimates of the {shown.name.lower()}, with {held}. Shading marks "
         f"where the {level_text(settings.level)} credible interval holds {none}. "
         f"{sentences.shift_claim(trial, settings)}"
     )

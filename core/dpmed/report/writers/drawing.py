@@ -1,32 +1,38 @@
-"""A figure drawn by matplotlib. Its parts are placed by arithmetic, since automatic layout draws everything twice."""
+"""A figure drawn by matplotlib, at its size in print."""
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, lru_cache
 from math import ceil
-from textwrap import fill
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import font_manager
-from matplotlib.figure import Figure as Canvas
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox, blended_transform_factory
 
-from dpmed.numbers import fixed, significant_decimals
-from dpmed.report.figures.model import STYLES, Axis, Figure, Panel, Ticks
-from dpmed.report.figures.parts import padded
-from dpmed.report.figures.sketch import text_scale
-from dpmed.report.writers.layers import draw_layer, extent, legend_handle
-from dpmed.report.writers.layout import FONTS, TEXT_WIDTH, printable
+from dpmed.errors import InputError
+from dpmed.report.figures.arrangement import Area, Caption, Font, Placed, arranged, is_list, list_height
+from dpmed.report.figures.look import palette, styled
+from dpmed.report.figures.model import MM_PER_INCH, PAGE_WIDTH, STYLES, Figure, Role
+from dpmed.report.figures.sketch import LINE, text_scale
+from dpmed.report.figures.ticks import limits_of
+from dpmed.report.writers.layers import draw_layer, legend_handle
+from dpmed.report.writers.layout import FONTS, printable
 
 FONT_SIZE = 8
-LINE = 0.135  # inches, as are the other lengths
-GAP = 0.08
-LEGEND_KEY = 0.55
+NOTEBOOK_DPI = 130
+MARGIN = 0.02  # inches, as are the other lengths
+LEGEND_KEY, LEGEND_GAP = 0.33, 0.16
+NARROWEST_PANEL = 2.0
+TALLEST_ON_A_PAGE = 8.6
 WIDE_SCRIPT_FONTS = (
     "Noto Sans CJK JP",
     "Yu Gothic",
@@ -36,21 +42,20 @@ WIDE_SCRIPT_FONTS = (
     "Arial Unicode MS",
 )
 # matplotlib's settings and fonts are shared by the whole process.
-_ONE_AT_A_TIME = Lock()
+_ONE_AT_A_TIME = RLock()
 
 
 @cache
 def _settings() -> Any:
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    ink = STYLES["ink"].light
+    ink = STYLES["ink"].grey
     return {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"} | {
-        "font.family": ["sans-serif", "DejaVu Sans", *(font for font in WIDE_SCRIPT_FONTS if font in installed)],
-        "font.sans-serif": list(FONTS),
+        # Named outright, so that a text keeps its font under whatever settings it is later drawn.
+        "font.family": [font for font in (*FONTS, *WIDE_SCRIPT_FONTS) if font in installed],
         "font.size": FONT_SIZE,
         "text.parse_math": False,
-        "text.color": ink,
         "text.hinting": "no_hinting",
-        "axes.edgecolor": ink,
+        **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), ink),
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -60,149 +65,194 @@ def _settings() -> Any:
     }
 
 
-@lru_cache(4096)
-def _width(text: str, strong: bool = False) -> float:
+@contextmanager
+def _house_style() -> Iterator[None]:
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_settings()):
+        yield
+
+
+class Canvas(MatplotlibFigure):
+    """It needs no pyplot, and is saved with its text as text."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _house_style():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(stream := io.BytesIO(), format="png", dpi=NOTEBOOK_DPI)
+        return stream.getvalue()
+
+
+@lru_cache(8192)
+def _width(line: str, strong: bool = False) -> float:
     font = font_manager.FontProperties(weight="bold" if strong else "normal")
-    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")) / 72
+    return float(text_to_path.get_text_width_height_descent(printable(line), font, False)[0] / 72)
 
 
-def _height(text: str) -> float:
-    return LINE * (text.count("\n") + 1) if text else 0.0
+FONT = Font(_width, LINE)
 
 
-def _settled(panel: Panel, name: str, most_ticks: int) -> Axis:
-    """With its limits and ticks filled in."""
-    axis: Axis = getattr(panel, name)
-    limits = axis.limits or padded(np.concatenate([np.ravel(extent(layer, name)) for layer in panel.layers]), 0.04)
-    ticks = axis.ticks
-    if ticks is None:
-        values = MaxNLocator(most_ticks, steps=[1, 2, 5, 10]).tick_values(*limits)
-        decimals = significant_decimals(float(f"{values[1] - values[0]:.3g}"), 1)
-        ticks = tuple((float(value), fixed(value, decimals)) for value in values)
-    slack = 1e-9 * (limits[1] - limits[0])
-    inside = tuple((at, printable(text)) for at, text in ticks if limits[0] - slack <= at <= limits[1] + slack)
-    return Axis(printable(axis.label), limits, inside)
+def _axes_in(canvas: Canvas, area: Area, placed: Placed) -> Axes:
+    width, height = canvas.get_size_inches()
+    box = area.left / width, 1 - area.bottom / height, area.width / width, area.height / height
+    x, y = limits_of(placed.panel, "x"), limits_of(placed.panel, "y")
+    return canvas.add_axes(box, xlim=x, ylim=y, autoscale_on=False)
 
 
-def _widest(ticks: Ticks | None) -> float:
-    return max((_width(text) for _, text in ticks or ()), default=0.0)
+def _write(canvas: Canvas, axes: Axes, caption: Caption) -> None:
+    """Labels and titles are the axes' own, and what marks a value follows it, so that a user can go on editing."""
+    text, at = printable(caption.text), (caption.x * canvas.dpi, canvas.bbox.height - caption.y * canvas.dpi)
+    x, y = axes.transAxes.inverted().transform(at)
+    anchor = "center_baseline" if caption.anchor == "center" and "\n" not in text else caption.anchor
+    style: dict[str, Any] = {"ha": caption.align, "va": anchor, "weight": "bold" if caption.strong else "normal"}
+    if caption.part == "title":
+        axes.set_title(text, x=x, y=y, pad=0, size=FONT_SIZE, **style)
+    elif caption.part in ("x_label", "y_label"):
+        axis = axes.xaxis if caption.part == "x_label" else axes.yaxis
+        axis.set_label_text(text)
+        axis.set_label_coords(x, y)
+    else:
+        by_x, by_y = (axes.transData if caption.part == part else axes.transAxes for part in ("at_x", "at_y"))
+        transform = blended_transform_factory(by_x, by_y)
+        x, y = transform.inverted().transform(at)
+        axes.text(x, y, text, transform=transform, **style)
 
 
-def _spaced(axis: Axis, width: float) -> Ticks:
-    """Every second or third tick, if their numbers would touch. Zero is one of them."""
-    ticks = axis.ticks or ()
-    every = max(ceil(len(ticks) * (_widest(ticks) + GAP) / width), 1)
-    zero = min(range(len(ticks)), key=lambda at: abs(ticks[at][0]), default=0)
-    return ticks[zero % every :: every]
-
-
-def _draw_panel(
-    canvas: Canvas, panel: Panel, x: Axis, y: Axis, box: Sequence[float], label_offsets: Sequence[float]
-) -> None:
-    """`box` is the left, bottom, width and height of the plotting area."""
-    page = np.tile(canvas.get_size_inches(), 2)
-    axes = canvas.add_axes(tuple(box / page), xlim=x.limits, ylim=y.limits, autoscale_on=False)
-    # An axis builds three artists for each tick and measures them all, so the ticks are drawn here.
-    axes.xaxis.set_visible(False)
-    axes.yaxis.set_visible(False)
+def _draw_panel(canvas: Canvas, placed: Placed, colours: Mapping[Role, str]) -> None:
+    panel, axes = placed.panel, _axes_in(canvas, placed.area, placed)
+    axes.tick_params(length=2.5, width=0.6, pad=2, labelsize=FONT_SIZE)
+    if panel.y.named and not panel.y.label:
+        axes.tick_params("y", length=0)
+    for axis, ticks in ((axes.xaxis, panel.x.ticks or ()), (axes.yaxis, panel.y.ticks or ())):
+        axis.set_ticks([at for at, _ in ticks], [printable(text) for _, text in ticks])
+    axes.set(xlim=panel.x.limits, ylim=panel.y.limits)
+    axes.spines["left"].set_visible(bool(panel.y.label or (panel.y.ticks and not panel.y.named)))
     for layer in panel.layers:
-        draw_layer(axes, layer, FONT_SIZE)
-    left, bottom, width, height = box
-    inches, marks = canvas.dpi_scale_trans, []
-
-    def write(at_x: float, at_y: float, text: str, **options: Any) -> None:
-        if text:
-            canvas.text(at_x, at_y, text, transform=inches, **options)
-
-    def along(axis: Axis, at: float) -> float:
-        assert axis.limits
-        return (at - axis.limits[0]) / (axis.limits[1] - axis.limits[0])
-
-    for at, text in _spaced(x, width) if panel.x.ticks is None else x.ticks or ():
-        across = left + width * along(x, at)
-        marks += [(across, bottom), (across, bottom - 0.04), (np.nan, np.nan)]
-        write(across, bottom - 0.06, text, ha="center", va="top")
-    for at, text in y.ticks or ():
-        up = bottom + height * along(y, at)
-        marks += [(left, up), (left - 0.04, up), (np.nan, np.nan)] if y.label or not panel.y.ticks else []
-        write(left - 0.06, up, text, ha="right", va="center_baseline")
-    for at, text in panel.right:
-        write(TEXT_WIDTH - 0.02, bottom + height * along(y, at), text, ha="right", va="center_baseline")
-    if marks:
-        axes.plot(*np.array(marks).T, transform=inches, clip_on=False, color=STYLES["ink"].light, linewidth=0.6)
-    axes.spines["left"].set_visible(bool(y.label) or panel.y.ticks is None)
-    write(left + width / 2, bottom - label_offsets[0], x.label, ha="center", va="top")
-    write(left - label_offsets[1], bottom + height / 2, y.label, ha="right", va="center", rotation=90, ma="center")
-    write(left, bottom + height + 0.05, printable(panel.title), weight="bold", va="bottom")
+        draw_layer(axes, layer, colours, FONT_SIZE)
+    for caption in placed.captions:
+        _write(canvas, axes, caption)
 
 
-def _draw_sketch(canvas: Canvas, panel: Panel, cell: Sequence[float]) -> None:
-    """In the middle of the cell, at its own size if that fits."""
-    size, room = np.ptp([panel.x.limits or (), panel.y.limits or ()], axis=1), np.array(cell[2:])
-    scale = min(1.0, *room / size)
-    box = np.append(cell[:2] + (room - scale * size) / 2, scale * size) / np.tile(canvas.get_size_inches(), 2)
-    axes = canvas.add_axes(tuple(box), xlim=panel.x.limits, ylim=panel.y.limits, autoscale_on=False)
+def _draw_sketch(canvas: Canvas, placed: Placed, colours: Mapping[Role, str]) -> None:
+    """In the middle of its room, at its own size if that fits."""
+    panel, room = placed.panel, placed.area
+    width, height = np.ptp([limits_of(panel, "x"), limits_of(panel, "y")], axis=1)
+    scale = min(1.0, room.width / width, room.height / height)
+    left, top = room.left + (room.width - scale * width) / 2, room.top + (room.height - scale * height) / 2
+    axes = _axes_in(canvas, Area(left, top, scale * width, scale * height), placed)
     axes.set_axis_off()
-    font_size = FONT_SIZE * scale * text_scale(panel, lambda text, strong: _width(printable(text), strong))
+    font_size = FONT_SIZE * scale * text_scale(panel, _width)
     for layer in panel.layers:
-        draw_layer(axes, layer, font_size)
+        draw_layer(axes, layer, colours, font_size)
 
 
-def _draw_panels(canvas: Canvas, figure: Figure) -> None:
-    """They fill the lowest `figure.height` inches."""
-    rows = ceil(len(figure.panels) / figure.columns)
-    across, down = TEXT_WIDTH / figure.columns, figure.height / rows
-    axes = [
-        (_settled(panel, "x", max(9 // figure.columns + 1, 4)), _settled(panel, "y", 7 if down > 2 else 5))
-        for panel in figure.panels
-    ]
-    tick_height = max((_height(text) for x, _ in axes for _, text in x.ticks or ()), default=0)
-    offsets = tick_height + GAP, max(_widest(y.ticks) for _, y in axes) + 1.3 * GAP
-    left = offsets[1] + max(_height(y.label) for _, y in axes) + 0.02
-    bottom = offsets[0] + max(_height(x.label) for x, _ in axes) + GAP / 2
-    right = max(_widest(panel.right) for panel in figure.panels) + 2 * GAP
-    top = max(_height(panel.title) for panel in figure.panels) + GAP
-    for at, (panel, (x, y)) in enumerate(zip(figure.panels, axes, strict=True)):
-        row, column = divmod(at, figure.columns)
-        box = column * across + left, (rows - 1 - row) * down + bottom, across - left - right, down - bottom - top
-        if panel.bare:
-            _draw_sketch(canvas, panel, (column * across, (rows - 1 - row) * down, across, down))
-        else:
-            _draw_panel(canvas, panel, x, y, box, offsets)
+def _columns(figure: Figure) -> int:
+    """Fewer, where the figure is too narrow for its own."""
+    columns = figure.columns
+    while columns > 1 and figure.width / columns < min(NARROWEST_PANEL, PAGE_WIDTH / figure.columns) - 1e-6:
+        columns = 1 if columns % 2 else columns // 2
+    return columns
 
 
-def _canvas(figure: Figure, stamps: Sequence[str]) -> Canvas:
-    labels = [printable(layer.label) for layer in figure.legend]
-    widths = sorted((_width(label) + LEGEND_KEY for label in labels), reverse=True)
-    columns = max(int(np.searchsorted(np.cumsum(widths), TEXT_WIDTH)), 1)
-    legend_height = 0.18 * ceil(len(labels) / columns)
-    stamp = "\n".join(fill(printable(each), 112) for each in stamps)
-    height = figure.height + legend_height + (_height(stamp) + GAP if stamp else 0)
-    canvas = Canvas((TEXT_WIDTH, height))
-    _draw_panels(canvas, figure)
-    if labels:
-        corner = 0.5, (figure.height + legend_height) / height
-        handles = [legend_handle(layer) for layer in figure.legend]
-        options: dict[str, Any] = {
-            "frameon": False,
-            "borderaxespad": 0,
-            "borderpad": 0.2,
-            "handlelength": 2.6,
-            "columnspacing": 1.4,
-        }
-        legend = canvas.legend(
-            handles, ["-"] * len(labels), loc="upper center", bbox_to_anchor=corner, ncols=columns, **options
-        )
-        # Set afterwards, since a legend drops a label that starts with an underscore.
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
-    if stamp:
-        canvas.text(0.005, 1 - 0.03 / height, stamp, va="top", weight="bold", color=STYLES["warning"].light)
+def _usual_height(figure: Figure, columns: int) -> float:
+    """Of the panels."""
+    if figure.at_width:
+        return float(np.ptp(limits_of(figure.panels[0], "y")))
+    if is_list(figure):
+        return list_height(figure.panels[0], figure.width - 2 * MARGIN, FONT)
+    rows, stacked = (ceil(len(figure.panels) / across) for across in (figure.columns, columns))
+    return figure.height * stacked / rows
+
+
+def _legend_layout(figure: Figure) -> tuple[list[str], int, float]:
+    """Its labels, its number of columns and its height."""
+    labels = [FONT.fitted(printable(each.label), figure.width - LEGEND_KEY - LEGEND_GAP, 2) for each in figure.legend]
+    for rows in range(1, len(labels) + 1):
+        columns = [list(each) for each in np.array_split(np.array(labels, object), ceil(len(labels) / rows))]
+        if sum(FONT.widest(each) + LEGEND_KEY + LEGEND_GAP for each in columns) <= figure.width or len(columns) == 1:
+            height = max(sum(FONT.tallest([label]) + 0.025 for label in each) for each in columns)
+            return labels, len(columns), height + 0.04
+    return [], 1, 0.0
+
+
+def _draw_legend(canvas: Canvas, figure: Figure, top: float) -> None:
+    labels, columns, _ = _legend_layout(figure)
+    legend = canvas.legend(
+        [legend_handle(layer, palette(figure.look)) for layer in figure.legend],
+        ["-"] * len(labels),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 1 - top / canvas.get_figheight()),
+        ncols=columns,
+        frameon=False,
+        borderaxespad=0,
+        borderpad=0.2,
+        labelspacing=0.4,
+        handlelength=2.3,
+        handletextpad=0.6,
+        columnspacing=1.4,
+    )
+    # Set afterwards, since a legend drops a label that starts with an underscore.
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
+
+
+def _placed(figure: Figure, top: float) -> tuple[list[Placed], float]:
+    """The panels, from that far down, and the whole height. A height that the user chose must be enough."""
+    columns, chosen = _columns(figure), figure.look.height
+
+    def at(height: float) -> list[Placed]:
+        return arranged(figure, columns, Area(MARGIN, top, figure.width - 2 * MARGIN, height - top - MARGIN), FONT)
+
+    usual = top + _usual_height(figure, columns) + MARGIN
+    least = usual if figure.at_width else 0.0
+    height = chosen / MM_PER_INCH if chosen else max(min(usual, TALLEST_ON_A_PAGE), least)
+    placed = at(height)
+    # Labels wrap anew as the panels grow, so what is lacking is found again.
+    needed = max(height, least)
+    while (lacking := -min(each.spare for each in (placed if needed == height else at(needed)))) > 1e-6:
+        needed += max(lacking, 0.02)
+    if chosen and needed > height + 1e-6:
+        text = f"The figure {figure.name} cannot be read at a height of {chosen:g} mm."
+        raise InputError(text, field="figures", fix=f"At this width it needs {ceil(needed * MM_PER_INCH)} mm.")
+    return (placed if needed == height else at(needed)), needed
+
+
+def canvas_of(figure: Figure, stamps: Sequence[str] = ()) -> Canvas:
+    """Under its look, with `stamps` written across the top. In a report its title is the caption, and is not drawn."""
+    if not figure.panels:
+        raise InputError(f"There is nothing to draw. {figure.message}", field="figure")
+    figure, colours, room = styled(figure), palette(figure.look), figure.width - 2 * MARGIN
+    if figure.at_width:
+        figure = replace(figure, panels=(figure.at_width(room),))
+    said: list[tuple[str, Role]] = [(stamp, "warning") for stamp in stamps]
+    said += [(figure.look.title, "ink")] if figure.look.title and not figure.number else []
+    with _house_style():
+        heads = [(FONT.fitted(printable(text), room, 99, True), role) for text, role in said]
+        tops = MARGIN + np.cumsum([0, *(FONT.tallest([text]) + 0.04 for text, _ in heads)])
+        placed, height = _placed(figure, tops[-1] + _legend_layout(figure)[2])
+        canvas = Canvas((figure.width, height))
+        for (text, role), top in zip(heads, tops, strict=False):
+            canvas.text(MARGIN / figure.width, 1 - top / height, text, va="top", weight="bold", color=colours[role])
+        for each in placed:
+            (_draw_sketch if each.panel.bare else _draw_panel)(canvas, each, colours)
+        if figure.legend:
+            _draw_legend(canvas, figure, tops[-1])
     return canvas
 
 
-def draw(figure: Figure, kind: str, dots_per_inch: int, stamps: Sequence[str] = ()) -> bytes:
-    """As svg, pdf, png or tiff, with `stamps` written across the top."""
+def _for_a_page(figure: Figure) -> tuple[Canvas, Bbox]:
+    """In the middle of a picture that a report sets at the page's width. A size that no page holds is set aside."""
+    canvas = canvas_of(figure)
+    is_too_large = figure.width > PAGE_WIDTH or canvas.get_figheight() > TALLEST_ON_A_PAGE + 1e-6
+    if is_too_large and (figure.look.width or figure.look.height):
+        canvas = canvas_of(replace(figure, look=figure.look.replace(width=None, height=None)))
+    width, height = canvas.get_size_inches()
+    margin = (PAGE_WIDTH * max(height / TALLEST_ON_A_PAGE, 1) - width) / 2
+    return canvas, Bbox.from_extents(-margin, 0, width + margin, height)
+
+
+def draw(figure: Figure, kind: str, dots_per_inch: float, stamps: Sequence[str] = ()) -> bytes:
+    """As svg, pdf, png or tiff."""
     stream = io.BytesIO()
     options: dict[str, dict[str, Any]] = {
         "svg": {"metadata": {"Date": None}},
@@ -210,9 +260,10 @@ def draw(figure: Figure, kind: str, dots_per_inch: int, stamps: Sequence[str] = 
         "png": {"pil_kwargs": {"compress_level": 1}},
         "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
     }
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_settings()), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, warnings.catch_warnings():
         if kind == "svg":
             # Its text is set by whoever shows it, with their own fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        _canvas(figure, stamps).savefig(stream, format=kind, dpi=dots_per_inch, **options[kind])
+        canvas, frame = _for_a_page(figure) if figure.number else (canvas_of(figure, stamps), None)
+        canvas.savefig(stream, format=kind, dpi=dots_per_inch, bbox_inches=frame, **options[kind])
     return stream.getvalue()
