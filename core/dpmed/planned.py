@@ -31,11 +31,11 @@ class Planned(TrialPlan):
 
         save_plan(self, path)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the sample-size paragraph and the analysis plan, as .docx, .pdf or .html."""
+    def export(self, path: str | os.PathLike[str], paper: str = "a4") -> None:
+        """Write the sample-size paragraph and the analysis plan, as .docx, .pdf or .html, on a4 or letter `paper`."""
         from dpmed.report.planning.document import export_plan  # slow to import
 
-        export_plan(self, path)
+        export_plan(self, path, paper)
 
     def __repr__(self) -> str:
         from dpmed.report.printout import plan_summary  # slow to import

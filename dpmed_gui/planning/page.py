@@ -28,6 +28,7 @@ from dpmed_gui.widgets.theme import SMALL, set_icon
 from dpmed_gui.workers import Task
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace import Workspace
+from dpmed_gui.workspace.preferences import usual_paper
 
 FORM_LINES = 27
 READY = "Press Simulate to find the size and the power. Each trial is put through the real analysis."
@@ -186,7 +187,7 @@ class PlanPage(Page):
         def write() -> None:
             refuse_overwriting(path, sources)
             wait_for_kernels("all")
-            export_plan(plan, path)
+            export_plan(plan, path, usual_paper())
 
         self.workspace.message.emit(f"Writing {path.name}…")
         self._exporting.start(write, lambda _: self.workspace.message.emit(f"Wrote {path.name}."), self._tell)

@@ -123,7 +123,7 @@ def plan_trial(saved: Path | None, options: PlanOptions, terms: dict[str, Any]) 
             try:
                 if interruption.pressed and (path != options.save or (existed and not plan.complete)):
                     raise InputError(f"{path.name} was not written, because of Ctrl-C.")
-                (save_plan if path == options.save else export_plan)(plan, path)
+                (save_plan if path == options.save else partial(export_plan, paper=options.paper))(plan, path)
             except InputError as failure:
                 complain(failure)
                 status = BAD_INPUT

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -25,6 +25,7 @@ class PlanOptions:
     implied: Annotated[bool, Parameter(help="Only show the effects that the terms imply.")] = False
     json: Annotated[bool, Parameter(help="Print the results as JSON, and nothing else.")] = False
     export: Annotated[tuple[Path, ...], _SEVERAL, Parameter(help="Write the plan as .docx, .pdf or .html.")] = ()
+    paper: Annotated[Literal["a4", "letter"], Parameter(help="The size of its pages.")] = "a4"
     save: Annotated[Path | None, Parameter(help="Save the plan in a new or existing .dpmed project.")] = None
     threads: Annotated[int | None, Parameter(help="Cores to use. It never changes the numbers.")] = None
 

@@ -65,7 +65,7 @@ def untestable(trial: Trial) -> str:
     return (
         "Randomisation protects the total effect, but not its split into direct and indirect. That also needs there to "
         f"be no hidden cause{beyond} of both {any_mediator(trial)} and the outcome, and no data can show this."
-        + " The figures above do not test for such a cause at the level of the cluster."
+        + " Only a cause among the people of a cluster was examined, and not one of whole clusters."
         * trial.has_spillover
     )
 

@@ -17,7 +17,7 @@ from dpmed.report.contents.references import cited
 from dpmed.report.contents.summary import summary
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.figures.model import Figure
-from dpmed.report.mediator_names import mediator_labels
+from dpmed.report.mediator_names import MOST_IN_A_TITLE, mediator_labels
 from dpmed.sensitivity.departures import assumes_tilt
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
@@ -130,8 +130,10 @@ def methods_paragraph(result: Fitted) -> str:
 
 def _figures(result: Fitted) -> list[Figure]:
     found = [named(result, fit, figures.diagram(fit)) for fit in result.whole_fits]
+    if len(result.whole_fits) == 1 and 1 < len(result.fits[0].trial.mediators) <= MOST_IN_A_TITLE:
+        return [*found, figures.confounding_curve(result.fits[0])]  # there is room for each mediator's own
     if result.has_parameters:
-        return [*found, *(named(result, fit, figures.confounding_curve(fit)) for fit in result.whole_fits)]
+        return [*found, figures.confounding_curves(result)]
     return [*found, *(named(result, fit, figures.sensitivity_curve(fit)) for fit in result.whole_fits)]
 
 

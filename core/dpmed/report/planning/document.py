@@ -8,7 +8,7 @@ from dpmed.atomic import atomic_write, check_writable
 from dpmed.errors import InputError
 from dpmed.planning.findings import TrialPlan
 from dpmed.planning.population import Population
-from dpmed.progress import Progress, no_progress
+from dpmed.progress import no_progress
 from dpmed.report.choices import format_of
 from dpmed.report.contents.references import cited
 from dpmed.report.document import Block, Document, Paragraph, Section
@@ -19,6 +19,7 @@ from dpmed.report.planning.analysis_plan import analysis_plan, shells
 from dpmed.report.planning.power import STOPPED, cautions, power_by_size, power_curves
 from dpmed.report.planning.specimen import Specimen
 from dpmed.report.planning.terms import implied_effects, terms_table
+from dpmed.spec import Presentation
 from dpmed.spec.planning import MAIN
 
 PLAN_FORMATS = {"docx": "Word document", "pdf": "PDF document", "html": "Web page"}
@@ -80,8 +81,8 @@ def check_plan_export(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def export_plan(plan: TrialPlan, path: str | os.PathLike[str], progress: Progress = no_progress) -> None:
-    kind = check_plan_export(path)
-    contents = document_file(plan_document(plan), kind, progress)
+def export_plan(plan: TrialPlan, path: str | os.PathLike[str], paper: str = "a4") -> None:
+    kind, paper = check_plan_export(path), Presentation.checked({"paper": paper}).paper
+    contents = document_file(replace(plan_document(plan), paper=paper), kind, no_progress)
     with atomic_write(path) as stream:
         stream.write(contents)
