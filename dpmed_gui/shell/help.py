@@ -11,7 +11,7 @@ from dpmed.version import __version__
 from dpmed_gui.shell.errors import log_path
 from dpmed_gui.shell.warm_up import import_panels
 from dpmed_gui.widgets import dialogs
-from dpmed_gui.workers import Task
+from dpmed_gui.workers import Task, wait_for_turn
 
 if TYPE_CHECKING:
     from dpmed_gui.manual.window import ManualWindow
@@ -48,6 +48,7 @@ def _read_manual() -> None:
     """Called by work."""
     import_panels()
     import_module("dpmed_gui.manual.window").read_manual()
+    wait_for_turn()
 
 
 def show_about(window: QWidget) -> None:

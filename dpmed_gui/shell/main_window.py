@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._screens)
         order_tab_stops(self.side_bar)
         self._warming, self._awaiting_planner = workers.Task(self), workers.Task(self)
-        self._revealing = workers.Task(self)
+        self._revealing, self._moving_on = workers.Task(self), workers.Task(self)
         self.ready = False  # whether `warm_up` has ended
         self._leaving = self._show_effects_next = False
         self.setAcceptDrops(True)
@@ -80,7 +80,7 @@ class MainWindow(QMainWindow):
         workspace.message.connect(self._say)
         workspace.step_wanted.connect(self.show_step)
         workspace.command_wanted.connect(self._trigger)
-        workspace.runner.finished.connect(self._show_effects)
+        workspace.runner.finished.connect(lambda: self._moving_on.next_turn(self._show_effects))
         workspace.runner.refused.connect(self._show_problem)
         workspace.analyses_changed.connect(self._show_screen)
         workspace.plan_changed.connect(self._expect_family)
@@ -171,7 +171,7 @@ class MainWindow(QMainWindow):
         self.menus.enable()
 
     def _show_opened(self) -> None:
-        self._revealing.start(lambda: None, lambda _: self._pages.show())  # in a turn of its own
+        self._revealing.next_turn(self._pages.show)
         self._leave_planner()
         if self.workspace.trial_plan and not self.workspace.analyses:
             self.plan_trial()
@@ -188,6 +188,7 @@ class MainWindow(QMainWindow):
         if (problem := self.workspace.problem) and self.workspace.mistyped:
             self._show_problem(problem)
             return
+        self._moving_on.cancel()
         self._show_effects_next = True
         self.statusBar().clearMessage()
         self.workspace.runner.start()

@@ -4,7 +4,7 @@ from importlib import import_module
 from threading import Event, Lock
 
 from dpmed_gui.shell.steps import STEPS
-from dpmed_gui.workers import checkpoint, kernel_cache
+from dpmed_gui.workers import checkpoint, kernel_cache, wait_for_turn
 
 # Two threads that import the same tangle of modules from different ends can each be handed one that is half made.
 _importing = Lock()
@@ -43,6 +43,7 @@ def ready_planner() -> None:
     from dpmed.spec.planning import Protocol
 
     TrialPlan(protocol=Protocol()).protocol.scenario()
+    wait_for_turn()
 
 
 def load_kernels() -> None:

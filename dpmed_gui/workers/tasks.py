@@ -113,9 +113,8 @@ def report_progress(*values: Any) -> None:
         worker.progressed.emit()
 
 
-def hand_over(*values: Any) -> None:
-    """Like `report_progress`, but waits until the window has taken them and painted, so that these never pile up."""
-    report_progress(*values)
+def wait_for_turn() -> None:
+    """Called by work: waits until the window has taken what was reported, and painted, so that nothing piles up."""
     if worker := getattr(_this_thread, "worker", None):
         worker.painted.clear()
         worker.turn_wanted.emit()
@@ -163,6 +162,10 @@ class Task(QObject):
             self.take_next()
         else:
             self.busy_changed.emit(True)
+
+    def next_turn(self, step: Callable[[], object]) -> None:
+        """For the second half of something that would be felt if it were done at once."""
+        self.start(wait_for_turn, lambda _: step())
 
     def cancel(self) -> None:
         self._waiting.clear()

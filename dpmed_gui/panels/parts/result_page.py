@@ -19,7 +19,7 @@ from dpmed_gui.widgets.layouts import Part, add, boxed, column, row
 from dpmed_gui.widgets.surfaces import Page
 from dpmed_gui.widgets.tabs import Tabs
 from dpmed_gui.widgets.theme import PAD
-from dpmed_gui.workers import Task, hand_over
+from dpmed_gui.workers import Task, report_progress, wait_for_turn
 from dpmed_gui.workers.kernel_cache import wait_for_kernels
 from dpmed_gui.workspace import Workspace
 
@@ -129,7 +129,8 @@ class ResultPage(Page):
         def work() -> None:
             wait_for_kernels(self.kernels)
             for output in outputs:
-                hand_over(output, output.compute(result, fit))
+                report_progress(output, output.compute(result, fit))
+                wait_for_turn()
 
         self._exact.start(work, progress=lambda output, value: output.present(value, (result, fit)))
 
