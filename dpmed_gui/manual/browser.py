@@ -66,6 +66,7 @@ class Browser(QTextBrowser):
         """Such as "guide.md#keys". A long page is left to lay itself out bit by bit before it is scrolled."""
         page = address.partition("#")[0]
         is_slow = page != self.source().fileName() and len(read_manual()[page].html) > LONG_PAGE
+        self.viewport().setUpdatesEnabled(not is_slow)
         self.setSource(QUrl(page if is_slow else address), QTextDocument.ResourceType.HtmlResource)
         self._wanted = QUrl(address), to_hit
         if is_slow:
@@ -75,6 +76,7 @@ class Browser(QTextBrowser):
 
     def _arrive(self) -> None:
         self._laying_out.stop()
+        self.viewport().setUpdatesEnabled(True)
         place, to_hit = self._wanted
         if place.fileName() == self.source().fileName():
             self.scrollToAnchor(place.fragment())

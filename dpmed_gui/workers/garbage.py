@@ -5,8 +5,10 @@ import sys
 
 from PySide6.QtCore import QObject, QTimer
 
-EVERY_MS = 500
-TICKS_BETWEEN_FULL_COLLECTIONS = 20
+# Often, since each figure of a report leaves thousands of objects in cycles, and freeing several figures' is felt.
+EVERY_MS = 50
+NEW_OBJECTS = 3000
+MOST_TICKS_BETWEEN = 200
 
 
 class Collector(QObject):
@@ -25,4 +27,6 @@ class Collector(QObject):
             # What an import made lives for ever, and walking through it would stall the window.
             self._modules = len(sys.modules)
             gc.freeze()
-        gc.collect(1 if self._ticks % TICKS_BETWEEN_FULL_COLLECTIONS else 2)
+        elif gc.get_count()[0] > NEW_OBJECTS or self._ticks >= MOST_TICKS_BETWEEN:
+            self._ticks = 0
+            gc.collect()
