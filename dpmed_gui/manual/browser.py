@@ -11,7 +11,7 @@ from dpmed_gui.manual.pages import folder, read_manual
 from dpmed_gui.widgets.theme import MARGIN, theme
 
 PICTURE_WIDTH = 900
-LONG_PAGE, LAYOUT_MS = 25_000, 120  # characters of HTML, and the time that so many are given
+LONG_PAGE, LAYOUT_MS = 20_000, 120  # characters of HTML, and the time that so many are given
 MOST_HITS = 400  # of each term on a page, since a single letter would have thousands
 HIT_COLOURS = "#1b2430", "#ffe27a"  # the text and its ground, in either theme
 STYLE = Template("""

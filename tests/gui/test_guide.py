@@ -42,7 +42,7 @@ def test_the_tutorial_is_true(window, user, answers, settle, tmp_path):
 
     def assert_effect(name, quoted):
         row = window.workspace.result.effects().loc[name]
-        assert row["mean"] == pytest.approx(quoted, abs=0.005 + ERRORS * row["mcse"])
+        assert row["mean"] == pytest.approx(quoted / 100, abs=0.005 + ERRORS * row["mcse"])
 
     start_page = _controls(window)
     user.click(start_page["Try the simulated example"])
@@ -60,7 +60,7 @@ def test_the_tutorial_is_true(window, user, answers, settle, tmp_path):
 
     assert window.step == "Effects"
     visit("Effects")
-    effects = _quoted("Effects", "by #, of which # is indirect and # direct")
+    effects = _quoted("Effects", "by # percentage points, of which # are indirect and # direct")
     for name, quoted in zip(("total", "nie", "nde"), effects, strict=True):
         assert_effect(name, quoted)
 
@@ -69,7 +69,7 @@ def test_the_tutorial_is_true(window, user, answers, settle, tmp_path):
     user.write(sensitivity.sliders["chi"].slider.boxes[0], str(chi))
     settle()
     assert_effect("nie", nie)
-    tipping = float(re.search(r"until χ rises to (\d+\.\d+)", sensitivity.tipping.label.text())[1])
+    tipping = float(re.search(r"χ rises to (\d+\.\d+)", sensitivity.tipping.label.text())[1])
     assert [tipping] == pytest.approx(_quoted("Sensitivity", "at about χ = #"), abs=0.1)
     user.click(_controls(window)["Reset"])
 

@@ -43,3 +43,30 @@ def test_assumption_5_fits_a_small_screen(fitted, user, settle):
         panel.tabs.choose(tab)
         settle()
         assert panel.area.verticalScrollBar().maximum() == 0
+
+
+def test_a_new_result_opens_at_its_top(fitted, settle):
+    bar = fitted.panel("Effects").area.verticalScrollBar()
+    bar.setValue(100)
+    fitted.workspace.edit(level=0.9)
+    settle()
+    assert bar.value() == 100
+    fitted.workspace.edit(seed=2)
+    fitted.run()
+    settle()
+    assert (fitted.step, bar.value()) == ("Effects", 0)
+
+
+def test_a_step_that_does_not_apply_is_not_announced(example, user, settle):
+    def announced():
+        settle()
+        return not example.side_bar.steps.isRowHidden(5), example.menus.actions["6 Assumption 5"].isVisible()
+
+    user.go(example, "Assumption 5")
+    assert announced() == (True, True)
+    example.workspace.edit(outcome="baseline_bmi", event=None)
+    assert announced() == (False, False)
+    assert example.step == "Effects"
+    assert "Assumption 5" not in user.go(example, "Model").why.text()
+    example.workspace.undo()
+    assert announced() == (True, True)

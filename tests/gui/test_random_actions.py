@@ -130,6 +130,7 @@ def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tm
         else:
             kinds = (Combo, QLineEdit, QSlider, QListWidget, QTabBar, QAbstractButton, DraggableCanvas)
             controls = [each for kind in kinds for each in window.panel(window.step).findChildren(kind)]
+            controls.remove(window.panel(window.step).help_button)  # whose window would take the keyboard
             if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
                 _use(rng.choice(usable), rng, user)
         qtbot.wait(rng.choice([1, 1, 25]))
