@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -152,3 +153,13 @@ def test_the_example_runs_as_a_program_and_prints_only_json(tmp_path):
     printed = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=tmp_path).stdout)
     assert printed["converged"]
     assert "simulated" in printed["notes"][0]
+
+
+def test_a_figures_look_is_given_as_json_and_repeated_by_the_scripts(run):
+    look = '{"forest": {"title": "Our effects", "width": "one_column", "colours": {"direct": "navy"}}}'
+    run("analyze", "t.csv", *ROLES, "--figures", look, "--export", "f.svg", "--figure", "forest", "--save", "t.dpmed")
+    drawn = Path("f.svg").read_text(encoding="utf-8")
+    assert "Our effects" in drawn
+    assert "#000080" in drawn
+    run(*shlex.split(command_line(dpmed.load("t.dpmed").spec, "t.csv", "posix"))[1:], "--save", "again.dpmed")
+    assert dpmed.load("again.dpmed").spec.figures == dpmed.load("t.dpmed").spec.figures

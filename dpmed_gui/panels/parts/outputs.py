@@ -14,8 +14,10 @@ from dpmed.analysis.names import subgroup_name
 from dpmed.errors import InputError
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
+from dpmed.spec.figure_look import FIGURES
 from dpmed_gui.panels.parts.sharing import Sharing
 from dpmed_gui.plots.canvas import Canvas
+from dpmed_gui.plots.customising import CustomiseDialog
 from dpmed_gui.widgets.basics import Label, show_if, tool_button
 from dpmed_gui.widgets.layouts import add, column
 from dpmed_gui.widgets.surfaces import Card, Notice
@@ -143,9 +145,12 @@ class _SharedCard(Output):
         if self.copy_button.isEnabled():
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction("Copy", self.copy)
-            menu.addAction("Export…", self.export)
+            self._fill_menu(menu)
             menu.popup(self.mapToGlobal(at))
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.addAction("Copy", self.copy)
+        menu.addAction("Export…", self.export)
 
     def copy(self) -> None:
         if self.copy_button.isEnabled():
@@ -209,9 +214,29 @@ class FigureCard(_SharedCard):
         canvas: Canvas | None = None,
     ) -> None:
         self.canvas, self._with_notes = canvas or Canvas(), notes
+        self._workspace, self.customise_button = workspace, tool_button("Customise…", "tune-variant", self.customise)
         super().__init__(workspace, build, self.canvas, live)
+        self.card.header.insertWidget(self.card.header.indexOf(self.copy_button), self.customise_button)
+        show_if(self.customise_button, build is not None)  # the others are not of a result, and so in no report
         self.card.body.setStretchFactor(self.canvas, 1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+
+    def allow_sharing(self, allowed: bool) -> None:
+        super().allow_sharing(allowed)
+        self.customise_button.setEnabled(allowed and self._build is not None and self.value.name in FIGURES)
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        if self.customise_button.isEnabled():
+            menu.addAction("Customise…", self.customise)
+        super()._fill_menu(menu)
+
+    def customise(self) -> None:
+        if not self.customise_button.isEnabled():
+            return
+        workspace, name, dialog = self._workspace, self.value.name, CustomiseDialog(self.window(), self.value)
+        dialog.chosen.connect(lambda look: workspace.edit(figures=workspace.spec.figures | {name: look}))
+        dialog.export_wanted.connect(self.sharing.export)
+        dialog.open()
 
     def _fill(self, value: Figure) -> str:
         self.canvas.set_figure(value)

@@ -9,16 +9,14 @@ from dpmed.errors import InputError
 from dpmed.report import export
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
+from dpmed_gui.plots.customising import picture_of
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 
 
-def _picture(figure: Figure) -> QImage:
-    """Drawn for print, and so light in either theme."""
-    from dpmed.report.writers.drawing import draw  # slow to import
-
-    return QImage.fromData(draw(figure, "png", export.WORD_DPI, figure.warnings))
+def _refused(problem: InputError) -> None:
+    dialogs.tell_problem(QApplication.activeWindow(), problem)
 
 
 class Sharing(QObject):
@@ -30,7 +28,7 @@ class Sharing(QObject):
         if isinstance(shown, Table):
             self._copying.start(lambda: (export.table_html(shown), export.table_text(shown)), self._copy_table)
         else:
-            self._copying.start(lambda: _picture(shown), self._copy_picture)
+            self._copying.start(lambda: picture_of(shown, export.WORD_DPI), self._copy_picture, _refused)
 
     def _copy_table(self, forms: tuple[str, str]) -> None:
         contents = QMimeData()
@@ -57,10 +55,7 @@ class Sharing(QObject):
             else:
                 export.export_figure(shown, path)
 
-        def refused(problem: InputError) -> None:
-            dialogs.tell_problem(QApplication.activeWindow(), problem)
-
         # Each export has a task of its own, which outlives the card, so that none is dropped for a later one.
         task = Task(workspace, must_finish=True)
-        task.start(write, lambda _: workspace.message.emit(f"Exported {path.name}."), refused)
+        task.start(write, lambda _: workspace.message.emit(f"Exported {path.name}."), _refused)
         task.busy_changed.connect(task.deleteLater)

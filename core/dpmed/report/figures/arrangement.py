@@ -105,7 +105,7 @@ def _beneath(panel: Panel, area: Area, cell: Area, font: Font) -> tuple[list[Cap
     captions.append(Caption(label, middle, y, part="x_label"))
     y += font.tallest([label])
     for row in panel.below:
-        room = area.left - cell.left - gap if row.cells else cell.width
+        room = area.left - cell.left - 2 * gap if row.cells else cell.width
         label = font.fitted(row.label, room, 2, not row.cells)
         captions.append(Caption(label, cell.left + 0.1 * gap, y, "left", strong=not row.cells))
         cells = within(row.cells, limits_of(panel, "x"))
@@ -174,12 +174,12 @@ def _grid(panels: tuple[Panel, ...], columns: int, whole: Area, font: Font) -> l
 
     left = strip + font.widest(text for each in plots for text in _texts(y_ticks(each))) + tick + gap / 3
     counted = font.widest(row.label for each in plots for row in each.below if row.cells)
-    left = max(left, min(counted, across / 4) + 1.1 * gap)
+    left = max(left, min(counted, across / 4) + 2.1 * gap * bool(counted))
     settled = {each: _with_x_ticks(each, across - left - gap, font) for each in plots}
     right = max(font.widest(text for each in settled.values() for text in _texts(each.x.ticks)[-1:]) / 2, gap / 2)
     inner, first = Area(left, 0, across - left - right, 0), Area(0, 0, across, down)
     beneath = {each: _beneath(settled[each], inner, first, font) for each in plots}
-    titles = {each: font.fitted(each.title, across - gap, 2, True) for each in plots}
+    titles = {each: font.fitted(each.title, across - strip - gap, 3, True) for each in plots}
     top = font.tallest(titles.values()) + gap
     height = down - top - max((depth for _, depth in beneath.values()), default=0)
     placed = []

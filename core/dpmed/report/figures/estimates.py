@@ -127,7 +127,7 @@ def forest(
             lines.append((name or "Everyone", effects[0], found.loc[effects[0]]))
             continue
         lines += [name or "Everyone"] if len(named) > 1 else []
-        lines += [(ROW_LABELS[effect].strip(), effect, found.loc[effect]) for effect in with_parts(effects, found)]
+        lines += [(ROW_LABELS[effect], effect, found.loc[effect]) for effect in with_parts(effects, found)]
     title = EFFECTS[effects[0]] if len(effects) == 1 else "Total, direct and indirect effects"
     title += f" on {account_of(trial).subject}"
     panel = forest_panel([fit.summarised(**changes).trial for fit in whole], lines, settings)

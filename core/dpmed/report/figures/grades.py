@@ -35,6 +35,7 @@ def grade_bars(fit: Fit, **changes: Any) -> Figure:
     layers: list[Layer] = []
     for at, (grade, shade) in enumerate(zip(grades, np.linspace(*SHADES, len(grades)), strict=True)):
         name, left, right = wrapped((trial.outcome.levels or ())[grade], 24, 1), edges[:, at], edges[:, at + 1]
+        name = name if any(map(str.isalpha, name)) else f"Grade {name}"
         layers.append(Bars(left, right, y - HALF_HEIGHT, y + HALF_HEIGHT, "active", name, pale=True, shade=shade))
         layers += [
             Text((start + end) / 2, float(row), percent((end - start) / 100))

@@ -58,6 +58,11 @@ class Frame(NamedTuple):
         return min(0.3 * self.width, 1.75)
 
     @property
+    def trunk(self) -> float:
+        """From either edge to the line that gathers several mediators' arrows."""
+        return max(0.05 * self.width, 0.19)
+
+    @property
     def hidden_line(self) -> float:
         return self.width - max(0.024 * self.width, 0.1)
 
@@ -108,12 +113,11 @@ class Column(NamedTuple):
     frame: Frame
     left: float  # of their boxes
     right: float
-    trunks: tuple[float, float]  # of the arrows from the treatment, and of those to the outcome
 
     @property
     def room(self) -> float:
         """For a link's words."""
-        return self.trunks[1] - self.frame.right - 1.5 * GAP
+        return self.frame.left - self.frame.trunk - 1.5 * GAP
 
     def beside(self, first: Sequence[Words], second: Sequence[Words], top: float, up: bool = False) -> list[Layer]:
         """Words on either side, which hang from that height, or stand on it."""
@@ -195,10 +199,9 @@ def _column_heads(words: DiagramWords, at: Column, top: float, clear: float) -> 
 
 def _column(words: DiagramWords, frame: Frame, top: float, clear: float, most: int) -> tuple[list[Layer], float]:
     """The mediators, with names of at most that many lines, and the top of the treatment and the outcome."""
-    count, width = len(words.mediators), frame.width
+    count, width, trunk = len(words.mediators), frame.width, frame.trunk
     lanes = 0.12 + LANE * (count - 3) if words.in_order and 2 < count <= MOST_IN_FULL else 0.0
-    trunk = max(0.05 * width, 0.19)
-    at = Column(frame, frame.left + PAD, frame.right - PAD - lanes, (trunk, width - trunk))
+    at = Column(frame, frame.left + PAD, frame.right - PAD - lanes)
     (layers, y, clear), rows, inside = _column_heads(words, at, top, clear), list[Row](), at.right - at.left - 2 * PAD
     for each in words.mediators:
         between = [line for text in each.arriving for line in _between(text, inside - 0.1)]
@@ -252,8 +255,12 @@ def _ends(words: DiagramWords, at: Frame, top: float) -> tuple[list[Layer], floa
 
 def _middle(words: DiagramWords, width: float, is_triangle: bool) -> float:
     """The width of the mediators' box, which gives way to the links' words on a narrow page."""
-    if is_triangle or width < NARROW:
-        return min((0.39 if is_triangle else 0.42) * width, 2.1)
+    if is_triangle:
+        return min(0.39 * width, 2.1)
+    if width < NARROW:
+        links = (f"{link.first} {link.second}" for each in words.mediators for link in each.links)
+        longest = max(map(text_width, " ".join(links).split()), default=0.0)
+        return float(np.clip(width - 2 * (Frame(width, 0).trunk + longest + 1.5 * GAP), 0.33 * width, 0.42 * width))
     is_many = len(words.mediators) > MOST_IN_FULL
     needed = max(text_width(each.label, not is_many) for each in words.mediators) + 5 * PAD
     return float(np.clip(needed, min(0.42 * width, 2.6), (0.53 if is_many and width > 6 else 0.42) * width))

@@ -88,6 +88,8 @@ def number(text: str, width: float, role: Role = "ink", strong: bool = False, si
     lines = [text] if size * text_width(text, strong) <= width else text.replace(" (", "\n(").split("\n")
     if size * text_width(lines[-1], strong) > width:
         lines[-1:] = lines[-1].replace(" to ", " to\n").split("\n")
+    if size * max(text_width(line, strong) for line in lines) > width:
+        lines = text.split()
     return tuple(Words(line, role, strong, size) for line in lines)
 
 

@@ -36,7 +36,8 @@ def strength_label(departure: Departure, trial: Trial, settings: Sensitivity) ->
         return "Correlation that a hidden cause gives mediator and outcome"
     if departure.logarithmic:
         return f"Hidden confounding, as {'a risk' if settings.tilt == 'risk' else 'an odds'} ratio ({departure.symbol})"
-    return f"Hidden confounding, as a shift in {effect_display(trial).unit or 'the outcome'} ({departure.symbol})"
+    unit = f", in {unit}" if (unit := effect_display(trial).unit) else ""
+    return f"Hidden confounding, as a shift of the outcome ({departure.symbol}{unit})"
 
 
 def strength_axis(

@@ -42,4 +42,4 @@ def thinned(ticks: Ticks, closest: float) -> Ticks:
         return ticks
     zero = min(range(len(ticks)), key=lambda at: abs(ticks[at][0]))
     spaced = (ticks[zero % every :: every] for every in range(1, len(ticks) + 1))
-    return next(each for each in spaced if np.diff([at for at, _ in each]).min(initial=np.inf) >= closest)
+    return next(each for each in spaced if abs(np.diff([at for at, _ in each])).min(initial=np.inf) >= closest)

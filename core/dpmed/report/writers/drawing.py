@@ -197,7 +197,10 @@ def _draw_legend(canvas: Canvas, figure: Figure, top: float) -> None:
 
 
 def _placed(figure: Figure, top: float) -> tuple[list[Placed], float]:
-    """The panels, from that far down, and the whole height. A height that the user chose must be enough."""
+    """The panels, from that far down, and the whole height.
+
+    A chosen height that is too little is refused, but in a report it grows, since a name may cover several figures.
+    """
     columns, chosen = _columns(figure), figure.look.height
 
     def at(height: float) -> list[Placed]:
@@ -211,7 +214,7 @@ def _placed(figure: Figure, top: float) -> tuple[list[Placed], float]:
     needed = max(height, least)
     while (lacking := -min(each.spare for each in (placed if needed == height else at(needed)))) > 1e-6:
         needed += max(lacking, 0.02)
-    if chosen and needed > height + 1e-6:
+    if chosen and needed > height + 1e-6 and not figure.number:
         text = f"The figure {figure.name} cannot be read at a height of {chosen:g} mm."
         raise InputError(text, field="figures", fix=f"At this width it needs {ceil(needed * MM_PER_INCH)} mm.")
     return (placed if needed == height else at(needed)), needed
