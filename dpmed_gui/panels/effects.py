@@ -12,6 +12,7 @@ from dpmed.outcomes import Ordinal
 from dpmed.report import design_sentences, figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
+from dpmed.report.missing_sentences import missing_outcomes
 from dpmed.report.path_sentences import paths_sentence
 from dpmed.report.sensitivity_sentences import assumed
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
@@ -50,6 +51,11 @@ def _rough_answer(result: Fitted, fit: Fit) -> str:
 def _design(result: Fitted, fit: Fit) -> str | None:
     said = design_sentences.design(fit.trial), pooling.pooled(result.plan), pooling.plotted(result.plan)
     return " ".join(filter(None, said)) or None
+
+
+def _missing(result: Fitted, fit: Fit) -> str | None:
+    lacking = any(not each.randomised.outcome.seen.all() for each in result.fits)
+    return missing_outcomes(result) if lacking or result.has_early_censoring else None
 
 
 def _links(result: Fitted, fit: Fit) -> Table | None:
@@ -100,9 +106,11 @@ class EffectsPanel(ResultPage):
         self.each = Sentence(lambda result, fit: paths_sentence(fit) or None, "lead", live=True)
         self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
         self.design = Sentence(_design, "muted", live=True)
+        self.missing = Sentence(_missing, "muted")
         self.parts = Sentence(self._parts, live=True)
         self._split = Card("Own mediator and spillover", self.parts)
         self.design.hide()
+        self.missing.hide()
         self.each.hide()
         self.curves, self.through_time = (
             FigureCard(workspace, build, live=True, canvas=self.summary.canvas())
@@ -131,7 +139,7 @@ class EffectsPanel(ResultPage):
         means = TableCard(workspace, lambda result, fit: tables.means(result, fit))
         histogram = FigureCard(workspace, lambda result, fit: figures.histogram(fit))
         natural = column(
-            Card("", self.answer, self.each, self.links, self.design),
+            Card("", self.answer, self.each, self.links, self.design, self.missing),
             self._in_time,
             self._by_grade,
             self._summary,

@@ -19,6 +19,7 @@ from dpmed.report import sensitivity_sentences as sentences
 from dpmed.report.design_sentences import sensitivity_caveat
 from dpmed.report.document import Table
 from dpmed.report.figures import model
+from dpmed.report.missing_sentences import overturned_by_missing
 from dpmed.report.names import EFFECTS
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING, assumes_tilt, tilt_of
 from dpmed.spec import Spec
@@ -51,6 +52,7 @@ SLIDERS = {
 RATIOS = {"risk": "A risk ratio", "odds": "An odds ratio"}
 AGAINST = {"rho": "against the correlation, ρ", "epsilon": "against the change, ε"}
 HIDDEN_TAB, ARTICLE_TAB, MISSING_TAB = "Hidden cause", "Article’s curve", "Missing outcomes"
+CENSORING_TAB = "Censoring"
 ARTICLE_TABS = (ARTICLE_TAB, "Map", "Joint distribution", "Grid")
 
 
@@ -60,6 +62,10 @@ def _claim(result: Fitted, fit: Fit) -> str:
         capped = fit.worlds.means_and_capped(fit.spec)[1]
         said.append(f"The risk is capped at 1 for {percent(capped[:, 0].mean(), 1)} of people.")
     return " ".join(filter(None, said))
+
+
+def _overturned(result: Fitted, fit: Fit) -> str | None:
+    return overturned_by_missing(fit) or None
 
 
 def _effects(result: Fitted, fit: Fit) -> model.Figure:
@@ -141,6 +147,13 @@ class SensitivityPanel(ResultPage):
         self.tabs = self.tabbed(
             {
                 HIDDEN_TAB: [self.robustness, self.hidden_curve, TableCard(workspace, self._robustness_table)],
+                MISSING_TAB: [
+                    missing,
+                    Sentence(_overturned),
+                    TableCard(workspace, lambda result, fit: tables.missing_tipping_points(result, fit)),
+                    None,
+                ],
+                CENSORING_TAB: [Sentence(_overturned), TableCard(workspace, tables.censoring_tipping_points), None],
                 ARTICLE_TAB: [
                     self.tipping,
                     self.curve,
@@ -150,11 +163,6 @@ class SensitivityPanel(ResultPage):
                 "Joint distribution": [FigureCard(workspace, lambda result, fit: figures.joint(fit), live=True)],
                 "Grid": [TableCard(workspace, lambda result, fit: tables.sensitivity(result, fit))],
                 "Ranges": [FigureCard(workspace, _over_ranges, live=True)],
-                MISSING_TAB: [
-                    missing,
-                    TableCard(workspace, lambda result, fit: tables.missing_tipping_points(result, fit)),
-                    None,
-                ],
             }
         )
         for name, field in self.sliders.items():
@@ -187,6 +195,7 @@ class SensitivityPanel(ResultPage):
         for title in ARTICLE_TABS:
             self.tabs.offer(title, not no_tilt)
         self.tabs.offer(MISSING_TAB, result.has_missing_outcomes or any(result.spec.missing_shift))
+        self.tabs.offer(CENSORING_TAB, result.has_early_censoring)
 
     def _read(self, name: str, spec: Spec) -> Any:
         return getattr(spec, name) if name in NO_CONFOUNDING else shown_default(name, spec, self.workspace.fit)

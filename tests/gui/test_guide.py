@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QTabBar
 
+from dpmed.report.sentences import answer
 from tests.report.readers import text_of
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "guide.md").read_text(encoding="utf-8")
@@ -85,5 +86,7 @@ def test_the_tutorial_is_true(window, user, answers, settle, tmp_path):
     answers.queue.append(report := tmp_path / "report.docx")
     user.click(_controls(window)["Word"])
     settle()
-    assert window.panel("Effects").answer.label.text() in text_of(report)
+    said = answer(window.workspace.fit)
+    assert window.panel("Effects").answer.label.text().startswith(said)
+    assert said in text_of(report)
     assert _bold("Keeping your work") <= set(window.menus.actions)

@@ -263,3 +263,12 @@ def test_a_familys_kernel_is_compiled_aside_only_once_it_is_chosen(trial, user, 
         trial.workspace.edit(**{"outcome_type": kind, "cluster": None, role: "days"})
         settle()
         assert list(kernel_cache._fillers)[1:] == expected
+
+
+def test_censoring_is_counted_beside_the_answer_and_has_its_tipping_points(timed, user, settle):
+    assert "Follow-up ended before" in timed.panel("Effects").missing.label.text()
+    panel = user.go(timed, "Sensitivity")
+    panel.tabs.choose("Censoring")
+    settle()
+    shown = [getattr(each.value, "name", "") for each in panel.findChildren(Output) if each.isVisible()]
+    assert "censoring_tipping_points" in shown

@@ -49,7 +49,7 @@ class WordBox(TextBox):
 
     def _check(self, text: str | None) -> None:
         """The spec cannot know that an arm with no label already goes by this name."""
-        plan, labels = _plan_on_show(self._workspace), self._workspace.spec.arm_labels
+        plan, labels = _plan_of(self._workspace), self._workspace.spec.arm_labels
         if self._setting == "arm_labels" and plan:
             others = {labels.get(arm, arm) for arm in plan.coded.treatment.levels or () if arm != self._key}
             if (name := text or self._key) in others:
@@ -71,14 +71,15 @@ def unit_box(workspace: Workspace, name: str) -> WordBox:
 
 def arm_box(workspace: Workspace, arm: str) -> WordBox:
     """While it is blank it shows what the arm is then called."""
-    plan = _plan_on_show(workspace)
+    plan = _plan_of(workspace)
     trials = (replace(each.trial, arm_labels=("", "")) for each in (plan.comparisons if plan else ()))
     usual = next((each.shown_arms[each.arm_names.index(arm)] for each in trials if arm in each.arm_names), arm)
     return WordBox(workspace, "arm_labels", arm, f"Label of arm {arm}", usual)
 
 
-def _plan_on_show(workspace: Workspace) -> Plan | None:
-    return workspace.result.plan if workspace.result else workspace.plan
+def _plan_of(workspace: Workspace) -> Plan | None:
+    """That of the roles as they stand or, while those have a problem, the result's."""
+    return workspace.plan or (workspace.result.plan if workspace.result else None)
 
 
 def directions(family: Family | None) -> dict[str | None, str]:
@@ -91,23 +92,13 @@ def directions(family: Family | None) -> dict[str | None, str]:
 
 
 class BetterField(Field):
-    """`plan_of` gives the plan whose outcome is meant: by default that of the result, if there is one."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        help_text: str = BETTER_HELP,
-        *,
-        inline: bool = False,
-        plan_of: Callable[[Workspace], Plan | None] = _plan_on_show,
-    ) -> None:
-        self._plan_of, editor = plan_of, Combo("Which is better", fit_options=inline)
-        super().__init__(workspace, "better", "Which is better?", editor, help_text, inline=inline)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "better", "Which is better?", Combo("Which is better"), BETTER_HELP)
         workspace.plan_changed.connect(self.show_value)
         workspace.result_changed.connect(self.show_value)
 
     def show_value(self) -> None:
-        plan = self._plan_of(self.workspace)
+        plan = _plan_of(self.workspace)
         self.editor.set_options(directions(plan.family if plan else None), self.workspace.spec.better)
 
 
@@ -122,9 +113,9 @@ def _with_units(plan: Plan) -> set[str]:
 class WordsEditor(QWidget):
     """A line for each arm and each column in use. Those of the mediators and the outcome come first."""
 
-    def __init__(self, workspace: Workspace, plan_of: Callable[[Workspace], Plan | None] = _plan_on_show) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._plan_of = workspace, plan_of
+        self._workspace = workspace
         self._built: dict[object, object] = {}  # what each list of lines was made for
         self._main, self._others = column(), column()
         self.fold = Fold("Other columns", self._others)
@@ -152,7 +143,7 @@ class WordsEditor(QWidget):
         yield from self._column_lines(plan, captions)
 
     def _refresh(self) -> None:
-        if not self.isVisible() or (plan := self._plan_of(self._workspace)) is None:
+        if not self.isVisible() or (plan := _plan_of(self._workspace)) is None:
             return
         spec = plan.spec
         roles = [*(("Mediator", name) for name in spec.mediator), ("Outcome", spec.outcome), ("Time", spec.time)]
