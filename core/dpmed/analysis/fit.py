@@ -50,6 +50,7 @@ class Fit:
         self._assessed = [convergence] if convergence else []  # shared with this fit's twins
         self.worlds = Counterfactuals(comparison.trials, posterior, spec.seed)
         self.refits: dict[Hashable, Any] = {}  # comparison fits, kept once they have been asked for
+        self._joint: Fit | None = None  # if this is one of its `along_each`, and so cannot confound the effects itself
 
     @cached_property
     def _view(self) -> View:
@@ -99,7 +100,7 @@ class Fit:
         for each in trial.listed_mediators if trial.several else ():
             place, spec = trial.mediators.index(each), self.spec.model_copy(update={"fixed_at": ()})
             found.append(Fit(self.comparison.along(place), spec, self.sampled.along(trial, place), self.complete))
-            found[-1]._assessed = [self.convergence]
+            found[-1]._assessed, found[-1]._joint = [self.convergence], self
         return found or [self]
 
     def by_mediator(self, table_of: Callable[["Fit"], pd.DataFrame]) -> pd.DataFrame:
@@ -140,7 +141,7 @@ class Fit:
 
     @cached_property
     def _too_few_sets(self) -> list[str]:
-        return cautions.too_few_sets(self)
+        return self._joint._too_few_sets if self._joint else cautions.too_few_sets(self)
 
     def dropout_clause(self, arm: int) -> str:
         """Where it is why that arm's people are unmatched."""
@@ -166,6 +167,8 @@ class Fit:
         if along := twin.__dict__.pop("along_each", None):
             own = spec.model_copy(update={"fixed_at": ()})
             twin.along_each = [twin] if len(along) == 1 else [each.with_spec(own) for each in along]
+            for each in twin.along_each if len(along) > 1 else ():
+                each._joint = twin
         if any(getattr(spec, name) != getattr(self.spec, name) for name in SUMMARY_SETTINGS):
             for memo in ("_view", "outcome_checks"):
                 twin.__dict__.pop(memo, None)
