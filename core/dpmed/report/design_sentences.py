@@ -1,12 +1,14 @@
 """Clusters and sampling weights in plain words. A sentence that does not apply is empty."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dpmed.analysis.names import arm_name
 from dpmed.data.clusters import Arrangement
 from dpmed.data.trial import Trial
 from dpmed.report.mediator_names import any_mediator, mediators_quoted
-from dpmed.wording import counted
+from dpmed.wording import counted, listed
 
 
 def is_split(trial: Trial) -> bool:
@@ -33,26 +35,48 @@ def arrangement(trial: Trial) -> str:
             f"were taken to have been randomised. There {'was' if grouped[1].startswith('1 ') else 'were'} "
             f"{grouped[1]}, and {grouped[0]}."
         )
-    control, active = np.count_nonzero(sizes, axis=0)
+    return _randomised_clusters([trial])
+
+
+def _randomised_clusters(trials: Sequence[Trial]) -> str:
+    counts = {
+        arm_name(each, arm): np.count_nonzero(each.clusters.sizes(each.arm)[:, arm])
+        for arm in (1, 0)
+        for each in trials
+        if each.clusters
+    }
+    clusters = trials[0].clusters
+    assert clusters
+    allocated = listed((f"{count:,} to {name}" for name, count in counts.items()), len(counts))
+    unsplit = dict.fromkeys(
+        f" {mediators_quoted(each)} {'were' if each.several else 'was'} measured on the cluster, so the indirect "
+        "effect is not split."
+        for each in trials
+        if not is_split(each)
+    )
     return (
-        f"{named} each lay in one arm, and were taken to have been randomised: {active:,} to {arm_name(trial, 1)} and "
-        f"{control:,} to {arm_name(trial, 0)}."
-        + f" {mediators_quoted(trial)} {'were' if trial.several else 'was'} measured on the cluster, so the indirect "
-        "effect is not split." * (not is_split(trial))
+        f"The clusters of “{clusters.label}” each lay in one arm, and were taken to have been randomised: "
+        f"{allocated}.{''.join(unsplit)}"
     )
 
 
-def weighting(trial: Trial) -> str:
-    if not trial.weights:
+def _weighting(trials: Sequence[Trial]) -> str:
+    if not (weights := trials[0].weights):
         return ""
-    return (
-        f"People were weighted by “{trial.weights.label}”, so the effects are those of the weighted population. The "
-        f"{len(trial):,} analysed count as {trial.fitting_weights.sum():,.0f} of equal weight."
-    )
+    said = f"People were weighted by “{weights.label}”, so the effects are those of the weighted population."
+    sizes = {(len(each), each.fitting_weights.sum()) for each in trials}
+    analysed, effective = min(sizes, key=lambda size: size[1] / size[0])
+    where = "In the comparison that loses most by this, the" if len(sizes) > 1 else "The"
+    return f"{said} {where} {analysed:,} analysed count as {effective:,.0f} of equal weight."
 
 
-def design(trial: Trial) -> str:
-    return f"{arrangement(trial)} {weighting(trial)}".strip()
+def design(*trials: Trial) -> str:
+    """Of one comparison, or of all those of an analysis with nothing said twice."""
+    if all(each.clusters and each.clusters.arrangement == Arrangement.RANDOMISED for each in trials):
+        arranged = _randomised_clusters(trials)
+    else:
+        arranged = " ".join(dict.fromkeys(map(arrangement, trials)))
+    return f"{arranged} {_weighting(trials)}".strip()
 
 
 def allowed_for(trial: Trial) -> str:

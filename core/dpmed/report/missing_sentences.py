@@ -17,7 +17,7 @@ from dpmed.numbers import brief, percent
 from dpmed.report.accounts import account_of
 from dpmed.report.sensitivity_sentences import shift_claim
 from dpmed.sensitivity.censoring import censored_early
-from dpmed.wording import counted, listed, quoted
+from dpmed.wording import counted, listed, quoted, uncapitalised
 
 MOST_ARMS = 12
 RATIOS = {"logit": "odds of the event", "log": "rate"}
@@ -86,18 +86,17 @@ def _assumed(result: Fitted, censored: bool, lacking: bool) -> Iterator[str]:
 def missing_outcomes(result: Fitted) -> str:
     """How many in each arm, and what is assumed of them."""
     trial = result.fits[0].trial
-    if (sets := result.plan.sets) > 1 and all(fit.randomised.outcome.seen.all() for fit in result.whole_fits):
-        opening = (
-            f"Missing values had been filled in beforehand, in {sets} imputed sets, so their number is not known here. "
-            "The results rest on that imputation's assumptions."
-        )
-    else:
-        opening = ""
+    sets = result.plan.sets
+    opening = (
+        f"Missing values had been filled in beforehand, in {sets} imputed sets, so their number is not known here. "
+        "The results rest on that imputation's assumptions."
+    ) * (sets > 1)
+    still = "still " * (sets > 1)
     outcomes, censored = _by_arm(result, lambda each: ~each.outcome.seen), _by_arm(result, censored_early)
     if censored:
         said = [opening, f"Follow-up ended before {account_of(trial).horizon}, with no event, for {censored}."]
     elif outcomes:
-        said = [f"The outcome was missing for {outcomes}."]
+        said = [opening, f"The outcome was {still}missing for {outcomes}."]
     else:
         said = [opening or "No outcome was missing."]
     lacking = any(account_of(fit.randomised).lacks_values() for fit in result.whole_fits)
@@ -106,7 +105,7 @@ def missing_outcomes(result: Fitted) -> str:
     if len({fit.comparison.key[1] for fit in result.whole_fits}) == 1:
         in_full = not (outcomes or censored)
         if mediators := _by_arm(result, lambda each: ~(each.mediators_seen | each.family.left_early(each)), in_full):
-            said.append(f"{'A' if trial.several else 'The'} mediator was missing for {mediators}.")
+            said.append(f"{'A' if trial.several else 'The'} mediator was {still}missing for {mediators}.")
     return " ".join(filter(None, [*said, *assumed[bool(censored) :]]))
 
 
@@ -152,15 +151,18 @@ def _overturned_by_shift(fit: Fit) -> str:
             f"No shift of either arm's missing outcomes, up to {reach}, changes the conclusion on the "
             f"{' or the '.join(firm)} effect."
         )
-    return " ".join(said)
+    # Each search starts from missing at random, and so is not about the shifted estimates.
+    told = " ".join(said)
+    return f"Without the assumed shift, {uncapitalised(told)}" if any(fit.spec.missing_shift) else told
 
 
 def _overturned_by_censoring(fit: Fit) -> str:
     rows = censoring_tipping_points(fit).xs("total", level="effect")
     if not (nearest := _nearest(rows, lambda ratio: abs(log(ratio)))):
+        most = brief(rows["searched_to"].iloc[0], 2)
         return (
             "The conclusion on the total effect stands even if those lost from either arm went on to have the event "
-            f"at {brief(rows['searched_to'].iloc[0], 2)} times the rate of those still followed, or as much less."
+            f"at {most} times the rate of those still followed, or at 1/{most} of it."
         )
     arm, ratio = nearest
     return (

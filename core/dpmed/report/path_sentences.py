@@ -82,10 +82,12 @@ def paths_sentence(fit: Fit, **changes: Any) -> str:
 def _where_clear(fit: Fit, changes: dict[str, Any]) -> str:
     moderator = moderation.moderator_of(fit)
     seen, name = moderator.values[moderator.seen], f"“{moderator.label}”"
+    shown = _shown(fit, changes)
+    null = brief(shown.reference) if shown.reference else "zero"
     if len(values := np.unique(seen)) == 2:  # no one lies between them
-        found, shown = moderation.moderation(fit, values, False, **changes), _shown(fit, changes)
+        found = moderation.moderation(fit, values, False, **changes)
         sides = {value: side_of_row(found.loc[value, "nie"], shown.reference) for value in values}
-        words = {1: "is above zero", -1: "is below zero", 0: "holds zero"}
+        words = {1: f"is above {null}", -1: f"is below {null}", 0: f"holds {null}"}
         if len(set(sides.values())) == 1:
             return f"The indirect effect's interval {words[sides[values[0]]]} at both values of {name}."
         told = listed(f"{words[side]} where {name} is {brief(value)}" for value, side in sides.items())
@@ -99,12 +101,12 @@ def _where_clear(fit: Fit, changes: dict[str, Any]) -> str:
 
     said = f"Over the values of {name} that most people have, {stretch(low, high)}, the indirect effect's interval"
     if regions.empty:
-        return f"{said} holds zero throughout."
+        return f"{said} holds {null} throughout."
     stretches = [(start, end, "above" if side > 0 else "below") for start, end, side in regions.to_numpy()]
     if stretches[0][:2] == (low, high):
-        return f"{said} is {stretches[0][2]} zero throughout."
-    told = listed(f"{side} zero {stretch(start, end)}" for start, end, side in stretches)
-    return f"{said} is {told}, and holds zero elsewhere."
+        return f"{said} is {stretches[0][2]} {null} throughout."
+    told = listed(f"{side} {null} {stretch(start, end)}" for start, end, side in stretches)
+    return f"{said} is {told}, and holds {null} elsewhere."
 
 
 def moderation_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:

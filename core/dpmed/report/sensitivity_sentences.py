@@ -101,7 +101,8 @@ def copula_values(fit: Fit, settings: Sensitivity, several: bool = False) -> str
 
 
 def shift_claim(trial: Trial, settings: Sensitivity) -> str:
-    unit = f" in {trial.family.shift_unit}" * (trial.family.link != "identity")
+    family = trial.family
+    unit = f" {family.display_unit(trial)}".rstrip() if family.link == "identity" else f" in {family.shift_unit}"
     by_arm = zip(("control", "active"), settings.missing_shift, strict=True)
     shifts = [
         f"{brief(by)}{unit} in the {name} arm"

@@ -42,7 +42,8 @@ def _outcome(trial: Trial) -> str:
 
 def question(result: Fitted) -> str:
     trials = [fit.trial for fit in result.whole_fits]
-    actives = listed(dict.fromkeys(arm_name(trial, 1) for trial in trials), most=12)
+    arms = dict.fromkeys(arm_name(trial, 1) for trial in trials)
+    actives = "each of " * (len(arms) > 1) + listed(arms, most=12)
     mediators = list(dict.fromkeys(label for trial in trials for label in mediator_labels(trial)))
     each = "each of " * (len(mediators) > 1 and not trials[0].several)
     which = ", and how much through each" * trials[0].several
@@ -117,7 +118,7 @@ def near_the_edge(fit: Fit) -> str:
     return (
         f"For {listed(near)}, "
         "the interval ends within Monte Carlo error of "
-        "zero, so whether it holds zero may change with the seed. More draws narrow that error."
+        "the null, so whether it holds the null may change with the seed. More draws narrow that error."
     )
 
 

@@ -24,11 +24,6 @@ from dpmed.wording import counted, listed, quoted
 
 MOST_NAMED = 10
 TALL_FIGURE = 5  # inches
-MISSING_VALUES = {
-    "at_random": "Missing values were taken to be missing at random, so that everyone was analysed.",
-    "complete_cases": "Only complete cases were analysed.",
-    "no_event": "A missing outcome counted as no event, and other missing values were taken to be missing at random.",
-}
 
 
 def _estimands(result: Fitted) -> Iterator[str]:
@@ -55,7 +50,7 @@ def _estimands(result: Fitted) -> Iterator[str]:
 
 def _design(trial: Trial) -> Iterator[str]:
     if clusters := trial.clusters:
-        yield f"Both models had random effects for “{clusters.label}”" + (
+        yield f"{'All the' if trial.several else 'Both'} models had random effects for “{clusters.label}”" + (
             ", and the indirect effect was split into a person's own part and a spillover."
             if trial.has_spillover
             else ", and the mediator's effect was estimated within clusters."
@@ -80,7 +75,7 @@ def _model(result: Fitted) -> Iterator[str]:
     if plan.sets > 1:
         yield f"Each of {plan.sets} imputed data sets was fitted alone, and their draws were pooled."
     if any(account_of(fit.randomised).lacks_values() for fit in result.whole_fits):
-        yield MISSING_VALUES[result.spec.missing]
+        yield account_of(trial).missing_values(result.spec.missing)
 
 
 def _sensitivity(result: Fitted) -> Iterator[str]:
@@ -89,12 +84,12 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
         yield sensitivity_sentences.confounding_assumed(fit, spec, len(fits) > 1)
     else:
         yield "The split assumes that nothing unmeasured, or affected by treatment, confounds mediator and outcome."
-    yield sensitivity_sentences.shift_claim(fit.trial, spec)
     if result.has_parameters:
         yield (
             "Since the data cannot test this, we found the residual correlation of mediator and outcome at which the "
             "indirect effect would vanish (Imai, Keele and Yamamoto, 2010)."
         )
+    yield sensitivity_sentences.shift_claim(fit.trial, spec)
     if result.has_missing_outcomes:
         yield "We also shifted each arm's missing outcomes until a conclusion changed."
     if result.has_early_censoring:

@@ -55,7 +55,7 @@ def _data(result: Fitted) -> Iterator[str]:
         else "No covariates were adjusted for.",
         *path_methods.roles(trial, result),
     ]
-    said += filter(None, dict.fromkeys(design_sentences.design(fit.trial) for fit in fits))
+    said += filter(None, [design_sentences.design(*(fit.trial for fit in fits))])
     if result.spec.subgroup:
         said.append(f"The model was also fitted separately in each level of “{plan.label(result.spec.subgroup)}”.")
     if len(plan.table.excluded):

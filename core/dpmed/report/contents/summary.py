@@ -14,6 +14,7 @@ from dpmed.report.names import STATUSES
 from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.planning.departures import departures_sentence
 from dpmed.sensitivity.departures import assumes_tilt
+from dpmed.wording import uncapitalised
 
 # `Fitted.warnings` already tells of these.
 WARNED_CHECKS = ("convergence", "overlap")
@@ -27,12 +28,14 @@ def general_warnings(result: Fitted) -> list[str]:
 
 def _hidden_cause(fit: Fit) -> str:
     """Any that is assumed, and how strong one would have to be."""
-    said = []
-    if fit.spec.confounding != 0 or assumes_tilt(fit.spec):
-        said.append(sensitivity_sentences.confounding_assumed(fit, fit.spec))
+    needed = ""
     if fit.posterior.has_parameters and "nie" not in fit.overlap.withheld:
-        said.append(sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False)))
-    return " ".join(said)
+        needed = sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False))
+    if fit.spec.confounding == 0 and not assumes_tilt(fit.spec):
+        return needed
+    # The strength that is needed is counted from none, and so is not about the estimates just given.
+    assumed = sensitivity_sentences.confounding_assumed(fit, fit.spec)
+    return f"{assumed} Without that assumption, {uncapitalised(needed)}" if needed else assumed
 
 
 def _cautions(result: Fitted) -> list[Paragraph]:
@@ -51,9 +54,9 @@ def _cautions(result: Fitted) -> list[Paragraph]:
 def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
     """The missing outcomes come before the answers, so that many arms cannot push them off the first page."""
     fits = result.whole_fits
-    designs = dict.fromkeys(design_sentences.design(fit.trial) for fit in fits)
+    design = design_sentences.design(*(fit.trial for fit in fits))
     yield Paragraph(sentences.question(result), lead="Question.")
-    yield Paragraph(" ".join([missing_sentences.randomised(result), *designs]).strip(), lead="Participants.")
+    yield Paragraph(f"{missing_sentences.randomised(result)} {design}".strip(), lead="Participants.")
     yield Paragraph(missing_sentences.missing_outcomes(result), lead="Missing outcomes.")
     yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
