@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import ImageQt
+from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QTimer
 
 from dpmed_gui import workers
@@ -36,7 +36,11 @@ def main() -> None:
     def shoot(step: str, name: str = "") -> None:
         window.show_step(step)
         settle()
-        picture = ImageQt.fromqimage(window.grab().toImage()).convert("RGB").quantize(128, kmeans=1)
+        picture = (
+            ImageQt.fromqimage(window.grab().toImage())
+            .convert("RGB")
+            .quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
+        )
         picture.save(Path(__file__).with_name(f"{name or step.lower().replace(' ', '')}.png"), optimize=True)
 
     window.files.open_example()

@@ -97,6 +97,7 @@ def _read(path: Path) -> ManualPage:
     tokens = markdown.parse(re.sub(r"(?m)^<!--.*-->$", "", path.read_text(encoding="utf-8")))
     sections = tuple(_sections(path.name, tokens))
     html = markdown.renderer.render(tokens, markdown.options, {})
+    html = re.sub(r">(\w+\.md)</a>", lambda link: f">{SHORT_TITLES.get(link[1], link[1])}</a>", html)
     html = html.replace("<table>", "<table border='1' cellpadding='5'>")  # far quicker than a style for each cell
     # Qt pads a table's cells, but not a block of text.
     html = html.replace("<pre>", "<table width='100%'><tr><td class='code'><pre>")

@@ -187,9 +187,9 @@ class EffectsPanel(ResultPage):
         direction = QBoxLayout.Direction
         self._summary.setDirection(direction.TopToBottom if wide else direction.RightToLeft)
         self._shapes.setDirection(direction.TopToBottom if wide else direction.LeftToRight)
-        for layout, stretches in ((self._summary, (4, 5)), (self._shapes, (1, 1))):
-            for place, stretch in enumerate(stretches):
-                layout.setStretch(place, 0 if wide else stretch)
+        for layout in (self._summary, self._shapes):
+            for place in range(layout.count()):
+                layout.setStretch(place, 0 if wide else 1)
 
     def _parts(self, result: Fitted, fit: Fit) -> str:
         return design_sentences.parts_of_indirect(fit.trial) if self._effects == USUAL_EFFECTS else ""
