@@ -245,8 +245,14 @@ def analyze(
     The file is the one that `dpmed example --copy-to example.csv` writes.
 
     >>> result = dpmed.analyze(
-    ...     "example.csv", treatment="arm", control="Newsletter", mediator="days_monitored",
-    ...     outcome="kept_weight_off", event="Yes", better="higher", seed=1,
+    ...     "example.csv",
+    ...     treatment="arm",
+    ...     control="Newsletter",
+    ...     mediator="days_monitored",
+    ...     outcome="kept_weight_off",
+    ...     event="Yes",
+    ...     better="higher",
+    ...     seed=1,
     ... )
     >>> indirect = result.effects().loc["nie"]
     """

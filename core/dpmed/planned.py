@@ -14,11 +14,11 @@ class Planned(TrialPlan):
 
     @property
     def size(self) -> Size | None:
-        """That for the target power in the main scenario: `people`, with `lower`, `upper` and `status`."""
+        """The size for the target power in the main scenario: `people`, with `lower`, `upper` and `status`."""
         return self.findings[MAIN].size if self.findings else None
 
     def power(self) -> pd.DataFrame:
-        """As `dpmed.power` gives it."""
+        """The power at each size, in the table that `dpmed.power` gives."""
         return power_table(self)
 
     def implied(self) -> pd.DataFrame:

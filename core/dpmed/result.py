@@ -21,7 +21,13 @@ class Result(Fitted):
     """A fit for each active arm, mediator and subgroup.
 
     Print it for a summary. Its tables are DataFrames, and take any sensitivity setting as a keyword. With several arms
-    or mediators, a table gains the index levels `active` or `mediator`, which hold the data's own names.
+    or separate mediators, a table gains the index levels `active` or `mediator`. Indexes and numbers keep the data's
+    own names and units, whatever the labels. `plan.notes` says what was left out or recoded.
+
+    A table of estimates has the columns `mean`, `median`, `sd`, `lower`, `upper`, `ess`, `rhat`, `mcse`, `estimate`,
+    `probability_above` and `flag`. With `better`, effects also have `probability_of_benefit`. `flag` is empty, `unfit`
+    (unconverged or stopped), `withheld` (too little overlap, so the numbers are NaN), `extrapolated` (beyond the data)
+    or `not_interpretable`.
     """
 
     @classmethod
@@ -84,7 +90,10 @@ class Result(Fitted):
         return self._stacked(lambda fit: diagnosis.verdict_table(self.plan, fit, progress))
 
     def summaries(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The differences in both the risk and the restricted mean, or in the mean score and at each threshold."""
+        """The differences in both the risk and the restricted mean, or in the mean score and at each threshold.
+
+        They follow `confounding`, and not `chi`, `delta` or `missing_shift`, which belong to one mean.
+        """
         from dpmed.report.tables.summaries import summary_effects  # slow to import
 
         return self.with_settings(**settings)._stacked(summary_effects)

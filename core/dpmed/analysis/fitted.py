@@ -48,11 +48,12 @@ class Fitted:
 
     @property
     def spec(self) -> Spec:
-        """With the seed that was used."""
+        """The settings, with the seed that was used."""
         return self.plan.spec
 
     @property
     def model(self) -> str:
+        """The one that was fitted: "dp" or "regression"."""
         return self.plan.model.name
 
     @property
@@ -62,14 +63,17 @@ class Fitted:
 
     @property
     def checksum(self) -> str:
+        """That of the table that was analysed."""
         return self.plan.table.checksum
 
     @property
     def complete(self) -> bool:
+        """False if sampling was stopped."""
         return all(fit.complete for fit in self.fits)
 
     @property
     def converged(self) -> bool:
+        """Whether every fit reached the marks for R-hat and the effective sample sizes."""
         return all(fit.convergence.reached for fit in self.fits)
 
     @property
@@ -163,7 +167,11 @@ class Fitted:
         return self._stacked(lambda fit: fit.effects(**settings))
 
     def links(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The treatment's effect on the mediator, and that of one unit of the mediator on the outcome."""
+        """The treatment's effect on the mediator, and that of one unit of the mediator on the outcome.
+
+        The rows are `treatment_to_mediator` and `mediator_to_outcome`, and no sensitivity setting moves them. Several
+        mediators or unordered levels add the index level `mediator`.
+        """
         return self._stacked(lambda fit: fit.links(**settings))
 
     def mediator_links(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
@@ -180,7 +188,10 @@ class Fitted:
         return self._stacked(lambda fit: fit.path_differences(**settings))
 
     def controlled(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The four-way split, with the mediator fixed `at` a value. Several take a list, or a mapping by name."""
+        """The four-way split, with the mediator fixed `at` a value. Several take a list, or a mapping by name.
+
+        The rows are `cde`, `reference_interaction`, `mediated_interaction` and `pure_indirect`.
+        """
         return self._stacked(lambda fit: controlled(fit, at, **settings))
 
     def moderation(self, at: Any = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
@@ -202,12 +213,14 @@ class Fitted:
     def robustness(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
         """The `confounding` at which the NIE and the NDE reach zero, beside that of leaving out each covariate.
 
-        Several mediators are taken in turn, and each has a row `path` for its own effect.
+        For `nie` and `nde`, `tipping` is the value at which the interval gains or loses zero; NaN means nowhere. For a
+        covariate, `times` is how much stronger a hidden cause must be. Ratios of risks, odds, hazards or rates add
+        `e_value` and `e_value_of_limit`. Several mediators are taken in turn, each with its own effect as `path`.
         """
         return self._stacked(lambda fit: robustness(fit, **settings))
 
     def means(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The four means r(z, z') that the effects compare."""
+        """The four means r(z, z') that the effects compare, with the share of people whose risk χ caps at 1."""
         return self._stacked(lambda fit: fit.means(**settings))
 
     def draws(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
@@ -227,11 +240,15 @@ class Fitted:
         return self._stacked(lambda fit: sensitivity.sensitivity_grid(fit, **settings))
 
     def tipping_points(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The hidden confounding, on each side of none, at which an interval gains or loses zero."""
+        """The hidden confounding, on each side of none, at which an interval gains or loses zero.
+
+        `below` and `above` are values of `chi` or `delta`, or of `confounding` for several or unordered mediators. NaN
+        means nowhere from `searched_from` to `searched_to`.
+        """
         return self._stacked(lambda fit: sensitivity.tipping_points(fit, **settings))
 
     def missing_tipping_points(self, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The shift of each arm's missing outcomes at which an interval gains or loses zero."""
+        """The shift of each arm's missing outcomes at which an interval gains or loses zero; NaN for nowhere."""
         fits = [fit for fit in self.whole_fits if not fit.trial.outcome.seen.all()]
         return self._stacked(lambda fit: sensitivity.missing_tipping_points(fit, **settings), fits)
 
@@ -257,7 +274,7 @@ class Fitted:
         return self._stacked(lambda fit: fit.flow().set_axis(["control", "active"], axis=1))
 
     def clusters(self) -> pd.DataFrame:
-        """The clusters in each arm, their sizes, and the intraclass correlations of mediator and outcome."""
+        """The clusters' number and sizes, with `icc_mediator` and `icc_outcome`, in each arm and in `both`."""
         return self._stacked(lambda fit: cluster_summary(fit.trial))
 
     def convergence(self) -> pd.DataFrame:

@@ -21,7 +21,10 @@ NO_REFIT = frozenset(Sensitivity.model_fields | Presentation.model_fields)
 
 
 class Spec(Presentation, Following, Source, Sensitivity, Sampling, RegressionPriors, DpPriors, Roles):
-    """Flat on purpose: a field's name is also its argument in `analyze`, its flag, and its `InputError.field`."""
+    """An analysis's settings, frozen.
+
+    It is flat on purpose: a field's name is also its argument in `analyze`, its flag, and its `InputError.field`.
+    """
 
     model: Literal["auto", "dp", "regression"] = "auto"
     """auto takes the Dirichlet-process model for a binary outcome without covariates, and otherwise regression."""

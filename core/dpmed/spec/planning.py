@@ -183,7 +183,10 @@ class Pilot(Settings):
 
 
 class Protocol(Naming, Simulation, Scenario):
-    """Flat on purpose: a field's name is also its argument in `power`, its flag, and its `InputError.field`."""
+    """The terms of a planned trial, frozen. The manual's page on planning lists them.
+
+    It is flat on purpose: a field's name is also its argument in `power`, its flag, and its `InputError.field`.
+    """
 
     scenarios: Annotated[dict[Name, dict[str, Any]], Field(max_length=MOST_SCENARIOS - 1)] = Field(default_factory=dict)
     """Others to compare with the main one, each by its name, as the settings in which it differs."""
