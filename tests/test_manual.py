@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import runpy
 import shlex
 import zlib
 from pathlib import Path
@@ -18,7 +19,12 @@ from dpmed.example import EXAMPLE_SPEC, example_path, example_table
 from dpmed.report import choices
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+PAGES = {
+    page.name: page for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md")))
+}
+WORKED = "examples.md"  # whose scripts share their first lines, and are run one by one
+# Two runs differ by √2 Monte Carlo errors, and a 95% limit's error is 2.7 times the mean's.
+MOST_ERRORS = 5 * 2**0.5 * np.array([1, 2.7, 2.7])
 COMMANDS = ("analyze", "example", "power", "rerun", "self-test", "table")
 # Python in a block, and a command or a call that stands alone on its line or between backticks.
 EXAMPLE = re.compile(
@@ -40,6 +46,19 @@ def text_of(name):
 
 def section(name, title):
     return re.search(rf"^#+ {title}\n(.*?)(?=^#+ |\Z)", text_of(name), re.MULTILINE | re.DOTALL)[1]
+
+
+def rows_of(text):
+    """Of the one table in it, by its headings."""
+    headings, _, *rows = (
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("|")
+    )
+    return [dict(zip(headings, row, strict=True)) for row in rows]
+
+
+def number(text):
+    """The first in it."""
+    return float(re.search(r"-?[\d.]+", text.replace("−", "-").replace(",", ""))[0])
 
 
 def in_backticks(text):
@@ -65,7 +84,7 @@ def write_the_files_that_examples_name():
     return json.loads(recipe)
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if EXAMPLE.search(text_of(name))])
+@pytest.mark.parametrize("name", [name for name in PAGES if EXAMPLE.search(text_of(name)) and name != WORKED])
 def test_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     recipe = write_the_files_that_examples_name()
@@ -89,6 +108,22 @@ def test_every_block_of_the_manual_is_found_as_an_example():
             assert [
                 line for line in re.findall(r"^(?:dpmed |import |result).*", block, re.M) if line not in found
             ] == []
+
+
+@pytest.mark.parametrize("title", re.findall(r"^## (.*)", text_of(WORKED), re.MULTILINE))
+def test_a_worked_example_gives_the_answer_that_it_quotes(title):
+    text, names = section(WORKED, title), {}
+    for part in (section(WORKED, "Worked examples"), text):
+        exec(EXAMPLE.search(part)["script"], names)
+    answer = names["answer"]
+    answer.index = [", ".join(map(str, key)) if isinstance(key, tuple) else key for key in answer.index]
+    assert rows_of(text)
+    for row in rows_of(text):
+        found, quoted = answer.loc[row["Row"].strip("`")], [row["Estimate"], *row["95% interval"].split(" to ")]
+        rounding = 0.5 * 10 ** -len(row["Estimate"].partition(".")[2])
+        apart = abs(found[["estimate", "lower", "upper"]].to_numpy(float) - list(map(number, quoted)))
+        assert found["flag"] is None
+        assert (apart <= MOST_ERRORS * found["mcse"] + rounding).all(), (row, found)
 
 
 def test_the_worked_example_has_the_tipping_points_that_it_quotes():
@@ -121,11 +156,6 @@ def test_the_planning_page_names_every_term_and_flag_and_no_other():
     assert flags_named_in("planning.md") | set(map(flag_of, terms)) == flags_of(["power"]) | {"--plan"}
 
 
-def test_the_interfaces_page_names_every_setting_and_no_other():
-    outside_brackets = re.sub(r"\([^)]*\)", "", section("interfaces.md", "Settings"))
-    assert in_backticks(outside_brackets) == set(dpmed.Spec.model_fields) - {"version"}
-
-
 def test_the_interfaces_page_names_every_command_and_flag_and_no_other():
     assert {name for name in cli.app if not name.startswith("-")} == set(COMMANDS)
     assert set(re.findall(r"`dpmed ([\w-]+)`", text_of("interfaces.md"))) == set(COMMANDS)
@@ -133,23 +163,70 @@ def test_the_interfaces_page_names_every_command_and_flag_and_no_other():
     assert named | {flag_of(name) for name in dpmed.Spec.model_fields if name != "version"} == flags
 
 
-def test_the_interfaces_page_names_every_table_and_argument_of_the_api():
+def test_the_api_reference_is_current():
+    made = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["reference"]()
+    assert text_of("api.md") == made, "Run python docs/make_api.py"
+
+
+def test_the_api_reference_has_every_public_name_setting_and_table():
+    headings = set(re.findall(r"^#+ (.*)", text_of("api.md"), re.MULTILINE))
+    assert {f"dpmed.{name}" for name in dpmed.__all__ if name != "__version__"} <= headings
     methods = inspect.getmembers(dpmed.Result, inspect.isfunction)
     tables = {name for name, method in methods if inspect.signature(method).return_annotation is pd.DataFrame}
-    assert set(re.findall(r"`(\w+)\((?:at)?\)`", section("interfaces.md", "Tables"))) == {
-        t for t in tables if t[0] != "_"
-    }
-    signatures = [inspect.signature(function) for function in (dpmed.analyze, dpmed.load, dpmed.Result.export)]
-    optional = {name for each in signatures for name, it in each.parameters.items() if it.default is not it.empty}
-    assert in_backticks(section("interfaces.md", "Python")) - {"analyze", "load", "export", "field"} == optional - set(
-        dpmed.Spec.model_fields
-    ) | {"active", "mediator"}
+    assert {f"Result.{name}" for name in tables if name[0] != "_"} <= headings
+    described = re.findall(r"^- (.*?): ", section("api.md", "dpmed.analyze"), re.MULTILINE)
+    assert in_backticks(" ".join(described)) >= set(dpmed.Spec.model_fields)
 
 
 @pytest.mark.parametrize("kind", ["Sections", "Tables", "Figures"])
 def test_the_reports_page_names_every_part(kind):
     row = re.search(rf"^\| {kind} \|.*", text_of("reports.md"), re.MULTILINE)[0]
     assert in_backticks(row) == set(getattr(choices, kind.upper()))
+
+
+def column(page, table, heading, unless=None):
+    """The numbers in a table that a benchmark wrote."""
+    text = re.search(rf"<!-- {table} -->\n(.*?)<!-- end -->", text_of(page), re.DOTALL)[1]
+    return [number(row[heading]) for row in rows_of(text) if row[heading] and unless not in row.values()]
+
+
+def test_each_headline_figure_is_that_of_its_page():
+    def span(numbers, unit=""):
+        """To the nearest whole numbers, with halves going outwards."""
+        return f"{np.ceil(min(numbers) - 0.5):.0f}{unit} to {np.floor(max(numbers) + 0.5):.0f}{unit}"
+
+    ratios = column("validation.md", "ratios", "RMSE ratio")
+    designs, mediators = (column("designs.md", each, "Every effect") for each in ("summary", "summary of mediators"))
+    of_usual = re.search(r"standard designs the NIE's RMSE is ([\d.]+)", text_of("designs.md"))[1]
+    claims = [
+        f"cover {span(column('validation.md', 'summary', 'NIE', unless='`published`'), '%')} on average",
+        f"{ratios[0]:.2f} of R mediation's and {ratios[1]:.2f} of BART's",
+        f"{ratios[2]:.2f} and {ratios[3]:.2f} of theirs",
+        f"about {round(column('performance.md', 'jags', 'Times JAGS')[0], -3):,.0f} times JAGS's",
+        f"{span(column('performance.md', 'mediation', 'Times as fast'))} times as fast as R mediation's",
+        f"weights, intervals cover {span(designs, '%')}",
+        f"RMSE is {of_usual} of usual practice's",
+        f"{span(column('performance.md', 'designs', 'Times as fast'))} times as fast as R's",
+        f"fixed mediator, intervals cover {span(mediators, '%')}",
+        f"about {np.mean(column('designs.md', 'lavaan', 'Times as wide: mean')):.1f} times as wide as lavaan's",
+        f"{min(column('performance.md', 'lavaan', 'Times as fast')):.0f} times as fast.",
+    ]
+    unchecked = " ".join(section("README.md", "How well it does").split())
+    for claim in claims:
+        assert claim in unchecked
+        unchecked = unchecked.replace(claim, "", 1)
+    assert not re.search(r"\d", unchecked.replace("95% intervals", "")), unchecked
+
+
+def test_the_citation_is_of_this_version():
+    citation = (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+    assert re.findall(r'^version: "(.*)"$', citation, re.MULTILINE) == [dpmed.__version__]
+
+
+def test_the_files_that_contributors_are_sent_to_exist():
+    named = re.findall(r"`([\w/.]+(?:\.py|\.md|/))`", text_of("CONTRIBUTING.md"))
+    assert named
+    assert [name for name in named if not any((top / name).exists() for top in (ROOT, ROOT / "core/dpmed"))] == []
 
 
 def anchors(page):

@@ -15,6 +15,8 @@ from markdown_it.token import Token
 # In the order of the contents. A page that is not here comes last, under its own title.
 SHORT_TITLES = {
     "guide.md": "From a file to a report",
+    "examples.md": "Worked examples",
+    "glossary.md": "Glossary",
     "data.md": "Data",
     "stops.md": "When the data stop an analysis",
     "sensitivity.md": "Choosing the sensitivity settings",
@@ -25,6 +27,7 @@ SHORT_TITLES = {
     "figures.md": "Figures",
     "planning.md": "Planning a trial",
     "interfaces.md": "Command line and Python",
+    "api.md": "API reference",
     "method.md": "The method",
     "regression.md": "The regression model",
     "scoring.md": "The model for other outcomes",
