@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QWidget
 
@@ -24,6 +24,7 @@ from dpmed_gui.workspace.preferences import remember_file
 if TYPE_CHECKING:
     from dpmed.example import ExampleName
 
+PAINTING_MS = 30  # for the Data step, before the builder is made
 ANY_FILES = (
     f"Data and projects (*{PROJECT_SUFFIX} {dialogs.DATA_PATTERNS});;Projects (*{PROJECT_SUFFIX});;All files (*)"
 )
@@ -39,7 +40,7 @@ class Files(QObject):
         self._window, self._workspace, self.saving = window, workspace, saving
         self._reading, self._tell = Task(self), partial(dialogs.tell_problem, window)
         self._arrive: Callable[[Opened], None] = self._show  # for the data that were last asked for
-        self.opened.connect(self._build_if_adam, Qt.ConnectionType.QueuedConnection)
+        self.opened.connect(lambda: QTimer.singleShot(PAINTING_MS, self, self._build_if_adam))
         self._reading.crashed.connect(partial(self.activity.emit, ""))
 
     def choose_and_open(self) -> None:
@@ -211,7 +212,7 @@ class Files(QObject):
 
         dialog.accepted.connect(accept)
         dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        QTimer.singleShot(0, dialog, dialog.open)  # making and showing it in one turn would be felt
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """macOS hands over a double-clicked file as an event."""

@@ -36,7 +36,10 @@ class StartPage(QWidget):
         )
         self.plan_button = button(" Plan a trial", plan, "chart-bell-curve-cumulative", "tile")
         planning = "Its size and power, by simulating the real analysis, and the text of its analysis plan."
-        formats = "CSV, Excel, SAS, SPSS, Stata, R or Parquet, with a row for each person. Or drop the file here."
+        formats = (
+            "CSV, Excel, SAS, SPSS, Stata, R or Parquet, with a row for each person, or any set of an ADaM study. "
+            "Or drop the file here."
+        )
         examples = [
             self._tile(self.example_button, "A weight-maintenance trial of 400 invented people, ready to run."),
             self._tile(self.survival_button, "A heart-failure trial of 1,000 invented people, with censoring."),

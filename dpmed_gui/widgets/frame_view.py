@@ -44,7 +44,7 @@ class FrameModel(QAbstractTableModel):
         super().__init__()
         self._frame: Any = None
         self._rows = 0
-        self._names: list[str] = []
+        self.names: list[str] = []
         self.selected: Collection[str] = ()
         self._alignments: list[int] = []
         self._labels: Mapping[str, str] = {}
@@ -58,25 +58,21 @@ class FrameModel(QAbstractTableModel):
         self._frame, self._blocks = frame, {}
         self._labels, self._value_labels = (about.labels, about.value_labels) if about else ({}, {})
         self._rows = 0 if frame is None else len(frame)
-        self._names = [] if frame is None else [str(name) for name in frame.columns]
+        self.names = [] if frame is None else [str(name) for name in frame.columns]
         self._alignments = [] if frame is None else [RIGHT if each.kind in "iuf" else LEFT for each in frame.dtypes]
         self.endResetModel()
 
     def mark_columns(self, marks: Mapping[str, str]) -> None:
         """Tint these columns, and write a word, such as their role, under their names."""
         self._marks = marks
-        if self._names:
-            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self._names) - 1)
-
-    @property
-    def names(self) -> list[str]:
-        return self._names
+        if self.names:
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self.names) - 1)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self._rows
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self._names)
+        return len(self.names)
 
     def block(self, number: int, column: int) -> list[str]:
         if (number, column) not in self._blocks:
@@ -84,7 +80,7 @@ class FrameModel(QAbstractTableModel):
                 self._blocks.clear()
             cells = self._frame.iloc[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS, column]
             pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
-            labels = self._value_labels.get(self._names[column], {})
+            labels = self._value_labels.get(self.names[column], {})
             self._blocks[number, column] = [MISSING if absent else _text(cell, labels) for cell, absent in pairs]
         return self._blocks[number, column]
 
@@ -94,9 +90,9 @@ class FrameModel(QAbstractTableModel):
             return self.block(number, index.column())[within]
         if role == ALIGNMENT:
             return self._alignments[index.column()]
-        if role == BACKGROUND and self._names[index.column()] in self.selected:
+        if role == BACKGROUND and self.names[index.column()] in self.selected:
             return QColor(theme.colours.good_ground)
-        if role == BACKGROUND and self._names[index.column()] in self._marks:
+        if role == BACKGROUND and self.names[index.column()] in self._marks:
             return QColor(theme.colours.info_ground)
         return None
 
@@ -115,9 +111,9 @@ class FrameModel(QAbstractTableModel):
             return None
         if orientation == Qt.Orientation.Vertical:
             return str(self._frame.index[section]) if role == DISPLAY and section < self._rows else None
-        if section >= len(self._names):
+        if section >= len(self.names):
             return None
-        name = self._names[section]
+        name = self.names[section]
         if role == DISPLAY:
             short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 12]}…{name[-11:]}"
             return f"{short}\n{self._marks.get(name, '')}" if self._marks else short

@@ -4,6 +4,7 @@ A press or a drag is one click, a list that is opened and chosen from is two, an
 but a click into the box that takes them is not.
 """
 
+import warnings
 from unittest.mock import patch
 
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -87,7 +88,8 @@ class Hand:
                     QApplication.sendEvent(goal, kind(place, actions, self.mimeData(), LEFT, keys))
 
         self.clicks += 1
-        with patch.object(dragging, "QDrag", Carried):
+        with patch.object(dragging, "QDrag", Carried), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*QDragEnterEvent")  # PySide 6.9 has only this constructor
             QTest.mousePress(widget, LEFT, keys, start)
             for step in (2, 15, 30):
                 if not drags:

@@ -11,7 +11,6 @@ from tests.gui.hand import CTRL, row_of
 from tests.report.readers import text_of
 
 PEOPLE = 120
-pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # PySide 6.9 has only this constructor
 
 
 @pytest.fixture
@@ -79,9 +78,11 @@ def test_a_wide_trial_takes_at_most_15(window, hand, started, report, tmp_path):
 
 
 @pytest.mark.parametrize("is_timed", [False, True])
-def test_an_adam_study_takes_at_most_25(window, hand, started, report, study, is_timed):
+def test_an_adam_study_takes_at_most_25(window, hand, started, report, study, qtbot, settle, is_timed):
     path, baseline = study
     started(path)
+    qtbot.waitUntil(lambda: QApplication.activeModalWidget() is not None)
+    settle()
     dialog = QApplication.activeModalWidget()
     mediator, outcome = dialog.pages
     choices = {mediator.file.menu: "adqs", mediator.parameter: "TOTAL", mediator.visit: "Week 8"}

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication
 from dpmed.data.table import Table
 from tests.gui.hand import CTRL, LEFT, heading_of, row_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # PySide 6.9 has only this constructor
 USUAL = {"outcome_type", "treatment", "control", "mediator", "outcome", "event", "better", "covariates"}
 
 
@@ -74,6 +73,11 @@ def test_a_role_s_own_list_is_searched_and_the_table_scrolls_to_the_choice(panel
     heading, place = heading_of(panel.view, "x12")
     assert not heading.rect().contains(place)
     hand.click(box := _box(panel, "mediator"))
+    hand.type("depthx")
+    hand.press(Qt.Key.Key_Return)  # on no match
+    assert panel.workspace.spec.mediator == ("m",)
+    box.hidePopup()
+    hand.click(box)
     hand.type("depth")
     assert [box.itemText(row) for row in range(box.count()) if not box.view().isRowHidden(row)] == [
         "x12 (Pocket depth)"

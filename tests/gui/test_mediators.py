@@ -95,7 +95,6 @@ def test_each_addition_gives_its_roles_in_one_step_of_undo(opened, window, user,
         assert workspace.spec == before
 
 
-@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # PySide 6.9 has only this constructor
 def test_mediators_are_put_in_order_and_the_line_follows(opened, window, user, hand, qtbot, settle):
     roles, workspace = opened(mediator=("w2", "w4", "w12")).roles, window.workspace
     view, paths = roles.fields["mediators"].editor, roles.fields["paths"]

@@ -137,6 +137,8 @@ def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tm
         if isinstance(menu := QApplication.activePopupWidget(), QMenu):
             menu.close()
             rng.choice(menu.actions()).trigger()
+        while popup := QApplication.activePopupWidget():
+            popup.close()
         if dialog := QApplication.activeModalWidget():
             dialog.reject()
     workspace.runner.stop()

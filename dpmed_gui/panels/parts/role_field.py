@@ -4,8 +4,8 @@ from typing import Any, cast
 
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from dpmed_gui.panels.parts.fields import Field
-from dpmed_gui.widgets.basics import OneLine, restyle
+from dpmed_gui.panels.parts.fields import Field, help_of
+from dpmed_gui.widgets.basics import OneLine, plain_tip, restyle
 from dpmed_gui.widgets.theme import GAP, SMALL
 from dpmed_gui.workspace import Workspace
 
@@ -19,6 +19,7 @@ class RoleField(Field):
         self.hint.setProperty("kind", "hint")
         self.title.setWordWrap(False)
         self.title.setMinimumWidth(0)
+        self.title.setToolTip(plain_tip(help_of(name)))
         self._height = self.fontMetrics().height() + GAP
         self.title.setFixedHeight(self._height)
         self.heading.setStretch(0, 0)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from dpmed.data.comparisons import MOST_ARMS
-from dpmed.outcomes import FAMILIES, Family
+from dpmed.outcomes import Family
 from dpmed_gui.panels.parts.arms import PoolMenu, arms_after_pooling
 from dpmed_gui.panels.parts.column_words import ColumnWords
 from dpmed_gui.panels.parts.design import DesignMenu
@@ -25,8 +25,8 @@ from dpmed_gui.panels.parts.role_changes import (
     without,
 )
 from dpmed_gui.panels.parts.role_field import RoleField
+from dpmed_gui.panels.parts.roles_on_show import applying, show_implied
 from dpmed_gui.panels.parts.suggested import SuggestedRoles
-from dpmed_gui.panels.parts.words import directions
 from dpmed_gui.widgets.basics import Label, button, show_if, tool_button
 from dpmed_gui.widgets.columns import ChosenColumns, ColumnCombo, Columns
 from dpmed_gui.widgets.combos import Combo, ListOnlyCombo
@@ -40,15 +40,8 @@ from dpmed_gui.widgets.theme import GAP, PAD
 from dpmed_gui.workers import Task
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.outcome import has_event, stated_family
-from dpmed_gui.workspace.settings import DEPENDENT, DESIGN_ROLES, TYPES, defaults_of
+from dpmed_gui.workspace.settings import DEPENDENT, DESIGN_ROLES, defaults_of
 
-KINDS = {
-    "binary": "Binary",
-    "numeric": "Numeric",
-    "time_to_event": "Time to an event",
-    "count": "Count",
-    "ordinal": "Ordered grades",
-}
 KIND, MEASURED = "Kind of outcome", "Mediator's time"
 RARE = ("subgroup", "moderator", "auxiliary", "active", "bounds")
 WORDED = ("treatment", "mediator", "outcome", "time", "exposure", "subgroup", "moderator")
@@ -107,7 +100,8 @@ class Roles(Card):
             field.editor.edited.connect(partial(self._announce, field.editor))
 
     def _list_field(self, key: str, name: str) -> None:
-        title, hint = ("Mediators", "drag them into order") if key == "mediators" else COLUMN_ROLES[name][::2]
+        role = COLUMN_ROLES[name]
+        title, hint = ("Mediators", "drag them into order") if key == "mediators" else (role.title, role.hint)
         editor = ChosenColumns(title, name)
         field = self.fields[key] = RoleField(
             self.workspace, name, title, editor, hint, write=partial(self._changes, name)
@@ -320,18 +314,9 @@ class Roles(Card):
 
     def _show_what_applies(self, asked_for: str = "") -> None:
         """A field is also shown while it holds a value. One at fault waits to be asked for, so that none jumps."""
-        workspace, found, family = self.workspace, self._found, self._family()
-        spec, stated = workspace.spec, stated_family(workspace.spec)
-        several, many_arms = len(spec.mediator) > 1, len(found["control"]) > 2
-        applies = {role: bool(family and role in family.roles) for each in FAMILIES.values() for role in each.roles}
-        applies["competing"] &= len(found["event"]) > 2
-        applies["outcome_order"] &= len(found["outcome_order"]) > 1
-        applies |= dict.fromkeys((*DESIGN_ROLES, "as_is"), False) | {name: name in self._asked_for for name in RARE}
-        applies |= {
-            "event": has_event(stated) if stated else len(found["event"]) == 2,
-            "mediator_order": len(found["mediator_order"]) > 1,
-            "pool": many_arms,
-        }
+        workspace, spec, family = self.workspace, self.workspace.spec, self._family()
+        applies = applying(spec, self._found, family) | {name: name in self._asked_for for name in RARE}
+        several = len(spec.mediator) > 1
         for name, wanted in (("mediator", not several), ("mediators", several), ("paths", several)):
             self.fields[name].setVisible(wanted)
         for name, wanted in applies.items():
@@ -339,33 +324,10 @@ class Roles(Card):
             being_mended = name == asked_for or (name in self._asked_for and workspace.problem_with(name))
             self.fields[name].setVisible(bool(wanted or in_use or being_mended))
         show_if(self._times, not all(each.isHidden() for each in self._named("time", "mediator_time")))
-        self._offers["active"].setVisible(many_arms)
+        self._offers["active"].setVisible(applies["pool"])
         self._offers["bounds"].setVisible(not several)
         self.fields["mediator_time"].editor.setToolTip(f"When {'the last was ' * several}measured, in Time's units.")
         self.fields["outcome"].title.setText("Status" if applies["time"] else "Outcome")
         self.fields["outcome"].set_hint("how follow-up ended" * applies["time"])
         self._offer_columns()
-        self._show_implied(family)
-
-    def _show_implied(self, family: Family | None) -> None:
-        """What needed no choice, such as the event of a 0/1 column or the order of a factor, is shown as it is used."""
-        spec, plan, stated = self.workspace.spec, self.workspace.plan, stated_family(self.workspace.spec)
-        trial = plan.comparisons[0].trial if plan else None
-        self.fields["control"].editor.setPlaceholderText(trial.arm_names[0] if trial else "Choose…")
-        event = trial.family.event(trial.outcome) if trial else None
-        self.fields["event"].editor.setPlaceholderText(event or "Choose…")
-        others = [status for status in self._found["event"] if status != (spec.event or event)]
-        self.fields["competing"].editor.set_options(others, spec.competing)
-        seen = f"Auto: {KINDS[family.name].lower()}" if family and not stated else "As the data show"
-        self.fields["outcome_type"].editor.set_options({None: seen} | KINDS, stated.name if stated else None)
-        self.fields["better"].editor.set_options(directions(family), spec.better)
-        self.fields["better"].editor.setEnabled(bool(family or spec.better))
-        ordered = trial and "outcome_order" in trial.family.roles and trial.outcome.name == spec.outcome
-        grades = trial.outcome.levels if trial and ordered else self._found["outcome_order"]
-        self.fields["outcome_order"].editor.set_options(grades, spec.outcome_order)
-        covariates = plan.comparisons[0].randomised.covariates if plan else ()
-        types = dict.fromkeys(spec.covariates, "type") | {
-            each.name: TYPES[each.levels is not None] for each in covariates
-        }
-        types |= {name: kind for kind in TYPES for name in getattr(spec, kind)}
-        self.fields["covariates"].editor.set_notes(types)
+        show_implied(self.fields, workspace, self._found, family)
