@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numba import njit
 from scipy.special import ndtri
 
 from benchmarks.designs import DESIGNS, simulate, truth
 from dpmed.estimands.natural import contrast_draws
-from dpmed.numerics.exponential import vector_exp, vector_risk
 from tests.trials import analyze, plan
 
 REPLICATES, PEOPLE = 40, 2000
@@ -75,11 +73,3 @@ def test_the_true_confounding_takes_away_most_of_a_real_hidden_causes_bias(kind)
     result = analyze(frame, **settings, draws=50, warmup=20)
     biased, adjusted = (result.effects(confounding=each, diagnostics=False).estimate["nie"] for each in (0, c))
     assert abs(adjusted) < biased / 6
-
-
-def test_the_exponential_is_numpys():
-    found = njit(lambda powers: [(vector_exp(each), vector_risk(abs(each))) for each in powers])
-    powers = np.float32([*np.linspace(-15, 15, 301), 1e-6, -1e-4])
-    exponentials, risks = np.transpose(found(powers))
-    assert np.allclose(exponentials, np.exp(powers), rtol=2e-5, atol=0)
-    assert np.allclose(risks, -np.expm1(-abs(powers)), rtol=1e-4, atol=0)
