@@ -84,7 +84,8 @@ def _with_x_ticks(panel: Panel, width: float, font: Font) -> Panel:
     limits = limits_of(panel, "x")
     ticks = ticks_of(panel.x, limits, width / (3.6 * font.line))
     if not panel.x.named:
-        closest = (font.widest(_texts(ticks)) + GAP * font.line) * (limits[1] - limits[0]) / max(width, font.line)
+        texts = [*_texts(ticks), *(text for row in panel.below for text in _texts(row.cells))]
+        closest = (font.widest(texts) + GAP * font.line) * (limits[1] - limits[0]) / max(width, font.line)
         ticks = thinned(ticks, closest)
     return replace(panel, x=replace(panel.x, limits=limits, ticks=ticks))
 
@@ -200,7 +201,7 @@ def _grid(panels: tuple[Panel, ...], columns: int, whole: Area, font: Font) -> l
             *(each._replace(x=each.x + cell.left) for each in _lowered(beneath[panel][0], area.bottom)),
         ]
         low, high = limits = limits_of(panel, "y")
-        ticks = thinned(y_ticks(panel), 0 if panel.y.named else font.line * (high - low) / max(height, font.line))
+        ticks = thinned(y_ticks(panel), font.line * (high - low) / max(height, font.line))
         panel = replace(settled[panel], y=replace(panel.y, limits=limits, ticks=ticks))
         placed.append(Placed(panel, area, tuple(captions), height - SMALLEST_AREA * font.line))
     return placed

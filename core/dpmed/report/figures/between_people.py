@@ -9,7 +9,7 @@ from dpmed.analysis.summary import interval
 from dpmed.numbers import brief, level_text, percent
 from dpmed.report.accounts import account_of
 from dpmed.report.figures import parts
-from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Reference, Text
+from dpmed.report.figures.model import Axis, Band, Bars, Figure, Layer, Line, Panel, Reference
 from dpmed.report.figures.parts import figure_of
 from dpmed.report.sensitivity_sentences import setting_values
 
@@ -67,19 +67,21 @@ def gains_and_losses(fit: Fit, **changes: Any) -> Figure:
         return figure_of([fit], "gains_and_losses", title, message=message)
     settings, shares = fit.settings(**changes), fit.assumption5_in_practice(**changes)["estimate"]
     gain, loss = (100 * shares[[f"{kind}_independent", f"{kind}_correlated"]].to_numpy() for kind in ("gain", "loss"))
-    y, reach = np.array([1.0, 0.0]), 1.25 * max(*gain, *loss, 1)
+    y, reach = np.array([1.5, 0.0]), 1.06 * max(*gain, *loss, 1)
     layers: tuple[Layer, ...] = (
-        Bars(-loss, 0 * y, y - 0.3, y + 0.3, "direct", "Lose the event", pale=True),
-        Bars(0 * y, gain, y - 0.3, y + 0.3, "indirect", "Gain the event"),
+        Bars(-loss, 0 * y, y - 0.5, y + 0.5, "direct", "Lose the event", pale=True),
+        Bars(0 * y, gain, y - 0.5, y + 0.5, "indirect", "Gain the event"),
         Reference("x", 0.0, "ink"),
-        *(Text(size, at, f" {percent(size / 100, 1)}", align="left") for size, at in zip(gain, y, strict=True)),
-        *(Text(-size, at, f"{percent(size / 100, 1)} ", align="right") for size, at in zip(loss, y, strict=True)),
     )
-    cases = ((1.0, "With Assumption 5"), (0.0, f"Without it (correlation {brief(settings.theta)})"))
+    cases = (1.5, "With Assumption 5"), (0.0, f"Without it (correlation {brief(settings.theta)})")
+    ticks = tuple(sorted({(side * at, text) for at, text in parts.round_ticks(reach, 3) for side in (-1, 1)}))
+    sizes = (f"{percent(lost / 100, 1)} / {percent(gained / 100, 1)}" for lost, gained in zip(loss, gain, strict=True))
     panel = Panel(
         layers,
-        Axis("Share of people", (-reach, reach), (), named=True),
-        Axis(limits=(-0.6, 1.6), ticks=cases, named=True),
+        Axis("People (%)", (-reach, reach), ticks, named=True),
+        Axis(limits=(-0.75, 2.25), ticks=cases, named=True),
+        right=tuple(zip(y.tolist(), sizes, strict=True)),
+        right_title="Lose / gain",
     )
     note = f"Posterior means, at {setting_values(fit, settings)}. Gain less loss is the indirect effect."
-    return figure_of([fit], "gains_and_losses", title, [panel], note=note, height=1.5)
+    return figure_of([fit], "gains_and_losses", title, [panel], note=note)

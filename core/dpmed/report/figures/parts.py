@@ -24,6 +24,7 @@ WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too littl
 TALLEST = 8.0  # inches, which leaves a page room for the caption
 BLANK = Panel((), Axis(limits=(0, 1), ticks=()), Axis(limits=(0, 1), ticks=()), bare=True)  # an empty place in a grid
 MOST_TICKS = 8
+MOST_IN_TWO_COLUMNS = 10  # panels
 LEVEL_CHARACTERS = 40  # across a panel of half the page's width
 MOST_DECADES = 12
 # Mantissas of the ticks of a log axis, from the finest to the coarsest.
@@ -45,13 +46,14 @@ def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel
 
 
 def side_by_side(figures: Sequence[Figure], fit: Fit, title: str) -> Figure:
-    """Like figures as one, in two columns. Those with nothing to draw are left out."""
+    """Like figures as one, in two columns or, if they are many, in four. Those with nothing to draw are left out."""
     drawn = [each for each in figures if each.panels]
     if len(figures) == 1 or not drawn:
         return figures[0]
     panels, notes = [panel for each in drawn for panel in each.panels], dict.fromkeys(each.note for each in drawn)
-    height = rows_height(ceil(len(panels) / 2), 2.4)
-    return figure_of([fit], drawn[0].name, title, panels, columns=2, note=" ".join(notes), height=height)
+    columns = 2 if len(panels) <= MOST_IN_TWO_COLUMNS else 4
+    height = rows_height(ceil(len(panels) / columns), 2.4)
+    return figure_of([fit], drawn[0].name, title, panels, columns=columns, note=" ".join(notes), height=height)
 
 
 def of_each_mediator(fit: Fit, build: Callable[[Fit], Figure], title: str) -> Figure:

@@ -121,12 +121,10 @@ def _write(canvas: Canvas, axes: Axes, caption: Caption) -> None:
 def _draw_panel(canvas: Canvas, placed: Placed, colours: Mapping[Role, str]) -> None:
     panel, axes = placed.panel, _axes_in(canvas, placed.area, placed)
     axes.tick_params(length=2.5, width=0.6, pad=2, labelsize=FONT_SIZE)
-    if panel.y.named and not panel.y.label:
-        axes.tick_params("y", length=0)
     for axis, ticks in ((axes.xaxis, panel.x.ticks or ()), (axes.yaxis, panel.y.ticks or ())):
         axis.set_ticks([at for at, _ in ticks], [printable(text) for _, text in ticks])
     axes.set(xlim=panel.x.limits, ylim=panel.y.limits)
-    axes.spines["left"].set_visible(bool(panel.y.label or (panel.y.ticks and not panel.y.named)))
+    axes.spines["left"].set_visible(bool(panel.y.label or panel.y.ticks))
     for layer in panel.layers:
         draw_layer(axes, layer, colours, FONT_SIZE)
     for caption in placed.captions:
@@ -208,7 +206,8 @@ def _placed(figure: Figure, top: float) -> tuple[list[Placed], float]:
 
     usual = top + _usual_height(figure, columns) + MARGIN
     least = usual if figure.at_width else 0.0
-    height = chosen / MM_PER_INCH if chosen else max(min(usual, TALLEST_ON_A_PAGE), least)
+    kept_on_a_page = usual if columns < figure.columns else max(min(usual, TALLEST_ON_A_PAGE), least)
+    height = chosen / MM_PER_INCH if chosen else kept_on_a_page
     placed = at(height)
     # Labels wrap anew as the panels grow, so what is lacking is found again.
     needed = max(height, least)
