@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from dpmed.report import figures
+from dpmed.report.display import link_display
 from dpmed.report.figures.model import Text
-from dpmed.report.names import link_text
+from dpmed.report.mediator_names import Component
 from tests.trials import analyze, trial_t
 
 TOLERANCE = 4  # Monte Carlo errors
@@ -49,5 +50,6 @@ def test_a_binary_mediator_gives_the_contrast_of_its_levels(model):
 def test_the_diagram_has_a_number_on_every_arrow():
     fit = analyze(linear_trial(300), covariates="age").fit()
     texts = [layer.text for layer in figures.diagram(fit).panels[0].layers if isinstance(layer, Text)]
-    for _, row in fit.links().iterrows():
-        assert any(all(part in text for part in link_text(row).split(" (")) for text in texts)
+    for link, row in fit.links().iterrows():
+        shown = link_display(fit.trial, Component(fit.trial.mediator), link, row).text(row)
+        assert any(all(part in text for part in shown.split(" (")) for text in texts)

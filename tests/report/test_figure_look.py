@@ -70,9 +70,15 @@ def test_each_comparison_has_its_own_confounding_curve(several):
         row = fit.effects(confounding=band.x[15]).loc["nie"]
         assert figure.panels[panel].title.startswith(several.name_of(fit))
         assert (band.lower[15], band.upper[15]) == pytest.approx((100 * row.lower, 100 * row.upper))
-        for tip in layers(figure, Points, panel):
+        for tip in (each for each in layers(figure, Points, panel) if each.label == "Tipping point"):
             limits = fit.effects(confounding=tip.x[0]).loc["nie", ["lower", "upper"]]
             assert min(abs(limits)) < 0.003
+
+
+def test_the_brief_reports_sensitivity_figure_follows_the_windows(numeric):
+    result = numeric.with_settings(figures={"confounding_curve": {"title": "Hidden causes", "x_range": (-0.2, 0.5)}})
+    assert build_document(result, style="brief").figures[-1].title == "Hidden causes"
+    assert result.plot("confounding_curves").axes[0].get_xlim() == (-0.2, 0.5)
 
 
 def test_an_interval_that_a_range_cuts_gets_an_arrowhead(binary):
@@ -88,6 +94,7 @@ def test_an_interval_that_a_range_cuts_gets_an_arrowhead(binary):
 def test_a_band_that_a_range_cuts_gets_an_arrowhead(binary):
     assert CUT in said(binary.plot("confounding_curve", y_range=(0, 1)))
     assert CUT not in said(binary.plot("confounding_curve", y_range=(-100, 100)))
+    assert CUT in said(binary.plot("confounding_curve", x_range=(0.1, 1)))
     assert CUT in said(binary.plot("densities", x_range=(-100, 0)))
 
 

@@ -7,11 +7,9 @@ import pandas as pd
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
 from dpmed.data.trial import Trial
-from dpmed.estimands.links import TO_MEDIATOR, TO_OUTCOME
 from dpmed.estimands.natural import NATURAL, NIE_PARTS
-from dpmed.numbers import brief, significant_decimals, with_interval
+from dpmed.numbers import brief
 from dpmed.report.accounts import account_of
-from dpmed.report.mediator_names import Component
 from dpmed.spec.sensitivity import Scale
 from dpmed.wording import listed
 
@@ -42,34 +40,8 @@ def scale_name(trial: Trial, scale: Scale) -> str:
     return trial.family.scales[scale]
 
 
-def effect_title(trial: Trial, scale: Scale) -> str:
-    """The scale with its horizon or threshold and its units, for where nothing else says them."""
-    account = account_of(trial)
-    return f"{scale_name(trial, scale)}{account.qualifier}{account.units(scale)}"
-
-
 def effect_decimals(trial: Trial, scale: Scale = "difference") -> int:
     return trial.family.decimals(trial, scale)
-
-
-def link_decimals(row: pd.Series) -> int:
-    """A link has units of its own, so its posterior SD sets the digits."""
-    return significant_decimals(row["sd"] or row["estimate"])
-
-
-def link_text(row: pd.Series) -> str:
-    return with_interval(row["estimate"], row["lower"], row["upper"], link_decimals(row))
-
-
-def mediator_step(trial: Trial) -> str:
-    """What the second link is for."""
-    return Component(trial.mediator).step
-
-
-def link_units(trial: Trial, component: Component | None = None) -> dict[str, str]:
-    """By default, of the only mediator."""
-    own = component or Component(trial.mediator)
-    return {TO_MEDIATOR: own.measure, TO_OUTCOME: f"{scale_name(trial, 'difference')} for {own.step}"}
 
 
 def standard_unit_note(fits: Iterable[Fit]) -> str:

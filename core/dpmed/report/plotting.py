@@ -8,7 +8,7 @@ from dpmed.report import figures
 from dpmed.report.choices import FIGURES, check_names
 from dpmed.report.figures.model import Figure
 from dpmed.report.narrowing import checked_fit
-from dpmed.spec.figure_look import FigureLook
+from dpmed.spec.figure_look import FigureLook, look_of
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -37,7 +37,7 @@ def plot(
     check_names("figure", [name], FIGURES)
     own = {field: value for field, value in settings.items() if field in FigureLook.model_fields}
     result = result.with_settings(**{field: value for field, value in settings.items() if field not in own})
-    look = result.spec.figures.get(name, FigureLook()).amended(own)
+    look = look_of(result.spec.figures, name).amended(own)
     result = result.with_settings(figures={name: dict(look)})
     chosen = checked_fit(result.plan, None, name, active, mediator)
     return canvas_of(named_figure(result, name, chosen), result.warnings)

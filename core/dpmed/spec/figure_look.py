@@ -93,6 +93,12 @@ class FigureLook(Settings):
         return self.replace(**unset | dict(changes))
 
 
+def look_of(looks: Mapping[str, FigureLook], name: str) -> FigureLook:
+    """The brief report's sensitivity figure follows the window's, unless it has a look of its own."""
+    followed = "confounding_curve" if name == "confounding_curves" else name
+    return looks.get(name) or looks.get(followed) or FigureLook()
+
+
 def _by_figure(value: Any) -> Any:
     """From a mapping, or from JSON as a terminal gives it. A look that changes nothing is none."""
     if is_several(value) and not isinstance(value, Mapping):

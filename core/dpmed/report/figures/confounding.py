@@ -179,17 +179,26 @@ def confounding_curve(fit: Fit, found: pd.DataFrame | None = None, **changes: An
     return figure_of([fit], name, title, panels, columns=columns, note=note, height=height)
 
 
-def _nearest_tipping_point(fit: Fit, changes: dict[str, Any]) -> float:
+def _landmarks(fit: Fit, changes: dict[str, Any]) -> tuple[float, pd.DataFrame | None]:
+    """The tipping point nearest 0 and, of one mediator, its robustness."""
+    if not fit.trial.several:
+        table = robustness(fit, diagnostics=False, **changes)
+        return table["tipping"].loc["nie"], table
     points = tipping_points(fit, ["nie"], CONFOUNDING, **changes).loc["nie", ["below", "above"]].dropna()
-    return float(min(points, key=abs, default=np.nan))
+    return float(min(points, key=abs, default=np.nan)), None
 
 
-def _indirect_panel(fit: Fit, settings: Sensitivity, point: float, axis: Along, name: str) -> Panel:
+def _indirect_panel(
+    fit: Fit, settings: Sensitivity, point: float, table: pd.DataFrame | None, axis: Along, name: str
+) -> Panel:
     (x, at), along = axis, _curves(fit, settings, axis[1], ["nie"])
-    (positions,) = placed(fit.trial, along, settings.scale)
-    marks = {"nie": setting_marks(settings.confounding) + _tipping_mark(point, at, positions)}
-    x = replace(x, label=ALL_AT_ONCE) if fit.trial.several else x
-    (panel,) = curve_panels(fit, settings, ["nie"], x, at, along, marks)
+    (positions,), marks = placed(fit.trial, along, settings.scale), setting_marks(settings.confounding)
+    if table is None:
+        x = replace(x, label=ALL_AT_ONCE)
+    else:
+        marks += _covariate_mark(fit, table, at, positions[0], STRONGEST if name else "")
+    marks += _tipping_mark(point, at, positions)
+    (panel,) = curve_panels(fit, settings, ["nie"], x, at, along, {"nie": marks})
     return replace(panel, title=f"{name}: {panel.title[0].lower()}{panel.title[1:]}") if name else panel
 
 
@@ -202,9 +211,10 @@ def confounding_curves(result: Fitted, **changes: Any) -> Figure:
     names = {fit.with_spec(spec).summarised(**changes): result.name_of(fit) for fit in result.whole_fits}
     if not (fits := [fit for fit in names if "nie" not in fit.overlap.withheld]):
         return figure_of(result.whole_fits, name, title, message=parts.WITHHELD_MESSAGE)
-    settings, points = fits[0].settings(**changes), {fit: _nearest_tipping_point(fit, changes) for fit in fits}
-    axis = strength_axis(CONFOUNDING, fits[0].trial, settings, CURVE_POINTS, list(points.values()))
-    panels = _with_room_at_zero([_indirect_panel(fit, settings, points[fit], axis, names[fit]) for fit in fits])
+    settings, found = fits[0].settings(**changes), {fit: _landmarks(fit, changes) for fit in fits}
+    include = [at for point, table in found.values() for at in ([point] if table is None else _marked(table, ["nie"]))]
+    axis = strength_axis(CONFOUNDING, fits[0].trial, settings, CURVE_POINTS, include)
+    panels = _with_room_at_zero([_indirect_panel(fit, settings, *found[fit], axis, names[fit]) for fit in fits])
     note = _note(fits[0], settings, panels)
     if withheld := [shown for fit, shown in names.items() if fit not in fits]:
         note += f" Withheld, since the arms overlap too little: {listed(withheld, len(withheld))}."

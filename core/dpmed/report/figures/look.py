@@ -63,27 +63,31 @@ def _ranged(axis: Axis, ends: tuple[float, float], what: str) -> Axis:
 
 
 def _arrowheads(layer: Layer, panel: Panel, side: Side) -> Iterator[Beyond]:
-    """One for each interval or point that is cut, and one at the farthest reach of a curve, a band or bars."""
+    """One for each interval or point that is cut, and one for a curve: where it leaves, or where it goes farthest."""
     other: Side = "y" if side == "x" else "x"
     (low, high), along = limits_of(panel, side), extent(layer, side)
     across, is_each = extent(layer, other).clip(*limits_of(panel, other)), isinstance(layer, Intervals | Points)
     for edge, sign, towards in zip((low, high), (-1, 1), TOWARDS[side], strict=True):
         excess = np.nan_to_num(sign * (along - edge))
         if (cut := np.flatnonzero(excess > 1e-9 * (high - low))).size:
-            places = np.unique(across[cut if is_each else [excess.argmax()]])
+            one = excess.argmax() if side == "y" else cut[excess[cut].argmin()]
+            places = np.unique(across[cut if is_each else [one]])
             x, y = (np.full(len(places), edge), places)[:: 1 if side == "x" else -1]
             yield Beyond(x, y, towards, layer.role, CUT)
+
+
+def _holds_estimates(layer: Layer, side: Side) -> bool:
+    """A grey line is only a guide, and along x a band has its line to speak for it."""
+    if isinstance(layer, Line):
+        return layer.role != "muted"
+    return isinstance(layer, Intervals | Points | Bars) or (isinstance(layer, Band) and side == "y")
 
 
 def _cut(panel: Panel, side: Side) -> Panel:
     """With arrowheads for what its range leaves out, and without the words that stood there."""
     low, high = limits_of(panel, side)
     kept = [each for each in panel.layers if not isinstance(each, Text) or low <= getattr(each, side) <= high]
-    # A curve may be shown over part of its x axis, which hides none of the estimates along it.
-    kinds = (Intervals, Points, Bars, Band, Line) if side == "y" else (Intervals, Points, Bars)
-    heads = [head for each in kept if isinstance(each, kinds) for head in _arrowheads(each, panel, side)]
-    if side == "x" and panel.y.ticks == ():  # but a density's estimate lies along x
-        heads += [head for each in kept if isinstance(each, Band) for head in _arrowheads(each, panel, side)]
+    heads = [head for each in kept if _holds_estimates(each, side) for head in _arrowheads(each, panel, side)]
     return replace(panel, layers=(*kept, *heads))
 
 

@@ -17,7 +17,7 @@ from dpmed.report.display import effect_display, mean_display
 from dpmed.report.figures.model import Axis, Figure, Line, Panel, Role, Ticks
 from dpmed.report.names import arms_line, outcome_measure
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
-from dpmed.spec.figure_look import FigureLook
+from dpmed.spec.figure_look import look_of
 from dpmed.spec.sensitivity import Scale, is_additive
 
 WITHHELD_MESSAGE = "These effects are withheld, since the arms overlap too little in the mediator."
@@ -40,7 +40,7 @@ LOG_TICKS = (
 
 def figure_of(fits: Sequence[Fit], name: str, title: str, panels: Iterable[Panel] = (), **rest: Any) -> Figure:
     """With the arms and their N, the fits' warnings, and the look that the user gave it."""
-    look = fits[0].spec.figures.get(name, FigureLook())
+    look = look_of(fits[0].spec.figures, name)
     warnings = tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
     return Figure(name, look.title or title, tuple(panels), arms=arms_line(fits), warnings=warnings, look=look, **rest)
 

@@ -208,15 +208,14 @@ def _placed(figure: Figure, top: float) -> tuple[list[Placed], float]:
     least = usual if figure.at_width else 0.0
     kept_on_a_page = usual if columns < figure.columns else max(min(usual, TALLEST_ON_A_PAGE), least)
     height = chosen / MM_PER_INCH if chosen else kept_on_a_page
-    placed = at(height)
-    # Labels wrap anew as the panels grow, so what is lacking is found again.
     needed = max(height, least)
-    while (lacking := -min(each.spare for each in (placed if needed == height else at(needed)))) > 1e-6:
+    # Labels wrap anew as the panels grow, so what is lacking is found again.
+    while (lacking := -min(each.spare for each in at(needed))) > 1e-6:
         needed += max(lacking, 0.02)
     if chosen and needed > height + 1e-6 and not figure.number:
         text = f"The figure {figure.name} cannot be read at a height of {chosen:g} mm."
         raise InputError(text, field="figures", fix=f"At this width it needs {ceil(needed * MM_PER_INCH)} mm.")
-    return (placed if needed == height else at(needed)), needed
+    return at(needed), needed
 
 
 def canvas_of(figure: Figure, stamps: Sequence[str] = ()) -> Canvas:

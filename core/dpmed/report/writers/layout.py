@@ -5,8 +5,9 @@ from math import ceil
 from unicodedata import east_asian_width
 
 from dpmed.report.document import Cell, Table
+from dpmed.report.figures.model import PAGE_WIDTH
 
-TEXT_WIDTH = 170 / 25.4  # inches: A4 less its margins, and a journal's full width
+TEXT_WIDTH = PAGE_WIDTH  # inches: A4 less its margins, and a journal's full width
 PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4)}  # mm; the text is as wide on either
 CHARACTERS_ACROSS = 108
 CELL_PADDING = 3
