@@ -33,7 +33,8 @@ def ticks_of(axis: Axis, limits: tuple[float, float], steps: float) -> Ticks:
     step = next(size * 10.0**power for size in (1, 2, 5, 10.0001) if size * 10.0**power >= rough)
     step, decimals = float(f"{step:.0e}"), max(-floor(log10(step)), 0)
     places = range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1)
-    return tuple((place * step, fixed(place * step, decimals)) for place in places)
+    # Rounding may put the last one a hair outside, where it would not be drawn.
+    return tuple((min(max(place * step, low), high), fixed(place * step, decimals)) for place in places)
 
 
 def thinned(ticks: Ticks, closest: float) -> Ticks:
