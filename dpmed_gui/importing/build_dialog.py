@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QTabBar, QTabWidget, QWidget
 
 from dpmed.atomic import atomic_write
@@ -103,7 +104,14 @@ class BuildDialog(TableDialog):
         controls = scrolling(boxed(column(self.people, row(*cards, stretches=(1, 1)), stretches=(0, 1))))
         controls.setFixedWidth(round(CONTROLS_SHARE * self.width()))
         self.lay_out(controls, self.results)
+        self.offer(None)
+        next_turn = QTimer(self, singleShot=True)  # making the pages in this one would be felt
+        next_turn.timeout.connect(self._begin)
+        self.finished.connect(next_turn.stop)
+        next_turn.start(0)
 
+    def _begin(self) -> None:
+        spec = self._spec
         for its_role, saved in _saved_pages(spec):
             self._add_page(its_role, saved)
         self.pages[0].usual_value, self.pages[-1].usual_value = next(iter(spec.mediator), None), spec.outcome
