@@ -200,6 +200,7 @@ def test_each_headline_figure_is_that_of_its_page():
     of_usual = re.search(r"standard designs the NIE's RMSE is ([\d.]+)", text_of("designs.md"))[1]
     claims = [
         f"cover {span(column('validation.md', 'summary', 'NIE', unless='`published`'), '%')} on average",
+        f"and {min(column('validation.md', 'summary', 'NIE')):.0f}% with the article's `published` preset",
         f"{ratios[0]:.2f} of R mediation's and {ratios[1]:.2f} of BART's",
         f"{ratios[2]:.2f} and {ratios[3]:.2f} of theirs",
         f"about {round(column('performance.md', 'jags', 'Times JAGS')[0], -3):,.0f} times JAGS's",

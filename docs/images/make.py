@@ -45,7 +45,7 @@ def main() -> None:
 
     window.files.open_example()
     settle()
-    window.workspace.edit(seed=1)
+    window.workspace.edit(seed=1, better="higher", units={"days_monitored": "days"})
     shoot("Data")
     window.run()
     settle()

@@ -14,7 +14,7 @@ from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.missing_sentences import missing_outcomes
 from dpmed.report.path_sentences import paths_sentence
-from dpmed.report.sensitivity_sentences import assumed
+from dpmed.report.sensitivity_sentences import assumed, hidden_cause
 from dpmed.sensitivity.departures import NO_CONFOUNDING, assumes_confounding
 from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.controlled import ControlledView
@@ -40,12 +40,7 @@ LEVELS = (0.8, 0.9, 0.95, 0.975, 0.99)
 
 
 def _answer(result: Fitted, fit: Fit) -> str:
-    return about_whom(result, fit) + sentences.answer_with_caution(fit)
-
-
-def _rough_answer(result: Fitted, fit: Fit) -> str:
-    """The caution is about Monte Carlo error, which on few draws is not that of the result."""
-    return about_whom(result, fit) + sentences.answer(fit)
+    return about_whom(result, fit) + sentences.answer_with_parts(fit)
 
 
 def _design(result: Fitted, fit: Fit) -> str | None:
@@ -102,7 +97,10 @@ class EffectsPanel(ResultPage):
         add(self.header, self._controls)
         add(self.top, self.exporter, self.summary, self.assumed)
 
-        self.answer = Sentence(_answer, "lead", live=_rough_answer)
+        self.answer = Sentence(_answer, "lead", live=True)
+        self.hidden_cause = Sentence(lambda result, fit: hidden_cause(fit) or None)
+        self.edge = Sentence(lambda result, fit: sentences.near_the_edge(fit) or None, "muted")
+        self.edge.hide()
         self.each = Sentence(lambda result, fit: paths_sentence(fit) or None, "lead", live=True)
         self.links = Sentence(lambda result, fit: sentences.links(fit), live=True)
         self.design = Sentence(_design, "muted", live=True)
@@ -139,7 +137,7 @@ class EffectsPanel(ResultPage):
         means = TableCard(workspace, lambda result, fit: tables.means(result, fit))
         histogram = FigureCard(workspace, lambda result, fit: figures.histogram(fit))
         natural = column(
-            Card("", self.answer, self.each, self.links, self.design, self.missing),
+            Card("", self.answer, self.each, self.hidden_cause, self.links, self.design, self.missing, self.edge),
             self._in_time,
             self._by_grade,
             self._summary,

@@ -135,7 +135,7 @@ def test_the_horizon_is_rough_while_it_is_dragged_and_is_undone_in_one_step(time
         workspace.spec.horizon == 5 * round(canvas.x_at(middle.x()) / 5) == pytest.approx(canvas.reach[1] / 2, abs=15)
     )
     exact = workspace.current.fitted.fit().summarised(horizon=workspace.spec.horizon)
-    assert panel.answer.label.text() == sentences.answer_with_caution(exact)
+    assert panel.answer.label.text() == sentences.answer_with_parts(exact)
     assert (workspace.result.out_of_date, panel.table.export_button.isEnabled()) == (False, True)
     workspace.undo()
     assert (workspace.spec, panel.summary.horizon.editor.value()) == (before, workspace.plan.family.usual_horizon)

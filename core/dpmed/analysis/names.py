@@ -12,8 +12,11 @@ def arm_name(trial: Trial, arm: int) -> str:
 def outcome_name(trial: Trial) -> str:
     """The outcome or, where its name does not say which value counts, the event."""
     label, event, levels = trial.outcome.label, trial.family.event(trial.outcome), trial.outcome.levels or ("",)
-    is_plain = event is None or (len(levels) == 2 and levels[0].casefold() in NO and event.casefold() in YES)
-    return label if is_plain else f"{label} = {event}"
+    if event is None or event.casefold() == "event":
+        return label
+    return (
+        label if len(levels) == 2 and levels[0].casefold() in NO and event.casefold() in YES else f"{label} = {event}"
+    )
 
 
 def subgroup_name(plan: Plan, comparison: Comparison) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.names import arm_name
+from dpmed.analysis.robustness import robustness as robustness_table
 from dpmed.analysis.sensitivity import OWN_PATH
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.trial import Trial
@@ -245,3 +246,10 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
             said += f" That is {_times(strongest)} times as strong as “{label}”{among}."
     return said + f" The interval would reach the null at {tipping_at}." * tips
+
+
+def hidden_cause(fit: Fit) -> str:
+    """How strong one would have to be, for a headline. Empty if that cannot be told."""
+    if not fit.posterior.has_parameters or "nie" in fit.overlap.withheld:
+        return ""
+    return robustness(fit, robustness_table(fit, diagnostics=False))

@@ -241,7 +241,8 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float, explained: 
         return "The indirect effect is withheld, and so is its variance between people."
     share = practice["estimate"].map(percent)
     return (
-        f"Under Assumption 5, {share['gain_independent']} of people gain “{account_of(fit.trial).quantity}” through "
+        f"If a person's outcomes at two values of the mediator are independent, which is Assumption 5, "
+        f"{share['gain_independent']} of people gain “{account_of(fit.trial).quantity}” through "
         f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
         f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose "
         "it. The average indirect effect is the same either way."

@@ -18,7 +18,7 @@ from dpmed.report.contents.summary import summary
 from dpmed.report.document import Block, Paragraph
 from dpmed.report.figures.model import Figure
 from dpmed.report.mediator_names import MOST_IN_A_TITLE, mediator_labels
-from dpmed.sensitivity.departures import assumes_tilt
+from dpmed.sensitivity.departures import assumes_confounding
 from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import counted, listed, quoted
 
@@ -80,7 +80,7 @@ def _model(result: Fitted) -> Iterator[str]:
 
 def _sensitivity(result: Fitted) -> Iterator[str]:
     fit, spec, fits = result.fits[0], result.spec, result.whole_fits
-    if spec.confounding != 0 or assumes_tilt(spec):
+    if assumes_confounding(spec):
         yield sensitivity_sentences.confounding_assumed(fit, spec, len(fits) > 1)
     else:
         yield "The split assumes that nothing unmeasured, or affected by treatment, confounds mediator and outcome."

@@ -4,17 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dpmed.analysis import diagnosis
-from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
-from dpmed.analysis.robustness import robustness
 from dpmed.report import design_sentences, missing_sentences, path_sentences, sensitivity_sentences, sentences
 from dpmed.report.contents.placing import lead
 from dpmed.report.document import Paragraph
 from dpmed.report.names import STATUSES
 from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.planning.departures import departures_sentence
-from dpmed.sensitivity.departures import assumes_tilt
-from dpmed.wording import uncapitalised
+from dpmed.sensitivity.departures import assumes_confounding
 
 # `Fitted.warnings` already tells of these.
 WARNED_CHECKS = ("convergence", "overlap")
@@ -24,18 +21,6 @@ ALL_PASSED = "Convergence, overlap, model fit, influence, other priors and other
 def general_warnings(result: Fitted) -> list[str]:
     """Without those of subgroups, which stand beside their effects."""
     return replace(result, fits=tuple(result.whole_fits)).warnings
-
-
-def _hidden_cause(fit: Fit) -> str:
-    """Any that is assumed, and how strong one would have to be."""
-    needed = ""
-    if fit.posterior.has_parameters and "nie" not in fit.overlap.withheld:
-        needed = sensitivity_sentences.robustness(fit, robustness(fit, diagnostics=False))
-    if fit.spec.confounding == 0 and not assumes_tilt(fit.spec):
-        return needed
-    # The strength that is needed is counted from none, and so is not about the estimates just given.
-    assumed = sensitivity_sentences.confounding_assumed(fit, fit.spec)
-    return f"{assumed} Without that assumption, {uncapitalised(needed)}" if needed else assumed
 
 
 def _cautions(result: Fitted) -> list[Paragraph]:
@@ -61,7 +46,9 @@ def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
     yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
         yield Paragraph(sentences.answer_with_parts(fit), "answer")
-        yield from (Paragraph(said, "answer") for said in [_hidden_cause(fit)] if said)
+        assumed = sensitivity_sentences.confounding_assumed(fit, fit.spec) * assumes_confounding(fit.spec)
+        if hidden := f"{assumed} {sensitivity_sentences.hidden_cause(fit)}".strip():
+            yield Paragraph(hidden, "answer")
         if overturned := missing_sentences.overturned_by_missing(fit):
             yield Paragraph(overturned, lead="If the missing differ.")
         if fit.trial.several:
