@@ -39,7 +39,7 @@ from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import acted_on
 from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING
 from dpmed.spec import Sensitivity
-from dpmed.wording import listed
+from dpmed.wording import listed, uncapitalised
 
 MOST_IN_TWO_COLUMNS = 6
 HEIGHT = 2.25
@@ -199,7 +199,7 @@ def _indirect_panel(
         marks += _covariate_mark(fit, table, at, positions[0], STRONGEST if name else "")
     marks += _tipping_mark(point, at, positions)
     (panel,) = curve_panels(fit, settings, ["nie"], x, at, along, {"nie": marks})
-    return replace(panel, title=f"{name}: {panel.title[0].lower()}{panel.title[1:]}") if name else panel
+    return replace(panel, title=f"{name}: {uncapitalised(panel.title)}") if name else panel
 
 
 def confounding_curves(result: Fitted, **changes: Any) -> Figure:

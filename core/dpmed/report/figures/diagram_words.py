@@ -23,7 +23,7 @@ from dpmed.report.sensitivity_sentences import shift_claim
 from dpmed.sensitivity.departures import assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import is_additive
-from dpmed.wording import listed
+from dpmed.wording import listed, uncapitalised
 
 MOST_IN_FULL = 4  # mediators in order, beyond which only the link from each to the next is drawn
 MOST_NAMED = 8
@@ -65,10 +65,6 @@ class DiagramWords(NamedTuple):
     link_unit: str  # of the links to the outcome
     hidden: str  # what is assumed of a hidden cause
     key: str
-
-
-def uncapitalised(name: str) -> str:
-    return name[0].lower() + name[1:]
 
 
 def _letter(place: int) -> str:
