@@ -16,9 +16,9 @@ from dpmed.report.accounts import account_of
 from dpmed.report.mediator_names import any_mediator, by_name_or_number, the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
-from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_tilt, tilt_of
+from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_confounding, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.wording import capitalised, listed, quoted
+from dpmed.wording import capitalised, listed, quoted, uncapitalised
 
 MOST_TIMES = 20
 COPULA = (
@@ -252,4 +252,6 @@ def hidden_cause(fit: Fit) -> str:
     """How strong one would have to be, for a headline. Empty if that cannot be told."""
     if not fit.posterior.has_parameters or "nie" in fit.overlap.withheld:
         return ""
-    return robustness(fit, robustness_table(fit, diagnostics=False))
+    needed = robustness(fit, robustness_table(fit, diagnostics=False))
+    # It is counted from none, and so is not about estimates that assume some.
+    return f"Without the assumed confounding, {uncapitalised(needed)}" if assumes_confounding(fit.spec) else needed
