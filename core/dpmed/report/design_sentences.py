@@ -8,7 +8,7 @@ from dpmed.analysis.names import arm_name
 from dpmed.data.clusters import Arrangement
 from dpmed.data.trial import Trial
 from dpmed.report.mediator_names import any_mediator, mediators_quoted
-from dpmed.wording import counted, listed
+from dpmed.wording import listed
 
 
 def is_split(trial: Trial) -> bool:
@@ -16,48 +16,41 @@ def is_split(trial: Trial) -> bool:
     return trial.has_spillover
 
 
-def arrangement(trial: Trial) -> str:
-    if not (clusters := trial.clusters):
-        return ""
-    sizes, named = clusters.sizes(trial.arm), f"The clusters of “{clusters.label}”"
-    if clusters.arrangement == Arrangement.BOTH_ARMS:
-        return (
-            f"{named} held both arms, as sites do, or the people of a crossover trial. There were {len(sizes):,}, "
-            "and the mediator's effect was estimated within them."
-        )
-    if clusters.arrangement == Arrangement.ONE_ARM:
-        grouped = [
-            f"{counted(int(count), 'cluster')} of two or more in {arm_name(trial, arm)}"
-            for arm, count in enumerate((sizes > 1).sum(axis=0))
-        ]
-        return (
-            f"{named} each lay in one arm, and most people of at least one arm were in none, so the people "
-            f"were taken to have been randomised. There {'was' if grouped[1].startswith('1 ') else 'were'} "
-            f"{grouped[1]}, and {grouped[0]}."
-        )
-    return _randomised_clusters([trial])
-
-
-def _randomised_clusters(trials: Sequence[Trial]) -> str:
+def _clusters_by_arm(trials: Sequence[Trial], fewest_people: int, preposition: str) -> str:
     counts = {
-        arm_name(each, arm): np.count_nonzero(each.clusters.sizes(each.arm)[:, arm])
+        arm_name(each, arm): np.count_nonzero(each.clusters.sizes(each.arm)[:, arm] >= fewest_people)
         for arm in (1, 0)
         for each in trials
         if each.clusters
     }
-    clusters = trials[0].clusters
-    assert clusters
-    allocated = listed((f"{count:,} to {name}" for name, count in counts.items()), len(counts))
+    return listed((f"{count:,} {preposition} {name}" for name, count in counts.items()), len(counts))
+
+
+def arrangement(*trials: Trial) -> str:
+    if not (clusters := trials[0].clusters):
+        return ""
+    kinds = {each.clusters.arrangement for each in trials if each.clusters}
+    if len(trials) > 1 and kinds not in ({Arrangement.RANDOMISED}, {Arrangement.ONE_ARM}):
+        return " ".join(dict.fromkeys(map(arrangement, trials)))
+    named = f"The clusters of “{clusters.label}”"
+    if clusters.arrangement == Arrangement.BOTH_ARMS:
+        return (
+            f"{named} held both arms, as sites do, or the people of a crossover trial. There were "
+            f"{len(clusters.sizes(trials[0].arm)):,}, and the mediator's effect was estimated within them."
+        )
+    if clusters.arrangement == Arrangement.ONE_ARM:
+        return (
+            f"{named} each lay in one arm, and most people of at least one arm were in none, so the people were taken "
+            f"to have been randomised. Clusters of two or more numbered {_clusters_by_arm(trials, 2, 'in')}."
+        )
     unsplit = dict.fromkeys(
         f" {mediators_quoted(each)} {'were' if each.several else 'was'} measured on the cluster, so the indirect "
         "effect is not split."
         for each in trials
         if not is_split(each)
     )
-    return (
-        f"The clusters of “{clusters.label}” each lay in one arm, and were taken to have been randomised: "
-        f"{allocated}.{''.join(unsplit)}"
-    )
+    allocated = _clusters_by_arm(trials, 1, "to")
+    return f"{named} each lay in one arm, and were taken to have been randomised: {allocated}.{''.join(unsplit)}"
 
 
 def _weighting(trials: Sequence[Trial]) -> str:
@@ -72,11 +65,7 @@ def _weighting(trials: Sequence[Trial]) -> str:
 
 def design(*trials: Trial) -> str:
     """Of one comparison, or of all those of an analysis with nothing said twice."""
-    if all(each.clusters and each.clusters.arrangement == Arrangement.RANDOMISED for each in trials):
-        arranged = _randomised_clusters(trials)
-    else:
-        arranged = " ".join(dict.fromkeys(map(arrangement, trials)))
-    return f"{arranged} {_weighting(trials)}".strip()
+    return f"{arrangement(*trials)} {_weighting(trials)}".strip()
 
 
 def allowed_for(trial: Trial) -> str:
