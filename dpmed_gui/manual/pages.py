@@ -23,6 +23,7 @@ SHORT_TITLES = {
     "outcomes.md": "Times, counts and grades",
     "clusters.md": "Clusters, weights and imputations",
     "mediators.md": "Several mediators, and moderators",
+    "combinations.md": "What combines with what",
     "reports.md": "Reports",
     "figures.md": "Figures",
     "planning.md": "Planning a trial",

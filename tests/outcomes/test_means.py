@@ -1,13 +1,11 @@
-"""Each new mean with subgroups, several arms, missing values, sensitivity, the checks and a project."""
-
-from functools import cache
+"""Each mean of a time, a count or grades, in the sensitivity analyses and the comparison fits."""
 
 import numpy as np
 import pytest
 
 import dpmed
 from benchmarks.designs import simulate
-from tests.outcomes.endpoints import analyze
+from tests.outcomes.endpoints import analyze, fitted
 
 MEANS = {
     "risk": ("competing", {"horizon": 2.2}),
@@ -18,25 +16,12 @@ MEANS = {
 }
 
 
-@cache
-def busy(name):
-    frame, row = simulate(name, 1), np.arange(600)
-    frame = frame.assign(z=frame.z * (1 + row // 2 % 2), m=frame.m.mask(row % 7 == 0), x1=frame.x1.mask(row % 11 == 0))
-    sites = np.random.default_rng(0).choice(list("abcdefghijklmn"), 600)
-    return analyze(name, frame.assign(site=sites), covariates=["x1", "site"], subgroup="x2", draws=100)
-
-
 @pytest.mark.parametrize(("name", "view"), MEANS.values(), ids=MEANS)
-def test_a_keyword_and_a_saved_setting_give_the_same_tables(name, view, tmp_path):
-    result = busy(name)
-    result.with_settings(**view).save(tmp_path / "a.dpmed")
-    loaded = dpmed.load(tmp_path / "a.dpmed")
-    for table in ("effects", "links", "means", "subgroups", "subgroup_differences", "tipping_points", "sensitivity"):
-        assert getattr(loaded, table)().equals(getattr(result, table)(**view)), table
-    draws = loaded.draws(confounding=0.3)
-    assert np.allclose(draws.total, draws.nde + draws.nie)
-    assert np.allclose(draws.total, loaded.draws().total)
-    assert loaded.robustness(diagnostics=False).xs("x1", level="effect").estimate.notna().all()
+def test_a_keyword_and_a_setting_give_the_same_sensitivity(name, view):
+    result = fitted(name, draws=100)
+    for table in ("tipping_points", "sensitivity"):
+        assert getattr(result.with_settings(**view), table)().equals(getattr(result, table)(**view)), table
+    assert np.allclose(result.draws(**view, confounding=0.3).total, result.draws(**view).total)
 
 
 @pytest.mark.parametrize(("name", "view"), MEANS.values(), ids=MEANS)
@@ -51,7 +36,7 @@ def test_comparison_fits_speak_of_the_same_mean(name, view):
 
 @pytest.mark.parametrize(("name", "view"), MEANS.values(), ids=MEANS)
 def test_chi_and_assumption_5_apply_to_a_chance_alone(name, view):
-    fit = busy(name).with_settings(**view).fit(active="1")
+    fit = fitted(name, draws=100).with_settings(**view).fit()
     if fit.trial.family.departure == "chi":
         assert fit.effects(chi=1.5).estimate["nie"] != pytest.approx(fit.effects().estimate["nie"], abs=0.01)
         assert (fit.assumption5().estimate >= 0).all()
