@@ -26,12 +26,8 @@ FIRST = len(COVERING) + int(os.environ.get("DPMED_FUZZ_SEED", 0))
 RANDOM = range(FIRST, FIRST + int(os.environ.get("DPMED_FUZZ_ROUNDS", 0)))
 ROUNDS = dict(enumerate(COVERING)) | {seed: features.random_round(seed) for seed in RANDOM}
 SAMPLING = {"chains": 2, "warmup": 30, "draws": 30, "threads": 1}
-FILES = {
-    3: ("docx", "brief"),
-    17: ("html", "brief"),
-    31: ("pdf", "brief"),
-    45: ("xlsx", "full"),
-}  # by round, of each 64
+# The rounds, of each 64, that also write a file.
+FILES = {3: ("docx", "brief"), 17: ("html", "brief"), 31: ("pdf", "brief"), 45: ("xlsx", "full")}
 LEAKS = re.compile(r"(?i:\b(?:nan|inf)\b)|\bNone\b(?! is needed|” means)|<NA>|\bnp\.|∞")
 NUMBER = r"(−?[\d,]*\d(?:\.\d+)?)"
 ESTIMATE = re.compile(rf"{NUMBER}[^(]*\((?:95% credible interval )?{NUMBER} to {NUMBER}\)")
