@@ -83,19 +83,9 @@ class Model(ABC):
     def describe(self, trial: Trial, spec: Spec) -> list[str]:
         """Paragraphs for a report's methods, true of this trial and these priors."""
 
-    def describe_briefly(self, trial: Trial, spec: Spec) -> str:
-        """One or two sentences, for a paper."""
-        if self.fits_mediator:
-            return (
-                "Following Daniels et al. (2012), we modelled the mediator in each group by arm and outcome as a "
-                "Dirichlet-process mixture, and found the risk at each of its values by Bayes' rule, so that no shape "
-                "was assumed for either."
-            )
-        return (
-            f"We modelled the outcome by {trial.family.model_words(trial).regression} and "
-            f"{'each' if trial.several else 'the'} mediator by another, with penalised splines, treatment–mediator "
-            "interaction and shrinkage priors, and averaged their predictions over the participants (g-computation)."
-        )
+    @abstractmethod
+    def describe_briefly(self, trial: Trial) -> str:
+        """One sentence, for a paper."""
 
     @abstractmethod
     def describe_sampler(self, trial: Trial) -> str: ...

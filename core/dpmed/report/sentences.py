@@ -1,5 +1,6 @@
 """Results and assumptions in plain words, in the trial's own names and units."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -148,9 +149,12 @@ def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series)
     moved = f"the share whose {mediator} is “{own.counted}”" if own.counted else f"mean {mediator}"
     step = f"{mediator} of {own.step}" if own.counted else f"{own.step} more of {mediator}"
     step += ", in a person and in their cluster's mean," * (own.mediator.cluster_means is not None)
-    moved_by, change = (
-        link_display(trial, own, link, row).phrase(row) for link, row in ((TO_MEDIATOR, first), (TO_OUTCOME, second))
+    moved_by, shown = (
+        link_display(trial, own, TO_MEDIATOR, first).phrase(first),
+        link_display(trial, own, TO_OUTCOME, second),
     )
+    # A rate has just been named with its unit.
+    change = (replace(shown, unit=trial.outcome.unit) if "exposure" in trial.family.roles else shown).phrase(second)
     given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
     return (
         f"The treatment changed {moved} by {moved_by}. Under {arm_name(trial, 1)}, "

@@ -12,7 +12,8 @@ import numpy as np
 from dpmed.compiled import large_step, step
 from dpmed.numerics.linear import add_multiple, between, clear, dot, solve_lower, solve_upper, total, whole
 from dpmed.standardise.parts import IDENTITY, LOGIT, CurveWorkspace, Parts, Sources
-from dpmed.standardise.totals import fill_totals, weight_of
+from dpmed.standardise.sums import arm_weight
+from dpmed.standardise.totals import fill_totals
 
 NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(4)
 NODE_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -69,7 +70,7 @@ def _balance(sources: Sources, arm: int, given: int, first: int, end: int, weigh
     count, change, per_person = (
         projection.counts[given],
         projection.change,
-        (1 / weight_of(sources, 0), 1 / weight_of(sources, 1)),
+        (1 / arm_weight(sources, 0), 1 / arm_weight(sources, 1)),
     )
     clear(change)
     for at in range(first, end):
@@ -106,7 +107,9 @@ def fill_residual_mean(
     clear(weights)
     if parts.link != IDENTITY:  # where the regression has left them nothing to balance
         _balance(sources, arm, given, first, end, weights)
-    add_multiple(weights, (level - total(weights, start, stop)) / weight_of(sources, arm), sources.weights, start, stop)
+    add_multiple(
+        weights, (level - total(weights, start, stop)) / arm_weight(sources, arm), sources.weights, start, stop
+    )
     fill_totals(
         outcome,
         sources.arm_edges,
@@ -131,7 +134,7 @@ def fill_crossed_mean(
     fill_residual_mean(outcome, sources, parts, extra, arm, given, whole(0), sources.projection.counts[given], 1.0)
     clear(means[0])
     add_working_mean(
-        outcome, sources, parts, extra, sources.weights, arm, 1 - arm, 1 / weight_of(sources, 1 - arm), means[0]
+        outcome, sources, parts, extra, sources.weights, arm, 1 - arm, 1 / arm_weight(sources, 1 - arm), means[0]
     )
     for knot in range(means.shape[1]):
         means[0, knot] = corrected(parts.link, means[0, knot], means[1, knot])

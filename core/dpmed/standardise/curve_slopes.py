@@ -8,8 +8,9 @@ from dpmed.compiled import large_step, step
 from dpmed.numerics.linear import between, copy, whole
 from dpmed.standardise.parts import CurveWorkspace, Parts, Sources, StandardisedCurves, part_of, sample_of, tables_of
 from dpmed.standardise.slope import fill_neighbour
+from dpmed.standardise.sums import arm_weight
 from dpmed.standardise.tables import Workspace
-from dpmed.standardise.totals import clear_sums, fill_totals, weigh_groups, weight_of
+from dpmed.standardise.totals import clear_sums, fill_totals, weigh_groups
 
 
 @step
@@ -69,4 +70,4 @@ def fill_slopes(
                     mean = tally.sums[group, knot] / max(tally.weights[group], 1e-30)
                     out.curve_slopes_moderated[draw, knot, at, group] += (2 * side - 1) * mean
         for knot in range(totals.shape[1]):
-            out.curve_slopes[draw, knot, at] = (totals[1, knot] - totals[0, knot]) / weight_of(sources, 1)
+            out.curve_slopes[draw, knot, at] = (totals[1, knot] - totals[0, knot]) / arm_weight(sources, 1)

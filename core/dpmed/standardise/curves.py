@@ -13,9 +13,9 @@ from dpmed.standardise.fitted import fill_fitted
 from dpmed.standardise.moderated import fill_moderated
 from dpmed.standardise.parts import CurveWorkspace, Parts, Sources, StandardisedCurves, Tally, sample_of
 from dpmed.standardise.paths import fill_ordered, fill_parallel
-from dpmed.standardise.sums import weighted_mean
+from dpmed.standardise.sums import arm_weight, weighted_mean
 from dpmed.standardise.tables import NONE, Workspace
-from dpmed.standardise.totals import OWN, clear_sums, fill_means, fill_totals, moved, weight_of
+from dpmed.standardise.totals import OWN, clear_sums, fill_means, fill_totals, moved
 
 
 @step
@@ -52,7 +52,7 @@ def _fill_spillover(
     for side in range(2):
         about = whole(1), whole(0), extra.curves, totals[side], sources.lattice, whole(0)
         fill_totals(outcome, sources.arm_edges, predictors if side else parts.outcome, sources.weights, *about)
-    weight = weight_of(sources, 0)
+    weight = arm_weight(sources, 0)
     for knot in range(totals.shape[1]):
         mean = out.curves[draw, knot, 1, 0]
         out.curves_spillover[draw, knot, 0] = (
@@ -65,7 +65,7 @@ def _fill_joint(
     outcome: Any, sources: Sources, parts: Parts, extra: CurveWorkspace, under: int, out: StandardisedCurves, draw: int
 ) -> None:
     """r(z, z′) and q under one z′. Of several mediators only the checks need q, and only under its own arm."""
-    rows, weight, count = len(sources.lattice.cells), weight_of(sources, under), extra.means.shape[1]
+    rows, weight, count = len(sources.lattice.cells), arm_weight(sources, under), extra.means.shape[1]
     for crossed in range(2):
         given, tallied = under ^ crossed, rows == 1 or not crossed
         means, own = out.curves[draw, :, given, under], parts.outcome if crossed else parts.real

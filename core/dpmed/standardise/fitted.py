@@ -9,8 +9,9 @@ from dpmed.numerics.linear import add_multiple, between, clear, copy
 from dpmed.standardise.lattice import fill_shares
 from dpmed.standardise.means import fill_expected, locate_mediators, mean_mediator
 from dpmed.standardise.parts import CurveWorkspace, Parts, Sources, StandardisedCurves, part_of, sample_of, tables_of
+from dpmed.standardise.sums import arm_weight
 from dpmed.standardise.tables import NONE, Workspace
-from dpmed.standardise.totals import weigh_groups, weight_of
+from dpmed.standardise.totals import weigh_groups
 
 
 @step
@@ -95,7 +96,7 @@ def fill_fitted(
     draw: int,
 ) -> None:
     """`fitted`, `lines` and `moves` for one arm's mediators, with their part of f and of the first links."""
-    weights, size = (weight_of(sources, 0), weight_of(sources, 1)), len(sources.weights)
+    weights, size = (arm_weight(sources, 0), arm_weight(sources, 1)), len(sources.weights)
     for index in range(len(parts.mediated)):
         for given in range(2):
             copy(extra.fitted[under, index, given], parts.outcome[index, given], 0, size)

@@ -7,7 +7,8 @@ import numpy as np
 from dpmed.compiled import large_step, step
 from dpmed.numerics.linear import dot, total, whole
 from dpmed.standardise.parts import IDENTITY, MODERATOR_DONORS, CurveWorkspace, Parts, Sources, StandardisedCurves
-from dpmed.standardise.totals import clear_sums, fill_totals, moved, weigh_groups, weight_of
+from dpmed.standardise.sums import arm_weight
+from dpmed.standardise.totals import clear_sums, fill_totals, moved, weigh_groups
 
 UNBIASED = np.float32(np.sqrt(MODERATOR_DONORS / (MODERATOR_DONORS - 1)))
 
@@ -25,7 +26,7 @@ def _with_errors(sources: Sources, parts: Parts, extra: CurveWorkspace, given: i
         errors, centres, size = extra.regime[1, index, given], extra.held[index], len(own)
         for person in range(size):
             errors[person] = own[person] - fitted[person]
-        mean = np.float32(dot(errors, sources.weights, start, end) / weight_of(sources, under))
+        mean = np.float32(dot(errors, sources.weights, start, end) / arm_weight(sources, under))
         for person in range(size):
             target[person] = fitted[person] + mean
         if parts.link == IDENTITY:

@@ -5,10 +5,8 @@ import numpy as np
 from dpmed.compiled import step
 from dpmed.numerics.linear import between, total
 from dpmed.numerics.normal import vector_normal_cdf
-from dpmed.standardise.tables import (
-    Sample,
-    Tables,
-)
+from dpmed.standardise.parts import Sources
+from dpmed.standardise.tables import Sample, Tables
 
 
 @step
@@ -25,7 +23,7 @@ def weighted_total(tables: Tables, sample: Sample, predictors: np.ndarray, facto
 
 
 @step
-def arm_weight(sample: Sample, arm: int) -> float:
+def arm_weight(sample: Sample | Sources, arm: int) -> float:
     return total(sample.weights, sample.arm_edges[arm], sample.arm_edges[arm + 1])
 
 

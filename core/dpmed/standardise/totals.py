@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from dpmed.compiled import large_step, step
-from dpmed.numerics.linear import between, clear, dot, total
+from dpmed.numerics.linear import between, clear, dot
 from dpmed.standardise.means import odds_of
 from dpmed.standardise.parts import BATCH, LOG, LOGIT, CurveWorkspace, Sources, Tally
+from dpmed.standardise.sums import arm_weight
 
 OWN, IN_ARM, IN_OTHER_ARM = range(3)
 
@@ -24,11 +25,6 @@ def moved(link: int, value: float, to: float, start: float) -> float:
         return value * to / start if link == LOG else value + to - start
     odds = odds_of(value) * odds_of(to) / odds_of(start)
     return odds / (1 + odds)
-
-
-@step
-def weight_of(sources: Sources, arm: int) -> float:
-    return total(sources.weights, sources.arm_edges[arm], sources.arm_edges[arm + 1])
 
 
 @step
@@ -107,8 +103,8 @@ def fill_means(
     rows: int,
 ) -> None:
     """`means[under]`: that arm's mean at its `own` predictors, moved by how the `fitted` differ in everyone."""
-    totals, weight = extra.totals, weight_of(sources, under)
-    everyone = weight + weight_of(sources, 1 - under)
+    totals, weight = extra.totals, arm_weight(sources, under)
+    everyone = weight + arm_weight(sources, 1 - under)
     for row in range(3):
         predictors, arm = own if row == OWN else fitted, under ^ (row == IN_OTHER_ARM)
         about = sources.weights, given, arm, extra.curves, totals[row], sources.lattice, rows * (row == OWN)

@@ -99,6 +99,12 @@ class DirichletProcess(Model):
 
         return describe(trial, spec)
 
+    def describe_briefly(self, trial: Trial) -> str:
+        return (
+            "Following Daniels et al. (2012), we modelled the mediator in each group by arm and outcome as a "
+            "Dirichlet-process mixture, and found the risk at each of its values by Bayes' rule."
+        )
+
     def describe_sampler(self, trial: Trial) -> str:
         from dpmed.models.dp.description import SAMPLER
 

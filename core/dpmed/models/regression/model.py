@@ -86,6 +86,14 @@ class Regression(Model):
 
         return describe(trial, spec)
 
+    def describe_briefly(self, trial: Trial) -> str:
+        return (
+            f"We modelled the outcome by {trial.family.model_words(trial).regression}, and "
+            f"{'each' if trial.several else 'the'} mediator by a regression of its own, with penalised splines, "
+            "treatment–mediator interaction and shrinkage priors, and averaged their predictions over the participants "
+            "(g-computation)."
+        )
+
     def describe_sampler(self, trial: Trial) -> str:
         note = trial.family.model_words(trial).sampler_note
         return f"Draws came from dpmed's own sampler{note}, and from the Bayesian bootstrap (Rubin, 1981)."

@@ -66,7 +66,7 @@ def _design(trial: Trial) -> Iterator[str]:
 def _model(result: Fitted) -> Iterator[str]:
     trial, plan = result.fits[0].trial, result.plan
     covariates = [each.label for each in trial.covariates]
-    yield plan.model.describe_briefly(trial, result.spec) if result.has_parameters else "We used penalised splines."
+    yield plan.model.describe_briefly(trial) if result.has_parameters else "We used penalised splines."
     named = quoted(covariates, MOST_NAMED) if len(covariates) <= MOST_NAMED else f"{len(covariates)} covariates"
     yield f"We adjusted for {named}." if covariates else "No covariates were adjusted for."
     yield from _design(trial)
