@@ -5,7 +5,6 @@ import pytest
 import dpmed
 from dpmed.report.scripts import command_line
 from tests.analysis.mediators import LINEAR, linear_trial
-from tests.cli.test_analyze import run  # noqa: F401
 
 FLAGS = [
     "--treatment",
@@ -27,7 +26,7 @@ FLAGS = [
 
 
 @pytest.fixture
-def analyze(run):  # noqa: F811
+def analyze(run):
     frame = linear_trial(200)
     frame.assign(visit=frame.y + frame.m2**2, y=frame.y.mask(frame.index % 9 == 0)).to_csv("t.csv", index=False)
     return lambda *flags, **expected: run("analyze", "t.csv", *flags, **expected)

@@ -7,6 +7,7 @@ import docx
 import numpy as np
 import pytest
 from pypdf import PdfReader
+from scipy import stats
 
 from dpmed import InputError
 from dpmed.report import missing_sentences, tables
@@ -135,3 +136,31 @@ def test_a_style_that_does_not_apply_is_refused(binary, tmp_path, name, options)
     with pytest.raises(InputError) as refused:
         binary.export(tmp_path / name, **options)
     assert refused.value.field == "style"
+
+
+def test_the_observed_values_are_those_of_the_data(dropouts, counted, timed):
+    def active(result):
+        frame, row = result.plan.table.frame, tables.headline(result).rows[1]
+        return frame[frame.arm == 1], row.cells[0].text, row.cells[1].value
+
+    own, label, value = active(dropouts)
+    assert (label, value) == (f"Active ({own.y.sum():.0f} of 100)", pytest.approx(100 * own.y.mean()))
+    own, label, value = active(counted)
+    assert value == pytest.approx(own.attacks.sum() / own.years.sum())
+    own, label, value = active(timed)
+    curve = stats.ecdf(stats.CensoredData.right_censored(own.days, own.died == 0)).cdf
+    assert value == pytest.approx(100 * curve.evaluate(timed.family.horizon))
+    assert f"{own.died[own.days <= timed.family.horizon].sum()} events" in label
+
+
+def test_page_one_counts_those_who_left_before_the_mediator(timed):
+    early = timed.flow().loc[["left_before_mediator", "events_before_mediator"]]
+    said = missing_sentences.before_the_mediator(timed)
+    assert f"for {early.iloc[0]['active']} of 200" in said
+    assert f"({early.iloc[1]['active']} and {early.iloc[1]['control']}) count towards the direct effect" in said
+
+
+def test_page_one_names_the_population():
+    frame = scored_trial().assign(USUBJID=lambda t: t.index, PPROTFL=lambda t: np.where(t.index % 10, "Y", "N"))
+    result = analyze(frame, build={"population": [{"column": "PPROTFL", "values": "Y"}]}, draws=20)
+    assert "PPROTFL is “Y”: 216 of 240" in missing_sentences.randomised(result)

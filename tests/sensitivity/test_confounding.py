@@ -130,3 +130,14 @@ def test_a_follow_up_value_and_its_change_from_baseline_are_equally_robust():
         changed.robustness().at["nie", "estimate"], abs=0.03
     )
     assert after.overlap()["unmatched"].tolist() == pytest.approx(changed.overlap()["unmatched"].tolist(), abs=0.02)
+
+
+def test_an_effect_is_zero_where_its_plotted_line_is_even_if_the_arm_hardly_moves_the_mediator():
+    rng = np.random.default_rng(0)
+    arm, mediator = np.arange(200) % 2, rng.normal(size=200)
+    result = analyze(pd.DataFrame({"arm": arm, "m": mediator, "y": arm + 0.3 * mediator + rng.normal(size=200)}))
+    found, grid = result.robustness()["estimate"], np.linspace(-0.99, 0.99, 199)
+    lines = pd.DataFrame([result.fit().effects(confounding=c, diagnostics=False)["mean"] for c in grid], grid)
+    for effect in ("nie", "nde"):
+        crossings = grid[:-1][np.diff(np.sign(lines[effect])) != 0]
+        assert found[effect] == pytest.approx(min(crossings, key=abs, default=np.nan), abs=0.02, nan_ok=True)

@@ -1,5 +1,6 @@
 """A verdict on each check of a fit, and what to do when it fails."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -131,23 +132,19 @@ def _shifts(table: pd.DataFrame) -> pd.Series:
     return pd.Series(moved, dtype=float).dropna()
 
 
-def _other_conclusions(table: pd.DataFrame) -> list[str]:
-    """The alternatives under which the indirect effect's interval lies otherwise about zero."""
-    nie = table.xs("nie", level="effect").dropna(subset="estimate")
-    sides = [side_of_row(row) for _, row in nie.iterrows()]
-    return [name for name, side in zip(nie.index, sides, strict=True) if side != sides[0]]
-
-
-def _with_conclusions(verdict: Verdict, differing: list[str]) -> Verdict:
-    """No check passes while an alternative that it tried leads to another conclusion."""
+def _with_conclusions(verdict: Verdict, fit: Fit, table: pd.DataFrame, labels: Mapping[str, str]) -> Verdict:
+    """No check passes while the indirect effect's interval lies otherwise about zero under an alternative."""
+    nie, shown = table.xs("nie", level="effect").dropna(subset="estimate"), fit.trial.family.effect_display(fit.trial)
+    differing = [
+        f"{shown.phrase(row)} under {labels[name]}"
+        for name, row in nie.iterrows()
+        if side_of_row(row) != side_of_row(nie.iloc[0])
+    ]
     if not differing:
         return verdict
-    finding = (
-        f"{verdict.finding} The indirect effect's interval leads to another conclusion under: {'; '.join(differing)}."
-    )
-    return Verdict(
-        "warn", finding, verdict.advice or "Say that the conclusion depends on this choice, and report both."
-    )
+    finding = f"The indirect effect was {listed(differing)}, which leads to another conclusion."
+    advice = verdict.advice or "Say that the conclusion depends on this choice, and report both."
+    return Verdict("warn", finding + f" {verdict.finding}" * (verdict.status != "pass"), advice)
 
 
 def influence_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:
@@ -180,13 +177,14 @@ def prior_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Ver
     finding = f"{finding} {plan.model.strained_priors(plan.spec, fit.posterior)}".rstrip()
     moved = Verdict("warn", finding, "Report the effects under the wider and narrower priors too.")
     verdict = moved if shifts.max() > PRIOR_SHIFT_IN_SDS else Verdict("pass", finding)
-    return _with_conclusions(verdict, [f"{name} priors" for name in _other_conclusions(table)])
+    return _with_conclusions(verdict, fit, table, {name: f"{name} priors" for name in refits.PRIOR_FACTORS})
 
 
 def other_models_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:
     table = refits.other_models(plan, fit, progress, scale="difference")
-    differing = [MODEL_LABELS[name] for name in _other_conclusions(table)]
-    return _with_conclusions(_judge_distance(plan, _shifts(table)), differing)
+    return _with_conclusions(
+        _judge_distance(plan, _shifts(table)), fit, table, {name: f"“{label}”" for name, label in MODEL_LABELS.items()}
+    )
 
 
 def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:

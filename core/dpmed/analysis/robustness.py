@@ -8,7 +8,7 @@ import pandas as pd
 
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.sensitivity import OWN_PATH, differences, tipping_points
-from dpmed.analysis.summary import summarise
+from dpmed.analysis.summary import WITHHELD, summarise
 from dpmed.data.trial import Mediator
 from dpmed.estimands.natural import SENSITIVE_EFFECTS
 from dpmed.models.sets import widened
@@ -20,13 +20,16 @@ STEPS_TO_EACH_SIDE = 12
 
 
 def _strengths_at_zero(fit: Fit, settings: Sensitivity, effects: Sequence[str]) -> dict[str, np.ndarray]:
-    """In each draw, the c nearest 0 at which each effect is zero. Where there is none, the end at which it is least."""
+    """The c nearest 0 at which each effect is zero: its posterior mean first, and then each draw.
+
+    Where there is none, it is the end at which the effect is least.
+    """
     # Even in the angle whose sine is c, and interpolated in its tangent, in which a linear model's effects are lines.
     angles = np.linspace(-1, 1, 2 * STEPS_TO_EACH_SIDE + 1) * np.arcsin(STRONGEST_CONFOUNDING)
     along = [differences(fit, settings.model_copy(update={"confounding": c})) for c in np.sin(angles)]
     tangents, found = np.tan(angles)[:, np.newaxis], {}
     for effect in effects:
-        draws = np.array([each[effect] for each in along])
+        draws = np.array([np.append(each[effect].mean(), each[effect]) for each in along])
         with np.errstate(divide="ignore", invalid="ignore"):
             roots = tangents[:-1] - draws[:-1] * np.diff(tangents, axis=0) / np.diff(draws, axis=0)
         roots = np.where((draws[:-1] * draws[1:] <= 0) & np.isfinite(roots), roots, np.inf)
@@ -45,9 +48,10 @@ def e_value(risk_ratio: float) -> float:
 def robustness(fit: Fit, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
     """A row for the NIE and the NDE, and one for each covariate, with the columns of `effects`.
 
-    An effect's row is the c at which it is zero, and `tipping` the c nearest 0 at which its interval gains or loses
-    zero; each is NaN if there is none. A covariate's is the c that leaving it out would have caused, and `times` how
-    many times as strong a hidden cause must be to take the NIE to zero.
+    An effect's row is the c at which it is zero (the `estimate`, that for its posterior mean), and `tipping` the c
+    nearest 0 at which its interval gains or loses zero; each is NaN if there is none. A covariate's is the c that
+    leaving it out would have caused, and `times` how many times as strong a hidden cause must be to take the NIE to
+    zero.
 
     Several mediators are confounded in turn, as the index level `mediator`. Each has a first row for its own effect,
     which is then the one that `times` is about.
@@ -67,7 +71,8 @@ def _of_one(
     fit: Fit, mediator: Mediator, effects: Sequence[str], diagnostics: bool, changes: dict[str, Any]
 ) -> pd.DataFrame:
     settings, posterior = fit.settings(**changes), fit.posterior
-    draws = _strengths_at_zero(fit, settings, effects)
+    strengths = _strengths_at_zero(fit, settings, effects)
+    draws = {effect: own[1:] for effect, own in strengths.items()}
     flags = fit.flags(draws) | fit.flags([OWN_PATH], "nie")
     if "omitted" in posterior.arrays and not mediator.unordered:
         omitted = widened(posterior.arrays["omitted"][:, fit.trial.mediators.index(mediator)], posterior.sets).clip(
@@ -77,6 +82,9 @@ def _of_one(
         flags |= fit.flags(list(draws)[len(effects) :], "total")
     chains = posterior.chains if diagnostics else None
     table = summarise(draws, settings.level, flags, chains, by_median=draws, sets=posterior.sets)
+    # Where draws disagree on which way c moves an effect, the median of their crossings is near none of them.
+    for effect in (each for each in effects if flags.get(each) != WITHHELD):
+        table.at[effect, "estimate"] = strengths[effect][0]
     table["estimate"] = table["estimate"].mask(table["estimate"].abs() >= STRONGEST_CONFOUNDING)
     points = tipping_points(fit, effects, departure=CONFOUNDING, **changes)
     table["excludes_zero"] = points["excludes_zero"]

@@ -27,6 +27,11 @@ class Display:
         """For a column or an axis."""
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
+    @property
+    def null(self) -> str:
+        """No effect, in a sentence."""
+        return "1" if self.reference else "zero"
+
     def number(self, value: float) -> str:
         return fixed(self.factor * value, self.decimals)
 
@@ -35,10 +40,9 @@ class Display:
         estimate, lower, upper = (self.factor * row[name] for name in ("estimate", "lower", "upper"))
         return with_interval(estimate, lower, upper, self.decimals, self.reference)
 
-    def phrase(self, row: Mapping[str, Any], interval: str = "", short: bool = False) -> str:
-        """With its unit, such as "10.9 percentage points (95% CrI 4.9 to 17.0)". `short` suits a second mention."""
+    def phrase(self, row: Mapping[str, Any], interval: str = "") -> str:
+        """With its unit, such as "10.9 percentage points (95% CrI 4.9 to 17.0)"."""
         estimate, lower, upper = (self.factor * row[name] for name in ("estimate", "lower", "upper"))
         decimals = telling_decimals((lower, upper), self.decimals, self.reference)
-        unit = self.unit.replace("percentage points", "points") if short else self.unit
-        unit = f" {unit}" if unit and unit != "%" else unit
+        unit = f" {self.unit}" if self.unit not in ("", "%") else self.unit
         return f"{fixed(estimate, decimals)}{unit} ({f'{interval} '.lstrip()}{span(lower, upper, decimals)})"

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
+from dpmed.analysis.clustering import cluster_summary
 from dpmed.analysis.names import arm_name
 from dpmed.data.clusters import Arrangement
 from dpmed.data.trial import Trial
+from dpmed.numbers import fixed
 from dpmed.report.mediator_names import any_mediator, mediators_quoted
 from dpmed.wording import listed
 
@@ -50,7 +53,22 @@ def arrangement(*trials: Trial) -> str:
         if not is_split(each)
     )
     allocated = _clusters_by_arm(trials, 1, "to")
-    return f"{named} each lay in one arm, and were taken to have been randomised: {allocated}.{''.join(unsplit)}"
+    return f"Whole clusters of “{clusters.label}” were analysed as randomised: {allocated}.{''.join(unsplit)}"
+
+
+def cluster_facts(trials: Sequence[Trial]) -> str:
+    """What a report of a cluster trial must state, over all its comparisons."""
+    if not (found := [(each, each.clusters) for each in trials if each.clusters and each.clusters.nested]):
+        return ""
+    summaries = pd.concat([cluster_summary(each)["both"] for each, _ in found], axis=1)
+    sizes = summaries.loc["smallest_size"].min(), summaries.loc["largest_size"].max()
+    correlations = dict.fromkeys(fixed(each, 2) for each in summaries.loc["icc_outcome"].agg(["min", "max"]))
+    empty = {cluster for each, own in found for cluster in np.setdiff1d(own.ids, own.ids[each.outcome.seen])}
+    return (
+        f"A cluster had {' to '.join(dict.fromkeys(fixed(size, 0) for size in sizes))} people"
+        f"{f', {len(empty):,} had no outcome at all' * bool(empty)}, and the outcome's intraclass correlation was "
+        f"{' to '.join(correlations)}."
+    )
 
 
 def _weighting(trials: Sequence[Trial]) -> str:

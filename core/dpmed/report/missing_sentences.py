@@ -1,6 +1,6 @@
 """Who was randomised, whose outcome is not known, what is assumed of them, and what would overturn the result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from math import exp, log
 
 import numpy as np
@@ -11,24 +11,27 @@ from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.analysis.sensitivity import censoring_tipping_points, missing_tipping_points
 from dpmed.analysis.summary import WITHHELD
+from dpmed.data.build.privacy import steps_to_report
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, percent
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.sensitivity_sentences import shift_claim
 from dpmed.sensitivity.censoring import censored_early
 from dpmed.wording import counted, listed, quoted, uncapitalised
 
 MOST_ARMS = 12
+POOLING_CAVEAT = "Differences between arms that are pooled may be taken in part for the mediator's effect."
 RATIOS = {"logit": "odds of the event", "log": "rate"}
-TOLD = ("nie", "total")
+TOLD = ("total", "nie")
 
 
-def _arms(result: Fitted) -> list[tuple[Trial, int]]:
+def each_arm(fits: Sequence[Fit]) -> list[tuple[Trial, int]]:
     """Each arm once, with everyone randomised to it, as they are under the mean in force."""
     found: dict[str, tuple[Trial, int]] = {}
     for arm in (1, 0):
-        for fit in result.whole_fits:
+        for fit in fits:
             found.setdefault(fit.trial.arm_names[arm], (fit.randomised, arm))
     return list(found.values())
 
@@ -42,19 +45,23 @@ def randomised(result: Fitted) -> str:
             return f"{name} (pooled from {quoted(pooled, MOST_ARMS)})"
         return name + f" ({trial.treatment.label} = {own})" * (name != own and not trial.arm_labels[arm])
 
-    arms, trial = _arms(result), result.fits[0].trial
+    arms, trial = each_arm(result.whole_fits), result.fits[0].trial
     sizes = listed((f"{each.arm_sizes[arm]:,} in {named(each, arm)}" for each, arm in arms), MOST_ARMS)
     total = sum(each.arm_sizes[arm] for each, arm in arms)
     # In a crossover trial, a person has a row for each period.
     units = "observations" if trial.clusters and not trial.clusters.nested else "people"
     left_out = len(result.plan.table.excluded)
     built = f" That does not count {counted(left_out, 'row')} left out in building the table." * bool(left_out)
-    return f"There were {total:,} {units}: {sizes}.{built}"
+    steps = steps_to_report(result.plan.table, result.spec.build)
+    built += "".join(f" {step}" for step in steps if step.startswith("The population is"))
+    return f"There were {total:,} {units}: {sizes}.{built}" + f" {POOLING_CAVEAT}" * any(
+        each.arm_names[arm] in result.spec.pool for each, arm in arms
+    )
 
 
 def _by_arm(result: Fitted, who: Callable[[Trial], np.ndarray], in_full: bool = True) -> str:
     """Empty if there is no one."""
-    counts = [(int(who(trial)[trial.arm == arm].sum()), trial, arm) for trial, arm in _arms(result)]
+    counts = [(int(who(trial)[trial.arm == arm].sum()), trial, arm) for trial, arm in each_arm(result.whole_fits)]
 
     def told(count: int, trial: Trial, arm: int) -> str:
         size = trial.arm_sizes[arm]
@@ -109,6 +116,25 @@ def missing_outcomes(result: Fitted) -> str:
     return " ".join(filter(None, [*said, *assumed[bool(censored) :]]))
 
 
+def before_the_mediator(result: Fitted) -> str:
+    """Those who had no mediator to measure, and any whose mediator came after its stated time. Empty for none."""
+    trial = result.fits[0].trial
+    said, measured = [], account_of(trial).measured
+    if left := _by_arm(result, lambda each: each.family.left_early(each)):
+        counts = (each.family.counts(each)["events_before_mediator"][arm] for each, arm in each_arm(result.whole_fits))
+        said.append(
+            f"By {measured}, when the mediator is taken to be known, follow-up had already ended for {left}. They stay "
+            f"in the analysis, and their events ({listed(counts, MOST_ARMS)}) count towards the direct effect."
+        )
+    timing = result.plan.table.timing(result.spec.time, result.spec.mediator)
+    if timing and timing.latest > (result.spec.mediator_time or 0):
+        said.append(
+            f"Some mediator values were measured after {measured}, as late as {timing.unit} {brief(timing.latest)}, "
+            "and so may have followed the event."
+        )
+    return " ".join(said)
+
+
 def _nearest(points: pd.DataFrame, distance: Callable[[float], float]) -> tuple[str, float] | None:
     """The arm and the value of the least departure that changes a conclusion, among one effect's rows."""
     found = points[["below", "above"]].astype(float).stack().dropna()
@@ -129,9 +155,11 @@ def _shifted(trial: Trial, arm: str, shift: float) -> str:
     return f"{missing} had {brief(exp(shift), 2)} times the {RATIOS[link]} seen in similar people"
 
 
-def _interval_would(effect: str, rows: pd.DataFrame) -> str:
-    change = "reach" if rows["excludes_zero"].iloc[0] else "leave"
-    return f"The {NATURAL.in_words(effect)}'s interval would {change} the null if"
+def _interval_would(fit: Fit, effect: str, rows: pd.DataFrame) -> str:
+    change = "include" if rows["excludes_zero"].iloc[0] else "exclude"
+    return (
+        f"The {NATURAL.in_words(effect)}'s interval would {change} {effect_display(fit.trial, fit.spec.scale).null} if"
+    )
 
 
 def _overturned_by_shift(fit: Fit) -> str:
@@ -141,15 +169,15 @@ def _overturned_by_shift(fit: Fit) -> str:
         if (rows["flag"] == WITHHELD).any():
             continue
         if nearest := _nearest(rows, abs):
-            said.append(f"{_interval_would(effect, rows)} {_shifted(trial, *nearest)}.")
+            said.append(f"{_interval_would(fit, effect, rows)} {_shifted(trial, *nearest)}.")
         else:
             firm.append(NATURAL.in_words(effect).removesuffix(" effect"))
     if firm:
         farthest, link = points["searched_to"].iloc[0], trial.family.link
         reach = _in_units(trial, farthest) if link == "identity" else f"{exp(farthest):.0f}-fold in the {RATIOS[link]}"
         said.append(
-            f"No shift of either arm's missing outcomes, up to {reach}, changes the conclusion on the "
-            f"{' or the '.join(firm)} effect."
+            f"The conclusion on the {' and the '.join(firm)} effect would stand even if one arm's missing outcomes "
+            f"were extreme (tested up to a difference of {reach})."
         )
     # Each search starts from missing at random, and so is not about the shifted estimates.
     told = " ".join(said)
@@ -164,9 +192,9 @@ def _overturned_by_censoring(fit: Fit) -> str:
             "The conclusion on the total effect stands even if those lost from either arm went on to have the event "
             f"at {most} times the rate of those still followed, or at 1/{most} of it."
         )
-    arm, ratio = nearest
+    arm, ratio = arm_name(fit.trial, fit.trial.arm_names.index(nearest[0])), nearest[1]
     return (
-        f"{_interval_would('total', rows)} those lost from {arm_name(fit.trial, fit.trial.arm_names.index(arm))} went "
+        f"{_interval_would(fit, 'total', rows)} those lost from {arm} went "
         f"on to have the event at {brief(ratio, 2)} times the rate of those still followed."
     )
 

@@ -58,24 +58,22 @@ def paths_sentence(fit: Fit, **changes: Any) -> str:
     clear, unclear = (
         [pair for pair in rows if bool(side_of_row(pair[1], shown.reference)) == wanted] for wanted in (True, False)
     )
-    said = []
+    said, are_opposed = [], len({side_of_row(row, shown.reference) for _, row in clear}) > 1
     if clear:
-        told = listed((f"{shown.phrase(row, short=True)} through “{label}”" for label, row in clear), len(clear))
-        said.append(f"The {uncapitalised(shown.name)} was {told}.")
-        said += ["These work in opposite directions."] * (
-            len({side_of_row(row, shown.reference) for _, row in clear}) > 1
-        )
+        told = listed((f"{shown.phrase(row)} through “{label}”" for label, row in clear), len(clear))
+        said.append(f"Taking each mediator, the {uncapitalised(shown.name)} was {told}.")
+        said += ["These work in opposite directions, and so partly cancel."] * are_opposed
     else:
         said.append("No one mediator clearly carries an effect of its own.")
     if 0 < len(unclear) <= MOST_TOLD_IN_FULL:
-        told = listed(f"{shown.phrase(row, short=True)} through “{label}”" for label, row in unclear)
+        told = listed(f"{shown.phrase(row)} through “{label}”" for label, row in unclear)
         subject = "It" if clear else f"The {uncapitalised(shown.name)}"
         said.append(f"{subject} was {told}, {'each of ' * (len(unclear) > 1)}which could be nil.")
     elif unclear and clear:
         said.append(f"That through each of the other {len(unclear)} could be nil.")
-    said.append(_differences(fit, changes))
+    said += [] if are_opposed and len(rows) == 2 else [_differences(fit, changes)]
     if not trial.ordered and _is_visibly_clear(shown, left := found.loc[DEPENDENCE]):
-        said.append(f"That from the dependence between the mediators was {shown.phrase(left, short=True)}.")
+        said.append(f"That from the dependence between the mediators was {shown.phrase(left)}.")
     return " ".join(said)
 
 
@@ -83,7 +81,7 @@ def _where_clear(fit: Fit, changes: dict[str, Any]) -> str:
     moderator = moderation.moderator_of(fit)
     seen, name = moderator.values[moderator.seen], f"“{moderator.label}”"
     shown = _shown(fit, changes)
-    null = brief(shown.reference) if shown.reference else "zero"
+    null = shown.null
     if len(values := np.unique(seen)) == 2:  # no one lies between them
         found = moderation.moderation(fit, values, False, **changes)
         sides = {value: side_of_row(found.loc[value, "nie"], shown.reference) for value in values}
@@ -123,7 +121,7 @@ def moderation_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
     low, high = moderation.usual_values(fit)[[0, -1]] if at is None else at
     said = (
         f"{_where_clear(fit, changes)} From “{moderator.label}” of {brief(low)} to {brief(high)}, the indirect effect "
-        f"changed by {'a ratio of ' * bool(shown.reference)}{shown.phrase(found.loc['nie'], short=True)}"
+        f"changed by {'a ratio of ' * bool(shown.reference)}{shown.phrase(found.loc['nie'])}"
     )
     mediator = the_mediator(fit.trial)
     links = {
@@ -161,7 +159,7 @@ def controlled_sentence(fit: Fit, at: Any = None, **changes: Any) -> str:
     ]
     interactions = found.loc[list(INTERACTIONS)]
     clear = [
-        f"the {name.replace('_', ' ')} was {shown.phrase(row, short=True)}"
+        f"the {name.replace('_', ' ')} was {shown.phrase(row)}"
         for name, row in interactions.iterrows()
         if _is_visibly_clear(shown, row)
     ]

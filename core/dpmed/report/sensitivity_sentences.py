@@ -13,6 +13,7 @@ from dpmed.data.trial import Trial
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed, percent, telling_decimals
 from dpmed.report.accounts import account_of
+from dpmed.report.display import effect_display
 from dpmed.report.mediator_names import any_mediator, by_name_or_number, the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
@@ -60,14 +61,15 @@ def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     return f"{confounding_assumed(fit, settings, several)} {shift_claim(fit.trial, settings)}".rstrip()
 
 
-def untestable(trial: Trial) -> str:
+def untestable(trial: Trial, has_missing: bool) -> str:
     """What the split rests on, for someone who reads only the first page."""
     beyond = ", beyond the covariates," * bool(trial.covariates)
     return (
-        "Randomisation protects the total effect, but not its split into direct and indirect. That also needs there to "
-        f"be no hidden cause{beyond} of both {any_mediator(trial)} and the outcome, and no data can show this."
-        + " Only a cause among the people of a cluster was examined, and not one of whole clusters."
-        * trial.has_spillover
+        f"{'Apart from the missing outcomes, r' if has_missing else 'R'}andomisation protects the total effect. Its "
+        f"split into direct and indirect also needs there to be no hidden cause{beyond} of both {any_mediator(trial)} "
+        "and the outcome, and no data can show this."
+        + " The sensitivity analysis covers causes that differ between people. It does not cover one that acts on a "
+        "whole cluster, such as its staff." * trial.has_spillover
     )
 
 
@@ -211,16 +213,21 @@ def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
         elif pd.isna(row["estimate"]):
             firm.append(each.label)
         else:
-            strongest = covariate_strengths(trial, own)[:1]
-            beside = "".join(f" ({_times(its)} times as strong as “{label}”)" for label, its in strongest)
-            needed.append(f"{_correlation(row['estimate'])} for “{each.label}”{beside}")
+            beside = [f"the effect is no longer clear at {_correlation(row['tipping'])}"] * pd.notna(row["tipping"])
+            beside += [
+                f"the strongest covariate, “{label}”, is worth {fixed(abs(its['estimate']), 2)}"
+                for label, its in covariate_strengths(trial, own)[:1]
+            ]
+            needed.append(
+                f"{_correlation(row['estimate'])} for “{each.label}”" + f" ({'; '.join(beside)})" * bool(beside)
+            )
     most = len(trial.mediators)
     said = [
         f"To explain a mediator's own effect away, a hidden cause of both it and {account_of(trial).quoted} would have "
         f"to give them a correlation of {listed(needed, most)}." * bool(needed),
         f"However strong, no hidden cause would explain away the effect through {quoted(firm, most)}." * bool(firm),
-        f"{'None' if needed or firm else 'No hidden cause'} is needed to explain away the effect through "
-        f"{by_name_or_number(unclear, 'any of the other') if needed or firm else 'any one mediator'}." * bool(unclear),
+        f"The effect through {by_name_or_number(unclear, 'the other') if needed or firm else 'each mediator'} is "
+        "unclear before any hidden cause is supposed." * bool(unclear),
     ]
     return " ".join(filter(None, said))
 
@@ -232,11 +239,12 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     trial, row = fit.trial, table.loc["nie"]
     if row["flag"] == WITHHELD:
         return "The indirect effect is withheld, so it has no tipping point."
+    null = effect_display(trial, fit.spec.scale).null
     hidden = f"a hidden cause of both “{trial.mediator.label}” and {account_of(trial).quoted}"
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
-        moved = f" Its interval would leave the null if {hidden} gave them {tipping_at}." * tips
-        return f"No hidden cause is needed to explain the indirect effect away.{moved}"
+        moved = f" It would exclude {null} if {hidden} gave them {tipping_at}." * tips
+        return f"The indirect effect's interval includes {null} before any hidden cause is supposed.{moved}"
     if pd.isna(row["estimate"]):
         said = f"However strong, {hidden} would not explain the indirect effect away."
     else:
@@ -244,8 +252,9 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
         said += f"{_correlation(row['estimate'])}."
         for label, strongest in covariate_strengths(trial, table)[:1]:
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
-            said += f" That is {_times(strongest)} times as strong as “{label}”{among}."
-    return said + f" The interval would reach the null at {tipping_at}." * tips
+            said += f" That is {_times(strongest)} times as strong as “{label}”{among}"
+            said += f" ({fixed(abs(strongest['estimate']), 2)})."
+    return said + f" The interval would include {null} at {tipping_at}." * tips
 
 
 def hidden_cause(fit: Fit) -> str:

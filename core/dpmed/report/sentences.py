@@ -30,6 +30,13 @@ from dpmed.spec.sensitivity import is_additive
 from dpmed.wording import listed, quoted, uncapitalised
 
 EDGE_IN_ERRORS = 2
+# By whether the indirect and the direct effect are clear.
+VERDICTS = {
+    (True, True): "So there was evidence of both mediation{} and a direct effect.",
+    (True, False): "So there was evidence of mediation{}, and no clear evidence of a direct effect.",
+    (False, True): "So there was no clear evidence of mediation{}.",
+    (False, False): "So there was no clear evidence of mediation{}, or of a direct effect.",
+}
 WHY_GAINS_AND_LOSSES = (
     "People can gain and lose even when the average effect is nil. Assumption 5 takes each person's outcome to be "
     "drawn afresh at each value of the mediator, like two tosses of a coin, so some who have the event at one value "
@@ -68,7 +75,7 @@ def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> s
     if indirect["flag"] == WITHHELD:
         where = "one or more of them" if trial.several else "it"
         return f"The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
-    through, other = (shown.phrase(row, short=True) for row in (indirect, direct))
+    through, other = (shown.phrase(row) for row in (indirect, direct))
     said = [f"The indirect effect, through {mediator}, was {through}, and the direct effect, by other routes, {other}."]
     sides = {name: side_of_row(row, shown.reference) for name, row in (("indirect", indirect), ("direct", direct))}
     if has_proportion(fit, effects, **changes):
@@ -76,8 +83,8 @@ def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> s
         said.append(f"The proportion mediated{of} was {PROPORTION_SHOWN.phrase(effects.loc[PROPORTION])}.")
     if sides["indirect"] * sides["direct"] < 0:
         said.append("The two work in opposite directions.")
-    elif unclear := [name for name, side in sides.items() if not side]:
-        said.append(f"{'Either' if unclear[1:] else f'The {unclear[0]}'} effect could be nil.")
+    else:
+        said.append(VERDICTS[bool(sides["indirect"]), bool(sides["direct"])].format(" overall" * trial.several))
     return " ".join(said)
 
 
@@ -117,9 +124,8 @@ def near_the_edge(fit: Fit) -> str:
     if not near:
         return ""
     return (
-        f"For {listed(near)}, "
-        "the interval ends within Monte Carlo error of "
-        "the null, so whether it holds the null may change with the seed. More draws narrow that error."
+        f"For {listed(near)}, the interval ends so near {effect_display(fit.trial, fit.spec.scale).null} that another "
+        "run of the sampler could put it on the other side. More draws would narrow that error."
     )
 
 
@@ -128,11 +134,11 @@ def parts_of_indirect(fit: Fit) -> str:
     if not design_sentences.is_split(fit.trial) or "nie" in fit.overlap.withheld:
         return ""
     effects, shown = fit.effects(diagnostics=False), effect_display(fit.trial, fit.spec.scale)
-    own, spillover = (shown.phrase(effects.loc[name], short=True) for name in NIE_PARTS)
+    own, spillover = (shown.phrase(effects.loc[name]) for name in NIE_PARTS)
     mediator = the_mediator(fit.trial).removeprefix("the ")
     return (
         f"Within the indirect effect, the part through a person's own {mediator} was {own}, and "
-        f"the spillover through their cluster's mean {spillover}."
+        f"that through the average of their cluster (the spillover) {spillover}."
     )
 
 
@@ -244,12 +250,13 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float, explained: 
     if practice.loc["gain_independent", "flag"] == WITHHELD:
         return "The indirect effect is withheld, and so is its variance between people."
     share = practice["estimate"].map(percent)
+    gain, lose = ("suffer", "are spared") if fit.trial.benefit < 0 else ("gain", "lose")
     return (
         f"If a person's outcomes at two values of the mediator are independent, which is Assumption 5, "
-        f"{share['gain_independent']} of people gain “{account_of(fit.trial).quantity}” through "
-        f"“{fit.trial.mediator.label}” and {share['loss_independent']} lose it. If a person's two outcomes have a "
-        f"correlation of θ = {brief(theta)}, {share['gain_correlated']} gain it and {share['loss_correlated']} lose "
-        "it. The average indirect effect is the same either way."
+        f"{share['gain_independent']} of people {gain} “{account_of(fit.trial).quantity}” through "
+        f"“{fit.trial.mediator.label}” and {share['loss_independent']} {lose} it. If a person's two outcomes have a "
+        f"correlation of θ = {brief(theta)}, {share['gain_correlated']} {gain} it and {share['loss_correlated']} "
+        f"{lose} it. The average indirect effect is the same either way."
     ) + f" {WHY_GAINS_AND_LOSSES}" * explained
 
 

@@ -27,7 +27,7 @@ def _without(spec: Spec, names: Sequence[str]) -> dict[str, Any]:
 
 def pooled(spec: Spec, pair: tuple[str, str]) -> dict[str, Any]:
     members = tuple(arm for each in pair for arm in spec.pool.get(each, (each,)))
-    name, changes = " + ".join(members), _without(spec, pair)
+    name, changes = " or ".join(members), _without(spec, pair)
     control = name if spec.control in pair else spec.control
     active = dict.fromkeys(name if arm in pair else arm for arm in spec.active)
     changes["pool"][name] = members

@@ -211,6 +211,10 @@ class Censored(Family):
             del rows["competing_events"]
         return {name: np.bincount(trial.arm[chosen], minlength=2) for name, chosen in rows.items()}
 
+    def events_by_horizon(self, trial: Trial) -> np.ndarray:
+        """[arm]"""
+        return np.bincount(trial.arm[(trial.outcome.values == EVENT) & (times_of(trial) <= self.horizon)], minlength=2)
+
     def describe(self, outcome: Variable) -> str:
         censored, event, *competing = outcome.levels or ()
         parts = [f"time to event; the event is “{event}”", f"competing: {quoted(competing)}" * bool(competing)]

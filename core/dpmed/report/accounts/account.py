@@ -47,7 +47,7 @@ class Account:
     confounding_note: ClassVar[str] = ""  # what the correlation c is of
     baseline_note: ClassVar[str] = ""
     ratio_note: ClassVar[str] = ""
-    horizon = ""  # such as "day 120", for a time to an event
+    horizon = measured = ""  # such as "day 120", for a time to an event and its mediator
     icc_note: ClassVar[str] = ""  # a clause on what the outcome's intraclass correlation is of
 
     def __init__(self, trial: Trial) -> None:

@@ -9,7 +9,7 @@ from dpmed.data.comparisons import Comparison
 from dpmed.data.identifiers import looks_like_censoring
 from dpmed.data.trial import Trial, Variable
 from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
-from dpmed.outcomes.time_to_event.incidence import EVENT, times_of
+from dpmed.outcomes.time_to_event.incidence import EVENT
 from dpmed.report.accounts.account import DESIGN_FLOW, FLOW, Account
 from dpmed.report.mediator_names import the_mediator
 from dpmed.wording import quoted
@@ -96,7 +96,7 @@ class TimeAccount(Account):
 
     @property
     def brief_note(self) -> str:
-        early = f"Events up to {self.measured}, when the mediator was known, counted towards the direct effect. "
+        early = f"The mediator was taken to be known by {self.measured}; earlier events counted as direct effects. "
         competing = f"We treated {quoted(self.competing)} as competing, and took" if self.competing else "We took"
         return f"{early * (self.family.mediator_time > 0)}{competing} censoring to be uninformative, given the model."
 
@@ -166,8 +166,7 @@ class TimeAccount(Account):
     def flow(self, comparison: Comparison) -> dict[str, tuple[str, np.ndarray]]:
         trial = comparison.trial
         counts = {name: row.to_numpy() for name, row in comparison.flow().iterrows()}
-        in_time = (trial.outcome.values == EVENT) & (times_of(trial) <= self.family.horizon)
-        counts["events_by_horizon"] = np.bincount(trial.arm[in_time], minlength=2)
+        counts["events_by_horizon"] = self.family.events_by_horizon(trial)
         labels = {
             "randomised": FLOW["randomised"],
             "left_before_mediator": f"Left before the mediator's time, {self.measured}",

@@ -9,9 +9,9 @@ from dpmed.report import sentences
 from dpmed.report.accounts import account_of
 from dpmed.report.choices import SECTIONS
 from dpmed.report.contents import brief, findings
-from dpmed.report.contents.guidelines import guidelines
+from dpmed.report.contents.guidelines import OPENING, guidelines
 from dpmed.report.contents.methods import methods
-from dpmed.report.contents.placing import Placer
+from dpmed.report.contents.placing import Placer, unquoted
 from dpmed.report.contents.reproducibility import reproducibility
 from dpmed.report.document import Block, Document, Paragraph, Section
 from dpmed.report.mediator_names import by_name_or_number, mediator_labels
@@ -33,7 +33,7 @@ def default_title(result: Fitted) -> str:
     """Labels are quoted, since one may be a clause."""
     mediators = dict.fromkeys(label for fit in result.whole_fits for label in mediator_labels(fit.trial))
     through = by_name_or_number(list(mediators), "")
-    return f"Mediation of the effect on {account_of(result.fits[0].trial).quoted} by {through}"
+    return unquoted(f"Mediation of the effect on {account_of(result.fits[0].trial).quoted} by {through}", result.spec)
 
 
 def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:
@@ -41,14 +41,14 @@ def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str,
         yield from (Paragraph(warning, "warning") for warning in result.warnings)
     if name == "guidelines":
         yield from guidelines(result, chosen)
+    elif name == "methods":
+        yield from methods(result, also_cited=OPENING * ("guidelines" in chosen))
     elif name == "effects":
         yield from findings.effects(result, "summary" in chosen)
     elif name == "sensitivity":
         yield from findings.sensitivity(result, grid, "summary" in chosen)
     else:
-        yield from ({"methods": methods, "reproducibility": reproducibility}.get(name) or getattr(findings, name))(
-            result
-        )
+        yield from reproducibility(result) if name == "reproducibility" else getattr(findings, name)(result)
 
 
 def build_document(

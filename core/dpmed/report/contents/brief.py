@@ -12,7 +12,7 @@ from dpmed.data.trial import Trial
 from dpmed.numbers import level_text
 from dpmed.report import figures, sensitivity_sentences, tables
 from dpmed.report.accounts import account_of
-from dpmed.report.contents.placing import named
+from dpmed.report.contents.placing import named, unquoted
 from dpmed.report.contents.references import cited
 from dpmed.report.contents.summary import summary
 from dpmed.report.document import Block, Paragraph
@@ -86,8 +86,8 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
         yield "The split assumes that nothing unmeasured, or affected by treatment, confounds mediator and outcome."
     if result.has_parameters:
         yield (
-            "Since the data cannot test this, we found the residual correlation of mediator and outcome at which the "
-            "indirect effect would vanish (Imai, Keele and Yamamoto, 2010)."
+            "Since the data cannot test this, we found how the indirect effect would change with a residual "
+            "correlation between the two (Imai, Keele and Yamamoto, 2010)."
         )
     yield sensitivity_sentences.shift_claim(fit.trial, spec)
     if result.has_missing_outcomes:
@@ -120,7 +120,8 @@ def _sampling(result: Fitted) -> Iterator[str]:
 
 def methods_paragraph(result: Fitted) -> str:
     """About 250 words that are true of this run, to be pasted into a paper."""
-    return " ".join(said for part in (_estimands, _model, _sensitivity, _sampling) for said in part(result) if said)
+    parts = _estimands, _model, _sensitivity, _sampling
+    return unquoted(" ".join(said for part in parts for said in part(result) if said), result.spec)
 
 
 def _figures(result: Fitted) -> list[Figure]:

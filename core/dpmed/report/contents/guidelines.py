@@ -68,5 +68,6 @@ def guidelines(result: Fitted, chosen: Collection[str]) -> Iterator[Block]:
         yield table_of(
             result, result.whole_fits, name.lower(), f"Topics of {name}", columns, (row(*each) for each in topics)
         )
-    yield Paragraph("References", "heading")
-    yield from cited(OPENING)
+    if "methods" not in chosen:  # whose list would have them
+        yield Paragraph("References", "heading")
+        yield from cited(OPENING)

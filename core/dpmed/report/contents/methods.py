@@ -231,7 +231,7 @@ def _checks(result: Fitted) -> Iterator[str]:
     yield from filter(None, [design_sentences.checks(result.fits[0].trial)])
 
 
-def methods(result: Fitted) -> Iterator[Block]:
+def methods(result: Fitted, also_cited: str = "") -> Iterator[Block]:
     parts = {
         "Data": _data,
         "Effects": _estimands,
@@ -248,4 +248,4 @@ def methods(result: Fitted) -> Iterator[Block]:
     if table := departures(result):
         yield from (Paragraph("Departures from the plan", "heading"), table)
     yield Paragraph("References", "heading")
-    yield from cited(" ".join(written))
+    yield from cited(" ".join([*written, also_cited]))

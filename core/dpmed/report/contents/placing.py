@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from dpmed.analysis.fit import Fit
@@ -10,6 +11,8 @@ from dpmed.report.document import Block, Paragraph, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.names import arms_line
 from dpmed.report.tables.cells import MARK
+from dpmed.spec import Presentation
+from dpmed.wording import capitalised
 
 # Without these sentences a number could be misread, so they stay under each table or figure that has them.
 QUALIFIERS = ("Hidden confounding is assumed", "Missing outcomes are shifted", "Among those", "“None”", "Bold marks")
@@ -21,6 +24,15 @@ def lead(result: Fitted, fit: Fit) -> str:
 
 def named(result: Fitted, fit: Fit, figure: Figure) -> Figure:
     return replace(figure, title=f"{figure.title} ({name})") if (name := result.name_of(fit)) else figure
+
+
+def unquoted(text: str, words: Presentation) -> str:
+    """A file's label may be a code or a clause, and keeps its quotes. The user's own was written to be read."""
+    if not words.labels:
+        return text
+    own = "|".join(map(re.escape, words.labels.values()))
+    text = re.sub(rf"(?:^|(?<=\. ))“({own})”", lambda found: capitalised(found[1]), text)
+    return re.sub(f"“({own})”", lambda found: found[1], text)
 
 
 class Placer:
@@ -35,19 +47,20 @@ class Placer:
         # A full stop in a label or in an arm's name ends no sentence.
         self._sentence = re.compile(rf"(?:“[^”]*”|{'|'.join(names)}|[^.]|\.(?! [^(]))+\.?")
         self._said: set[str] = set()
+        self._plain = partial(unquoted, words=result.spec)
 
     def _unsaid(self, text: str) -> str:
         if text.startswith(MARK):
-            return text
+            return self._plain(text)
         sentences = [each.strip() for each in self._sentence.findall(text)]
         new = [each for each in sentences if each not in self._said or each.startswith(QUALIFIERS)]
         self._said.update(sentences)
-        return text if new == sentences else " ".join(new)
+        return self._plain(text if new == sentences else " ".join(new))
 
     def _paragraph(self, block: Paragraph) -> Paragraph | None:
         rest = self._unsaid(block.text)
         if block.lead or block.kind not in ("plain", "bullet"):  # each comparison has its own, which stands whole
-            return block
+            return replace(block, text=self._plain(block.text))
         return replace(block, text=rest) if rest else None
 
     def __call__(self, block: Block) -> Block | None:
@@ -55,6 +68,7 @@ class Placer:
         if isinstance(block, Paragraph):
             return self._paragraph(block)
         arms = "" if block.arms in self._arms else block.arms  # the subtitle has them
+        block = replace(block, title=self._plain(block.title))
         if isinstance(block, Table):
             notes = tuple(filter(None, map(self._unsaid, block.footnotes)))
             return replace(block, number=next(self._tables), warnings=self._warnings, arms=arms, footnotes=notes)

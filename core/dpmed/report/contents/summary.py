@@ -15,7 +15,7 @@ from dpmed.sensitivity.departures import assumes_confounding
 
 # `Fitted.warnings` already tells of these.
 WARNED_CHECKS = ("convergence", "overlap")
-ALL_PASSED = "Convergence, overlap, model fit, influence, other priors and other models gave no cause for concern."
+ALL_PASSED = "The model passed its checks of convergence, overlap, fit, influential people, priors and other models."
 
 
 def general_warnings(result: Fitted) -> list[str]:
@@ -39,25 +39,34 @@ def _cautions(result: Fitted) -> list[Paragraph]:
 def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
     """The missing outcomes come before the answers, so that many arms cannot push them off the first page."""
     fits = result.whole_fits
-    design = design_sentences.design(*(fit.trial for fit in fits))
+    trials = [fit.trial for fit in fits]
+    people = (
+        missing_sentences.randomised(result),
+        design_sentences.design(*trials),
+        design_sentences.cluster_facts(trials),
+    )
     yield Paragraph(sentences.question(result), lead="Question.")
-    yield Paragraph(f"{missing_sentences.randomised(result)} {design}".strip(), lead="Participants.")
+    yield Paragraph(" ".join(filter(None, people)), lead="Participants.")
     yield Paragraph(missing_sentences.missing_outcomes(result), lead="Missing outcomes.")
+    yield from (Paragraph(said, lead="Timing.") for said in [missing_sentences.before_the_mediator(result)] if said)
     yield from (Paragraph(said, lead="Plan.") for said in [departures_sentence(result)] if said)
     for fit in fits:
+        yield from (Paragraph(name, "heading") for name in [result.name_of(fit)] if name)
         yield Paragraph(sentences.answer_with_parts(fit), "answer")
+        if fit.trial.several:
+            yield Paragraph(path_sentences.paths_sentence(fit), "answer")
         assumed = sensitivity_sentences.confounding_assumed(fit, fit.spec) * assumes_confounding(fit.spec)
         if hidden := f"{assumed} {sensitivity_sentences.hidden_cause(fit)}".strip():
             yield Paragraph(hidden, "answer")
         if overturned := missing_sentences.overturned_by_missing(fit):
-            yield Paragraph(overturned, lead="If the missing differ.")
-        if fit.trial.several:
-            yield Paragraph(path_sentences.paths_sentence(fit), lead="Which mediators.")
-        else:
+            yield Paragraph(overturned, "answer")
+        if not fit.trial.several:
             yield Paragraph(sentences.links(fit), lead="The two links.")
         if fit.trial.moderator:
             yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
-    untestable = f"{sensitivity_sentences.untestable(fits[0].trial)} {order_claim_of(fits[0].trial)}"
+    yield from [Paragraph("All comparisons", "heading")] * (len(fits) > 1)
+    has_missing = result.has_early_censoring or not all(fit.randomised.outcome.seen.all() for fit in fits)
+    untestable = f"{sensitivity_sentences.untestable(trials[0], has_missing)} {order_claim_of(trials[0])}"
     yield Paragraph(untestable.rstrip(), lead="What cannot be tested.")
     yield from (Paragraph(warning, "warning") for warning in warnings)
     yield from (cautions := _cautions(result))

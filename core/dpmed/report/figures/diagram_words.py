@@ -180,7 +180,7 @@ def diagram_words(fit: Fit, effects: Sequence[str], changes: dict[str, Any]) -> 
 def diagram_note(fit: Fit, settings: Sensitivity) -> str:
     trial, in_order = fit.trial, fit.trial.several and fit.trial.ordered
     links = [
-        f"A link to the outcome is in the active arm{', with the other mediators held' * trial.several}.",
+        f"A link to the outcome is estimated in the active arm{', with the other mediators held' * trial.several}.",
         "A level's is against the reference level." * any(each.unordered for each in trial.mediators),
         "One between mediators is the later one's slope in the earlier." * in_order,
         "The cluster's mean mediator moves with each person's own." * is_split(trial),
