@@ -92,8 +92,8 @@ def test_rows_left_out_and_cells_recoded_are_disclosed():
         assert disclosure in notes
 
 
-def test_what_a_numeric_outcome_cannot_have_is_said_before_fitting():
-    assert "Assumption 5" in plan(TRIAL, outcome="amount").notes[0]
+def test_what_a_numeric_outcome_cannot_have_is_not_announced():
+    assert plan(TRIAL, outcome="amount").notes == ()
 
 
 def test_column_types_are_listed():

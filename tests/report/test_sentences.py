@@ -14,12 +14,21 @@ RISKS = [[0.1, 0.2, 0.3, 0.4, 0.5], [0.2, 0.3, 0.5, 0.6, 0.8]]
         (
             0.09,
             0.18,
-            ["raised", "was 27.0 percentage points", "“m”, was 18.0 points (13.0 to 23.0)", "mediated was 67%"],
+            [
+                "raised",
+                "was 27.0 percentage points",
+                "“m”, was 18.0 percentage points (13.0 to 23.0)",
+                "mediated was 67%",
+            ],
         ),
-        (-0.09, -0.18, ["lowered", "was −27.0 percentage points", "was −18.0 points (−23.0 to −13.0)", "was 67%"]),
-        (0.3, -0.1, ["raised", "“m”, was −10.0 points (−15.0 to −5.0)", "opposite directions"]),
-        (0.2, 0.01, ["raised", "The indirect effect could be nil."]),
-        (0.01, -0.02, ["no clear effect", "−1.0 percentage points", "Either effect could be nil."]),
+        (
+            -0.09,
+            -0.18,
+            ["lowered", "was −27.0 percentage points", "was −18.0 percentage points (−23.0 to −13.0)", "was 67%"],
+        ),
+        (0.3, -0.1, ["raised", "“m”, was −10.0 percentage points (−15.0 to −5.0)", "opposite directions"]),
+        (0.2, 0.01, ["raised", "no clear evidence of mediation."]),
+        (0.01, -0.02, ["no clear effect", "−1.0 percentage points", "of mediation, or of a direct effect."]),
     ],
 )
 def test_the_answer_follows_the_signs_and_the_intervals(direct, indirect, expected):

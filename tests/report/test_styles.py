@@ -63,7 +63,7 @@ def test_page_one_tells_of_the_missing_outcomes(dropouts, tmp_path, style):
 
 def test_the_shift_that_is_said_to_overturn_the_total_does(dropouts):
     said = missing_sentences.overturned_by_missing(dropouts.fit())
-    arm, ratio = re.search(r"total effect's interval would reach the null if .* in (\w+) had ([\d.]+)", said).groups()
+    arm, ratio = re.search(r"total effect's interval would include zero if .*? in (\w+) had ([\d.]+)", said).groups()
     shifts = [np.log(float(ratio)) * np.array([arm == "Control", arm == "Active"]) * share for share in (0.9, 1.1)]
     assert [dropouts.effects(missing_shift=tuple(each)).at["total", "lower"] > 0 for each in shifts] == [True, False]
 
@@ -150,7 +150,7 @@ def test_the_observed_values_are_those_of_the_data(dropouts, counted, timed):
     own, label, value = active(timed)
     curve = stats.ecdf(stats.CensoredData.right_censored(own.days, own.died == 0)).cdf
     assert value == pytest.approx(100 * curve.evaluate(timed.family.horizon))
-    assert f"{own.died[own.days <= timed.family.horizon].sum()} events" in label
+    assert f"{own.died[own.days <= timed.family.horizon].sum():.0f} events" in label
 
 
 def test_page_one_counts_those_who_left_before_the_mediator(timed):

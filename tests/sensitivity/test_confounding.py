@@ -7,7 +7,6 @@ import pytest
 from dpmed import InputError
 from dpmed.report import figures
 from dpmed.report.contents import build_document
-from dpmed.report.figures.model import Text
 from tests.trials import analyze
 
 STRENGTH = 0.5
@@ -81,12 +80,8 @@ def test_a_covariate_is_marked_at_the_strength_that_undoes_leaving_it_out():
     assert table.at["age", "times"] == table.at["nie", "estimate"] / table.at["age", "estimate"]
     undone = omitting.effects(confounding=table.at["age", "estimate"]).loc["nie"]
     assert abs(undone["mean"] - adjusted.effects().at["nie", "mean"]) < 2 * undone["sd"]
-    named = [
-        layer.text.strip()
-        for layer in figures.confounding_curve(adjusted.fit()).panels[0].layers
-        if isinstance(layer, Text)
-    ]
-    assert named == ["age", "noise"]
+    (mark,) = (each for each in figures.confounding_curve(adjusted.fit()).panels[0].layers if each.role == "extra")
+    assert (mark.label, mark.x[0]) == ("As strong as age", table.at["age", "estimate"])
 
 
 def test_a_range_lies_between_its_ends_and_is_wider(linear):
