@@ -22,7 +22,7 @@ def test_words_reach_the_whole_report_and_leave_the_draws_and_the_indexes(numeri
     assert worded.effects().equals(numeric.effects())
     assert worded.overlap().equals(numeric.overlap())
     assert "Coaching raised mean “Weight lost”: the mean difference was" in sentences.answer(worded.fit())
-    assert ("kg (95%" in sentences.answer(worded.fit()), "1 visit more" in sentences.links(worded.fit())) == (
+    assert ("kg (95%" in sentences.answer(worded.fit()), "rise of 1 visit in" in sentences.links(worded.fit())) == (
         True,
         True,
     )

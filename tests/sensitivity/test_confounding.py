@@ -100,7 +100,7 @@ def test_it_is_not_set_together_with_the_articles_account(linear):
 
 def test_it_leads_the_summary(linear):
     said = " ".join(getattr(block, "text", "") for block in build_document(linear[1], ["summary"]).blocks())
-    assert 0 < said.index("times as strong as “age”") < said.index("The treatment changed")
+    assert 0 < said.index("times as strong as “age”") < said.index("The treatment's effect on")
     assert "δ" not in said
 
 

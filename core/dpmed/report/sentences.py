@@ -153,7 +153,7 @@ def answer_with_caution(fit: Fit) -> str:
 def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series) -> str:
     mediator = f"“{own.mediator.label}”"
     moved = f"the share whose {mediator} is “{own.counted}”" if own.counted else f"mean {mediator}"
-    step = f"{mediator} of {own.step}" if own.counted else f"{own.step} more of {mediator}"
+    step = f"{mediator} of {own.step}" if own.counted else f"a rise of {own.step} in {mediator}"
     step += ", in a person and in their cluster's mean," * (own.mediator.cluster_means is not None)
     moved_by, shown = (
         link_display(trial, own, TO_MEDIATOR, first).phrase(first),
@@ -163,9 +163,8 @@ def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series)
     change = (replace(shown, unit=trial.outcome.unit) if "exposure" in trial.family.roles else shown).phrase(second)
     given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
     return (
-        f"The treatment changed {moved} by {moved_by}. Under {arm_name(trial, 1)}, "
-        f"{step} went with a change in "
-        f"{_outcome(trial)} of {change}"
+        f"The treatment's effect on {moved} was {moved_by}. Under {arm_name(trial, 1)}, "
+        f"{step} went with a difference of {change} in {_outcome(trial)}"
         f"{f', given {listed(given)}' * bool(given)}."
     )
 

@@ -33,7 +33,9 @@ def default_title(result: Fitted) -> str:
     """Labels are quoted, since one may be a clause."""
     mediators = dict.fromkeys(label for fit in result.whole_fits for label in mediator_labels(fit.trial))
     through = by_name_or_number(list(mediators), "")
-    return unquoted(f"Mediation of the effect on {account_of(result.fits[0].trial).quoted} by {through}", result.spec)
+    return unquoted(
+        f"The effect on {account_of(result.fits[0].trial).quoted}, and its mediation by {through}", result.spec
+    )
 
 
 def _blocks(result: Fitted, name: str, chosen: Sequence[str], grid: Mapping[str, Sequence[float]]) -> Iterable[Block]:

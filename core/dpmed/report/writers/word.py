@@ -120,6 +120,7 @@ class _Writer:
 
     def figure(self, figure: Figure, png: bytes) -> None:
         picture = self.file.add_paragraph(style="Picture").add_run().add_picture(io.BytesIO(png), Inches(TEXT_WIDTH))
+        picture._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice pushes it into the margin
         picture._inline.docPr.set("descr", printable(figure.title))
         self._after_notes = False
         self._caption(figure, "Figure", "Caption")
