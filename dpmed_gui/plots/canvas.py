@@ -142,6 +142,7 @@ class _Legend(pg.GraphicsWidget):
 class Canvas(pg.GraphicsView):
     def __init__(self) -> None:
         self.figure: model.Figure | None = None
+        self._least_height = 0
         super().__init__(background=None)
         self._plots: list[_Plot] = []
         self._legend = _Legend()
@@ -172,7 +173,10 @@ class Canvas(pg.GraphicsView):
         return low + (high - low) * (pixel - area.left()) / area.width()
 
     def sizeHint(self) -> QSize:
-        return QSize(300, self.minimumHeight())
+        return QSize(300, self._least_height)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self._least_height)
 
     def _arrange(self) -> None:
         if (figure := self.figure) is None:
@@ -203,7 +207,10 @@ class Canvas(pg.GraphicsView):
             plot.setVisible(number < len(placed))
             if number < len(placed):
                 plot.arrange(placed[number], whole, font, colours)
-        self.setMinimumHeight(ceil(least))  # last, since it may resize the canvas and so come here again
+        if ceil(least) != self._least_height:
+            # Left to the layout: a scroll area that is resized during its own resize keeps its old viewport.
+            self._least_height = ceil(least)
+            self.updateGeometry()
 
     def _columns(self, figure: model.Figure, line: float, height: float) -> int:
         """Panels are stacked where side by side they would be slender, if there is height."""

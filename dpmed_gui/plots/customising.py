@@ -19,6 +19,16 @@ from dpmed_gui.workers import Task
 
 PREVIEW_WIDTH, FORM_WIDTH, HEIGHT = 700, 330, 600  # pixels
 TYPING_MS = 200
+IN_BOTH_REPORTS = ("diagram", "confounding_curve")
+IN_NO_REPORT = ("contour", "joint", "gains_and_losses", "ranks", "autocorrelation", "overlap", "controlled_figure")
+
+
+def in_reports(name: str) -> str:
+    if name in IN_NO_REPORT:
+        return "Neither report holds this figure, so export it."
+    if name in IN_BOTH_REPORTS:
+        return "The brief and the full report both take this look, with the title as its caption."
+    return "This figure is not in the brief report. Where the full one has it, it takes this look."
 
 
 def picture_of(figure: Figure, dots_per_inch: float) -> QImage:
@@ -86,7 +96,7 @@ class CustomiseDialog(QDialog):
         self.preview.setEnabled(True)
         self.problem.show_problem(None)
         width, height = (round(MM_PER_INCH * pixels / dots) for pixels in (picture.width(), picture.height()))
-        self.measures.setText(f"{width} × {height} mm. Reports show it like this too, with the title as its caption.")
+        self.measures.setText(f"{width} × {height} mm. {in_reports(figure.name)}")
         if then:
             then()
 

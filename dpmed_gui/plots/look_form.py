@@ -162,7 +162,8 @@ class LookForm(QWidget):
         """Raises InputError for a field that is wrong."""
         width, values = self.width_box.value(), dict(self._set_aside)
         for side, box in self.labels.items():
-            label, ends = box.text().strip() or None, self.ranges[side].value() if side in self.ranges else None
+            label = box.text().strip() or None
+            ends = self.ranges[side].value(placeholders_count=True) if side in self.ranges else None
             if label or ends:
                 values |= {f"{side}_label": label, f"{side}_range": ends, f"{side}_axis": box.placeholderText()}
         values |= {"title": self.title.text().strip() or None, "colours": self._colours, "grey": self.grey.isChecked()}

@@ -62,9 +62,11 @@ class Numbers(QWidget):
                 box.setModified(False)
             self.edited.emit()
 
-    def value(self) -> Any:
+    def value(self, placeholders_count: bool = False) -> Any:
         if not any(texts := [box.text().strip() for box in self.boxes]):
             return None
+        if placeholders_count:
+            texts = [text or box.placeholderText() for text, box in zip(texts, self.boxes, strict=True)]
         if not all(texts):
             raise InputError(f"This needs {len(texts)} numbers.", fix="Fill in the rest, or clear them all.")
         numbers = tuple(map(parse_number, texts))

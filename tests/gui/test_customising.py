@@ -10,6 +10,7 @@ from dpmed.data.load import load_table
 from dpmed.report.figures.model import Beyond
 from dpmed.spec.figure_look import FigureLook
 from dpmed_gui.panels.effects import EffectsPanel
+from dpmed_gui.widgets.numbers import parse_number
 from tests.trials import ROLES, trial_t
 
 
@@ -100,3 +101,24 @@ def test_a_label_and_a_range_do_not_pass_to_another_scale(panel, customise, work
     user.write(dialog.form.title, "Effects")
     settle()
     assert workspace.spec.figures["forest"].x_label == "Points gained"
+
+
+def test_one_limit_keeps_the_other_as_it_is_shown(panel, customise, workspace, user, settle):
+    dialog = customise(panel.forest)
+    assert "not in the brief report" in dialog.measures.text()
+    low, high = dialog.form.ranges["x"].boxes
+    shown = parse_number(low.placeholderText())
+    user.write(high, "90")
+    settle()
+    assert workspace.spec.figures["forest"].x_range == (shown, 90)
+
+
+def test_the_diagram_is_whole_at_every_width(panel, settle, qtbot):
+    canvas = panel.diagram.canvas
+    for width in (1100, 1300, 900, 1156):
+        panel.resize(width, 700)
+        for _ in range(2):
+            panel.words_button.toggle()
+            settle()
+            qtbot.waitUntil(lambda: canvas.plot_area().bottom() <= canvas.viewport().height() + 1)
+            assert canvas.viewport().size() == canvas.size()
