@@ -95,7 +95,8 @@ class EffectsPanel(ResultPage):
         self.exporter.task.busy_changed.connect(self.report_button.setDisabled)
         self._controls = boxed(row(self.scale, self.words_button, self.report_button))
         add(self.header, self._controls)
-        add(self.top, self.exporter, self.summary, self.assumed)
+        add(self.top, self.summary, self.assumed)
+        self.add_passing_notice(self.exporter)
 
         self.answer = Sentence(_answer, "lead", live=True)
         self.hidden_cause = Sentence(lambda result, fit: hidden_cause(fit) or None)

@@ -96,7 +96,7 @@ class ReportPanel(ResultPage):
 
     def _show_state(self) -> None:
         style, sections = self.choice()
-        self.sections.setVisible(style == "full")
+        self.sections.setEnabled(style == "full")
         for kind, made in self.buttons.items():
             made.setEnabled(not self.exporter.task.busy and (sections != [] or kind not in SECTIONED_FORMATS))
         self.bar.setVisible(self._previewing.busy)

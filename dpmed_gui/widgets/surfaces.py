@@ -137,6 +137,12 @@ class Page(QWidget):
         opener.setCheckable(True)
         opener.toggled.connect(drawer.setVisible)
 
+    def add_passing_notice(self, notice: Notice) -> None:
+        """Over the foot of the body, so that nothing moves when it comes and goes."""
+        notice.line.addWidget(tool_button("Dismiss", "close", notice.hide))
+        notice.setProperty("floating", True)
+        self.area.setLayout(column(None, row(None, notice, None, stretches=(1, 2, 1)), margin=MARGIN))
+
     def scroll_to_top(self) -> None:
         for area in self.findChildren(QScrollArea):
             area.verticalScrollBar().setValue(0)

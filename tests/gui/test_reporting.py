@@ -116,8 +116,10 @@ def test_the_step_is_done_while_the_exported_result_is_on_show(workspace, export
 def test_one_click_on_the_result_writes_the_brief_report(fitted, user, answers, settle, tmp_path):
     fitted.workspace.edit(title="Our trial")
     answers.queue.append(path := tmp_path / "brief.docx")
+    body = fitted.panel("Effects").content.geometry()
     user.click(fitted.panel("Effects").report_button)
     settle()
+    assert fitted.panel("Effects").content.geometry() == body
     text, methods = text_of(path), methods_paragraph(fitted.workspace.result)
     assert ("Our trial" in text, methods in text, "Reporting guidelines" in text) == (True, True, False)
     assert fitted.panel("Effects").exporter.action_button.text() == "Open"
@@ -127,7 +129,11 @@ def test_one_click_on_the_result_writes_the_brief_report(fitted, user, answers, 
     settle()
     assert QApplication.clipboard().text() == methods
     assert 1 <= len(report.pages.pages) <= 4
-    assert not report.sections.isVisible()
+    assert not report.sections.isEnabled()
+    place = report.buttons["docx"].pos()
+    report.styles["full"].setChecked(True)
+    QApplication.processEvents()
+    assert report.buttons["docx"].pos() == place
 
 
 @pytest.mark.parametrize(("locale", "paper"), [("en_US", "letter"), ("fr_CA", "letter"), ("en_GB", "a4")])
