@@ -12,7 +12,7 @@ from dpmed.data.table import Table
 from dpmed.errors import InputError
 from dpmed_gui.widgets.basics import Label, ProgressBar, button
 from dpmed_gui.widgets.layouts import column, row
-from dpmed_gui.widgets.surfaces import Notice
+from dpmed_gui.widgets.offer_notice import OfferNotice
 from dpmed_gui.widgets.theme import PAD
 from dpmed_gui.workers import Task
 
@@ -28,7 +28,7 @@ class TableDialog(QDialog):
         self.table: Table | None = None
         self.changes: dict[str, Any] = {}
         self.task = Task(self)
-        self.notice = Notice()
+        self.notice = OfferNotice()
         self._status, self._bar = Label(kind="muted"), ProgressBar()
         self._bar.setFixedWidth(160)
         self.accept_button = button(accept_text, self.accept, kind="primary")

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QTabBar, QTabWidget, QWidget
 from dpmed.atomic import atomic_write
 from dpmed.data.build.assemble import build_table
 from dpmed.data.build.order import Timed
+from dpmed.data.build.people import Duplicates
 from dpmed.data.build.series import mediators_in_order
 from dpmed.data.table import Table
 from dpmed.data.write import refuse_overwriting, write_table
@@ -87,6 +88,7 @@ class BuildDialog(TableDialog):
         self._tables: dict[File, Table] = {}
         self._writing = Task(self, must_finish=True)
         self.pages: list[MeasurePage] = []
+        self._page_of: dict[str, MeasurePage] = {}  # by the name of a measure
         self.people, self.tabs, self.results = PeoplePage(spec, self._tables), QTabWidget(), BuiltView()
         self._outcome_tab = QTabWidget()
         self.add_button, adding = button("Add", icon="plus", kind="link"), QMenu(self)
@@ -193,6 +195,7 @@ class BuildDialog(TableDialog):
         except InputError as problem:
             return self.show_problem(problem)
         long = [page.file.table or main for page, measure in measures.items() for _ in measure.by_visit()]
+        self._page_of = {each.name: page for page, measure in measures.items() for each in measure.by_visit()}
         given = [(name, page.role or "") for page, each in chosen.items() for name in _columns_of(each)]
         if len(roles := dict(given)) < len(given):
             return self.show_problem(InputError("Two pages give the same column.", fix="Change one, or rename it."))
@@ -235,12 +238,14 @@ class BuildDialog(TableDialog):
         self.results.show_built(built)
         self.offer(None if to_do else built.table, people(len(built.table.frame)))
         self._to_do = to_do
+        (time := self._outcome.mediator_time).withdraw()
         if to_do:
-            self._outcome.mediator_time.withdraw()
             self._prompt()
         else:
-            self.notice.say("\n".join(built.table.warnings), "warning")
             self.changes = self._changes(built, recipe)
+            said = "\n".join(filter(None, [*built.table.warnings, time.cost]))
+            self.notice.say(said, "warning" if built.table.warnings or time.ways else "info")
+            self.notice.offer(time.ways)
 
     def _prompt(self) -> None:
         if self._to_do:
@@ -303,6 +308,9 @@ class BuildDialog(TableDialog):
         super().show_problem(problem)
         if isinstance(problem, Unfinished):
             self.notice.say(problem.text)
+        elif isinstance(problem, Duplicates) and (page := self._page_of.get(problem.measure)):
+            add = page.conditions.add
+            self.notice.offer({f"Keep “{each.values[0]}”": partial(add, each) for each in problem.conditions})
         self.results.show_built(None)
 
     def _export(self) -> None:

@@ -83,7 +83,7 @@ class ConditionList(QWidget):
         self.rows: list[ConditionRow] = []
         self._table: Table | None = None
         self._list = column(gap=PAD)
-        self.add_button = button("Add a condition", self._add_blank, "plus", "link")
+        self.add_button = button("Add a condition", self.add, "plus", "link")
         self.setLayout(column(self._list, row(self.add_button, None), gap=SMALL))
 
     def show_conditions(self, table: Table, conditions: tuple[Condition, ...]) -> None:
@@ -105,9 +105,9 @@ class ConditionList(QWidget):
         self.rows.append(added)
         self._list.addWidget(added)
 
-    def _add_blank(self) -> None:
+    def add(self, condition: Condition | None = None) -> None:
         if self._table:
-            self._add(None)
+            self._add(condition)
             self.changed.emit()
 
     def _drop(self, each: ConditionRow) -> None:

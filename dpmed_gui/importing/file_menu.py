@@ -25,12 +25,14 @@ from dpmed_gui.workers.large_files import read_aside
 
 File = tuple[Path, Reading]
 MOST_FILES = 300
+PAPERWORK = re.compile(r"(licen[cs]e|readme|copying|notice|changelog)\b.*\.txt", re.IGNORECASE)
 ADAM_NAME = re.compile(r"ad[a-z0-9]{1,6}", re.IGNORECASE)
 
 
 def files_beside(path: Path) -> list[Path]:
     with suppress(OSError):
         found = (each for each in path.parent.iterdir() if each.suffix.lower() in EXTENSIONS)
+        found = (each for each in found if not PAPERWORK.fullmatch(each.name))
         return sorted(each for each in found if not each.name.startswith(("~$", ".")))[:MOST_FILES]
     return []
 

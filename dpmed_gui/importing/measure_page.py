@@ -119,8 +119,7 @@ class MeasurePage(QWidget):
 
     def _open_list(self, menu: Combo, after: QWidget) -> None:
         if after.hasFocus() and not QApplication.activePopupWidget():
-            menu.setFocus()
-            menu.showPopup()
+            menu.open_unasked()
 
     def at_baseline(self) -> Measure | None:
         """The same records at the baseline visit. Not BASE, which those who missed a later visit would lack."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -53,6 +53,24 @@ class _Search(QObject):
         if typed := event.key() == Qt.Key.Key_Backspace or bool(event.text() and event.text().isprintable()):
             QLineEdit.keyPressEvent(self.box, event)
         return typed
+
+
+class _FirstClick(QObject):
+    """A user who was about to click a combo open must not thereby close a list that opened by itself."""
+
+    def __init__(self, combo: QComboBox) -> None:
+        super().__init__(combo)
+        self._combo = combo
+        combo.view().window().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.Hide):
+            watched.removeEventFilter(self)
+            self.deleteLater()
+            combo, place = self._combo, event.globalPosition().toPoint() if isinstance(event, QMouseEvent) else None
+            if place is not None and combo.rect().contains(combo.mapFromGlobal(place)):
+                QTimer.singleShot(0, combo, combo.showPopup)  # Qt closes it even if the press is filtered out
+        return False
 
 
 class Combo(QComboBox):
@@ -109,6 +127,11 @@ class Combo(QComboBox):
         if self.search:
             self.search.begin(is_long)
         super().showPopup()
+
+    def open_unasked(self) -> None:
+        self.setFocus()
+        self.showPopup()
+        _FirstClick(self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """A long choice ends in an ellipsis, where Qt would cut it through a letter."""

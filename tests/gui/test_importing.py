@@ -19,6 +19,7 @@ from tests.data.build.study import (
     OUTCOME,
     RECIPE,
     SERIES,
+    SURVIVAL,
     adsl,
     adtte,
     advs,
@@ -179,6 +180,42 @@ def test_a_time_to_an_event_is_built_from_adtte(opened, pick, tmp_path, qtbot, s
         pick(menu, value)
     assert (dialog.table.frame["OS"] + 1).tolist() == DAYS[:7]
     assert_repeatable(dialog)
+
+
+def test_a_late_visit_shows_its_cost_and_the_usual_day_takes_one_click(opened, tmp_path, user, settle):
+    records = advs().assign(ADY=lambda each: 7 * each.AVISITN + 1 + 73 * (each.USUBJID == "004"))
+    adtte().to_csv(save_study(tmp_path, records=records).with_name("adtte.csv"), index=False)
+    dialog = opened(BuildDialog, tmp_path / "adsl.csv", build=RECIPE | {"measures": [MEDIATOR, SURVIVAL]})
+    assert "day 130, 3 of the 4 events" in dialog.notice.text()
+    for day in (57, 130):
+        assert "1 person had it measured after day 57, 1 of them on or after" in dialog.notice.text()
+        user.click(dialog.notice.buttons[0])
+        settle()
+        assert dialog.changes["mediator_time"] == day
+
+
+def test_each_kind_of_repeated_record_is_offered_as_a_button(opened, tmp_path, user, settle):
+    records = pd.concat([advs().assign(ATPT="LYING"), advs().assign(ATPT="STANDING", AVAL=0)])
+    (tmp_path / "LICENCE.txt").write_text("Free to use.")
+    dialog = opened(BuildDialog, save_study(tmp_path, records=records), build=RECIPE)
+    assert [path.name for path in dialog.people.file.menu.values] == ["adsl.csv", "advs.csv"]
+    for _ in dialog.pages:
+        assert [each.text() for each in dialog.notice.buttons] == ["Keep “LYING”", "Keep “STANDING”"]
+        user.click(dialog.notice.buttons[0])
+        settle()
+    np.testing.assert_allclose(dialog.table.frame[["m", "y"]], EXPECTED)
+    assert not dialog.notice.buttons
+
+
+def test_a_list_that_opened_by_itself_outlasts_the_click_meant_to_open_it(opened, tmp_path, qtbot, settle):
+    dialog = opened(BuildDialog, save_study(tmp_path), build=RECIPE)
+    (menu := dialog.pages[0].parameter).open_unasked()
+    popup = menu.view().window()
+    for stays_open in (True, False):
+        place = popup.mapFromGlobal(menu.mapToGlobal(menu.rect().center()))
+        qtbot.mouseClick(popup, Qt.MouseButton.LeftButton, pos=place)
+        settle()
+        assert popup.isVisible() == stays_open
 
 
 def test_an_outcome_that_replaces_a_time_to_an_event_clears_its_roles(opened, pick, tmp_path):

@@ -21,6 +21,8 @@ class Timing(NamedTuple):
     usual: float
     unit: str
     basis: str  # how the latest is known, in words
+    later: int | None = None  # people measured after the usual time, if each one's day is known
+    after_event: int = 0  # those of them whose event came after the usual time, but no later than the measurement
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class Table:
     def timing(self, time: str | None, columns: Iterable[str]) -> Timing | None:
         """That of the last of the columns to be measured, if all are known."""
         known = [self.timings.get(time or "", {}).get(column) for column in columns]
-        return max(filter(None, known)) if known and all(known) else None
+        return max(filter(None, known), key=lambda each: each[:4]) if known and all(known) else None
 
     @cached_property
     def checksum(self) -> str:

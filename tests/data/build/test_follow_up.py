@@ -92,6 +92,17 @@ UNDATED = adtte().drop(columns=["STARTDT", "ADT"])
 LATE_DOSE = visits(ADY=lambda records: records.ADY - 10, AWHI=70)
 
 
+def test_those_measured_after_the_usual_time_are_counted_and_so_are_those_after_their_event(build):
+    """Of the two who came late, one had died since day 57, and one was censored."""
+    days = {"004": 130, "003": 95}
+    records = visits().drop(columns="ADT")
+    records["ADY"] = records.USUBJID.map(days).where(records.AVISITN == 8).fillna(records.ADY)
+    times = adtte().assign(AVALU="DAYS").drop(columns=["STARTDT", "ADT"])
+    timing = build(times, records).timing("os", ["m"])
+    assert (timing.latest, timing.usual, timing.later, timing.after_event) == (130, 57, 2, 1)
+    assert build(times, advs()).timing("os", ["m"]).later is None
+
+
 @pytest.mark.parametrize(
     ("times", "records", "expected"),
     [

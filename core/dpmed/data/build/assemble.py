@@ -116,7 +116,7 @@ def build_table(
         records = select_records(table, measure, own_id, place[person], len(frame), value)
         if measure.time_to_event:
             followed = follow_up(table, subjects, measure, value, records)
-            columns, clocks[measure.name] = [followed.time, followed.status], followed.clock
+            columns, clocks[measure] = [followed.time, followed.status], followed.clock
             warnings += followed.warnings
         else:
             columns = [derive(table, subjects, measure, value, records)]
@@ -143,7 +143,7 @@ def build_table(
         excluded=excluded,
         ordinal=tuple(column for column in ordinal if column in frame),
         timings={
-            time: {each[1].name: timing for each in selected if (timing := timing_of(*each, clock))}
+            time.name: {each[1].name: timing for each in selected if (timing := timing_of(*each, clock, frame, time))}
             for time, clock in clocks.items()
         },
         files=tuple(dict.fromkeys(file for table in (main, *others) for file in table.files)),

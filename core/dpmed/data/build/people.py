@@ -15,7 +15,16 @@ from dpmed.spec.recipe import Condition
 from dpmed.wording import listed, people, quoted
 
 DUPLICATES_EXAMINED = 2000
+MOST_OFFERED = 5
 _SELECTOR = re.compile(r"PARAMCD|AVISIT|ATPT|DTYPE|ANL\d\dFL")
+
+
+class Duplicates(InputError):
+    """Several rows where there ought to be one. Any one of its `conditions` would leave only one."""
+
+    def __init__(self, text: str, fix: str, measure: str, conditions: tuple[Condition, ...]) -> None:
+        super().__init__(text, field="build", fix=fix)
+        self.measure, self.conditions = measure, conditions
 
 
 def _spelled(ids: pd.Index) -> pd.Index:
@@ -54,13 +63,20 @@ def _telling_columns(rows: pd.DataFrame, group: np.ndarray, measured: str | None
     return sorted(ranks, key=ranks.__getitem__)[:2]
 
 
+def _settling_conditions(cells: pd.Series, group: np.ndarray) -> tuple[Condition, ...]:
+    """One for each value, if there are few and they tell all the duplicates apart."""
+    if cells.hasnans or cells.nunique() > MOST_OFFERED or pd.MultiIndex.from_arrays([group, cells]).has_duplicates:
+        return ()
+    return tuple(Condition(column=str(cells.name), values=(label_of(each),)) for each in cells.unique())
+
+
 def refuse_duplicates(
     table: Table,
     positions: np.ndarray,
     group: np.ndarray,
     id_column: str,
-    what: str,
     fix: str,
+    measure: str = "",
     measured: str | None = None,
 ) -> None:
     """`group` says which of the rows at `positions` ought to be a single row."""
@@ -71,19 +87,21 @@ def refuse_duplicates(
     repeated = repeated[np.argsort(group[repeated], kind="stable")][:DUPLICATES_EXAMINED]
     rows, group = table.frame.iloc[positions[repeated]], group[repeated]
     first = group == group[0]
-    differences = []
-    for column in _telling_columns(rows, group, measured):
+    differences, telling = [], _telling_columns(rows, group, measured)
+    for column in telling:
         varies = rows[column].groupby(group).transform("nunique", dropna=False).to_numpy() > 1
         shown = rows[column][group == group[varies.argmax()]].unique()
         differences.append(
             f"“{column}” ({listed(('blank' if pd.isna(cell) else label_of(cell) for cell in shown), 3)})"
         )
-    raise InputError(
+    what = f"record of “{measure}”" if measure else "row"
+    raise Duplicates(
         f"{table.name} has more than one {what} for {people(count)}, such as {label_of(rows[id_column].iloc[0])} in "
         f"{rows_named(table, positions[repeated[first]])}. "
         + (f"They differ in {listed(differences)}." if differences else "They are the same in every column."),
-        field="build",
-        fix=fix if differences else "Remove the copies from the file.",
+        fix if differences else "Remove the copies from the file.",
+        measure,
+        _settling_conditions(rows[telling[0]], group) if telling and telling[0] != measured else (),
     )
 
 
@@ -93,7 +111,7 @@ def one_row_each(table: Table, id_column: str, is_long: bool) -> Table:
     group = pd.factorize(frame[id_column])[0]
     if not is_long:
         fix = "Start from a table with one row per person, or take a measure from this one by visit."
-        refuse_duplicates(replace(table, frame=frame), np.arange(len(frame)), group, id_column, "row", fix)
+        refuse_duplicates(replace(table, frame=frame), np.arange(len(frame)), group, id_column, fix)
     if frame[id_column].is_unique:
         return replace(table, frame=frame)
     firsts = np.unique(group, return_index=True)[1]

@@ -114,7 +114,7 @@ def select_records(
     fix = (
         "Add a condition that keeps one of them." if visits else f"Choose {choice}, or add a condition that keeps one."
     )
-    refuse_duplicates(table, positions, slot, id_column, f"record of “{measure.name}”", fix, value)
+    refuse_duplicates(table, positions, slot, id_column, fix, measure.name, value)
     _refuse_mixed_parameters(table, measure, candidates)
     rows = np.full((count, width), -1)
     rows.flat[slot] = positions
