@@ -23,7 +23,7 @@ from dpmed_gui.widgets.theme import GAP, MARGIN, PAD
 from dpmed_gui.workspace import Workspace
 
 # Each one's share of the page's width, and its least and greatest width in lines.
-BROWSER_WIDTH, ROLES_WIDTH = (0.2, 12, 21), (0.38, 24, 35)
+BROWSER_WIDTH, ROLES_WIDTH = (0.19, 12, 21), (0.36, 24, 35)
 GUTTER = 12  # kept for the roles' scroll bar, so that they do not narrow when it appears
 
 

@@ -1,6 +1,7 @@
 """The Model step: which model and why, its priors, and who is analysed."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
@@ -36,16 +37,19 @@ MISSING_HELP = "If everyone is kept, Sensitivity shows how far the missing outco
 
 
 def _picture(plan: Plan) -> Figure:
-    """A row for each active arm and mediator."""
+    """Each arm's mediators. The Dirichlet process has a prior for each comparison, and so a row for each."""
     whole = (each.trial for each in plan.comparisons if each.subgroup is None)
     trials = [trial.along(mediator) for trial in whole for mediator in trial.listed_mediators]
     if plan.model.fits_mediator:
-        figure = prior_figure(plan.spec, trials)
+        figure, rows = prior_figure(plan.spec, trials), len(trials)
     else:
         title = f"{listed(dict.fromkeys(trial.mediator.label for trial in trials))} by arm"
-        panels = tuple(panel for trial in trials for panel in histogram_panels(trial))
-        figure = Figure("histogram", title, panels, columns=2, height=2.3)
-    return replace(figure, height=figure.height + FURTHER_ROW_INCHES * (len(trials) - 1))
+        names = dict.fromkeys(trial.mediator.name for trial in trials)
+        alike = ([trial for trial in trials if trial.mediator.name == name] for name in names)
+        panels = tuple(panel for each in alike for panel in histogram_panels(*each))
+        columns = 2 if len(panels) // len(names) in (2, 4) else 3
+        figure, rows = Figure("histogram", title, panels, columns=columns, height=2.3), ceil(len(panels) / columns)
+    return replace(figure, height=figure.height + FURTHER_ROW_INCHES * (rows - 1))
 
 
 def _why(plan: Plan) -> str:

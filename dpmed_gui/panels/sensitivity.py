@@ -46,7 +46,10 @@ SLIDERS = {
         "Confounding shift, δ",
         "Between those held at a value of the mediator and those who reach it. 0 means none.",
     ),
-    "epsilon": ("Change that matters, ε", "It acts on those whose mediator would move this far."),
+    "epsilon": (
+        "Change that matters, ε",
+        "The ratio or shift applies only if treatment would change a person's mediator by this much or more.",
+    ),
     "rho": ("Correlation, ρ", "Of a person's mediator under the two arms."),
 }
 RATIOS = {"risk": "A risk ratio", "odds": "An odds ratio"}
@@ -122,7 +125,7 @@ class SensitivityPanel(ResultPage):
         self.no_tilt, self.separately = Label(), one_at_a_time_button(workspace)
         confounding = Card("Assumptions", leading, self.confounded)
         self._article = article = Card(
-            "As in the 2012 article", *others, self._tilt_fold, self.no_tilt, self.separately
+            "As in Daniels et al. (2012)", *others, self._tilt_fold, self.no_tilt, self.separately
         )
         confounding.header.addWidget(self.reset_button)
         self._shift_help = Label(kind="hint")

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.outcome import stated_family
-from dpmed_gui.workspace.settings import step_of
+from dpmed_gui.workspace.settings import is_unanswered, step_of
 
 Status = Literal["waiting", "ready", "running", "done", "out of date", "needs attention", "problem"]
 
@@ -72,7 +72,7 @@ def statuses(workspace: Workspace) -> dict[str, Status]:
     found["Data"] = "done" if workspace.table else "ready"
     found["Model"] = "done" if workspace.plan else "waiting"
     if problem:
-        found[step_of(problem)] = "problem"
+        found[step_of(problem)] = "ready" if is_unanswered(problem, workspace.spec) else "problem"
     if workspace.runner.running:
         found["Run"] = "running"
     return found

@@ -25,6 +25,7 @@ BLOCK_ROWS = 64
 MOST_BLOCKS = 2000
 MEASURED_COLUMNS = 30
 LONGEST_NAME = 36
+CELL_MARGINS = 20
 MISSING = "·"
 # Plain integers, since Qt asks for every role of every cell and enums compare slowly.
 DISPLAY, ALIGNMENT, BACKGROUND, TOOL_TIP = (
@@ -186,12 +187,18 @@ class FrameView(QTableView):
         self.heading.hint = self.heading.hint.expandedTo(QSize(0, lines * metrics.height() + 14))
         self.frame_model.set_frame(frame, about)
         for column, name in enumerate([] if frame is None else frame.columns[:MEASURED_COLUMNS]):
-            longest = max([f"{name}m", "(covariate)", *self.frame_model.block(0, column)], key=len)
-            self.setColumnWidth(column, min(self.fontMetrics().horizontalAdvance(longest) + 34, 280))
+            self.setColumnWidth(column, self._width_for(f"{name}m", *self.frame_model.block(0, column)))
+
+    def _width_for(self, *texts: str) -> int:
+        return min(self.fontMetrics().horizontalAdvance(max(texts, key=len)) + CELL_MARGINS, 280)
 
     def mark_columns(self, marks: Mapping[str, str]) -> None:
         self.heading.hint = QSize(0, (1 + bool(marks)) * self.fontMetrics().height() + 14)
         self.frame_model.mark_columns(marks)
+        for column, name in enumerate(self.frame_model.names):
+            if name in marks:
+                needed = self._width_for(f"{name}mm", f"{marks[name]}m")
+                self.setColumnWidth(column, max(self.columnWidth(column), needed))
         self.updateGeometries()
         self.viewport().update()
 

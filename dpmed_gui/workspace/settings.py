@@ -50,6 +50,16 @@ def cleared_words(spec: Spec, changes: Mapping[str, Any]) -> dict[str, Any]:
     return defaults_of(*(words for words, subjects in WORDS_ABOUT.items() if any(map(differs, subjects))))
 
 
+def is_unanswered(problem: InputError, spec: Spec) -> bool:
+    """Whether it only asks for a role that the user has yet to give, which is no fault."""
+    if problem.field == "mediator_time":
+        return spec.mediator_time is None and any(offer.asks == problem.field for offer in problem.offers)
+    name = str(problem.field)
+    return name in ("treatment", "control", "mediator", "outcome", *DESIGN_ROLES) and not (
+        problem.offers or getattr(spec, name)
+    )
+
+
 def step_of(problem: InputError) -> str:
     """Where the field at fault is."""
     if problem.field in ("model", "missing", *DpPriors.model_fields, *RegressionPriors.model_fields):

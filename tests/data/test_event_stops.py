@@ -153,3 +153,9 @@ def test_a_time_and_its_status_are_suggested_together(time, name, event):
 def test_a_time_or_a_flag_is_suggested_as_nothing_else():
     frame = TRIAL[["arm", "y"]].assign(days_to_death=DEATHS.time, dose_cnsr=1 - DEATHS.died)
     assert suggest_roles(Table(frame)) == {"treatment": "arm", "control": "0", "outcome": "y"}
+
+
+def test_no_outcome_is_suggested_where_a_time_to_an_event_has_a_rival():
+    frame = flagged("relapse", 1, 0, "days_to_relapse").drop(columns="m")
+    frame = frame.assign(retained_w24=np.resize([0, 1, 1], len(frame)), days_absent=np.resize(range(9), len(frame)))
+    assert suggest_roles(Table(frame)) == {"treatment": "arm", "control": "0"}

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from dpmed.data.table import Table
+from dpmed_gui.shell.steps import statuses
 from tests.gui.hand import CTRL, LEFT, heading_of, row_of
 
 USUAL = {"outcome_type", "treatment", "control", "mediator", "outcome", "event", "better", "covariates"}
@@ -173,9 +174,33 @@ def test_three_arms_are_pooled_and_separated(panel, hand):
     workspace, pool = panel.workspace, _box(panel, "pool")
     hand.choose(_box(panel, "treatment"), "dose")
     hand.choose(_box(panel, "control"), "Low")
+    assert "active" in _shown(panel)
+    workspace.edit(arm_labels={"Low": "low dose"})
     hand.choose(pool, "Pool Low with Nil")
+    assert workspace.plan.comparisons[0].trial.shown_arms[0] == "low dose or Nil"
+    assert "active" not in _shown(panel)
     (comparison,) = workspace.plan.comparisons
-    assert (workspace.spec.pool, workspace.spec.control) == ({"Low + Nil": ("Low", "Nil")}, "Low + Nil")
+    assert (workspace.spec.pool, workspace.spec.control) == ({"Low or Nil": ("Low", "Nil")}, "Low or Nil")
     assert comparison.trial.arm_sizes[0] == (workspace.table.frame["dose"] != "High").sum()
     hand.choose(pool, "Separate")
     assert (workspace.spec.pool, workspace.spec.control) == ({}, None)
+
+
+def test_a_role_that_is_yet_to_be_given_is_asked_for_and_is_no_error(panel, settle):
+    workspace = panel.workspace
+    workspace.edit(time="w")
+    settle()
+    assert "mediator was measured" in panel.stop.text()
+    assert (panel.stop.property("tone"), statuses(workspace)["Data"]) == ("info", "ready")
+    workspace.edit(mediator_time=5)
+    settle()
+    assert statuses(workspace)["Data"] == "problem"
+
+
+def test_the_model_step_shows_the_control_once_on_the_bins_of_all_arms(panel, window, user, settle):
+    panel.workspace.edit(treatment="dose", control="Nil", model="regression")
+    settle()
+    picture = user.go(window, "Model").picture
+    settle()
+    assert [each.title for each in picture.value.panels] == ["Nil", "High", "Low"]
+    assert len({each.x.limits for each in picture.value.panels}) == 1

@@ -20,7 +20,7 @@ def opened(window, settle, tmp_path):
 def test_a_column_is_taken_as_it_is_by_a_click_and_can_be_taken_back(opened, window, user, settle):
     panel, workspace = opened(CLUSTERED.rename(columns={"unit": "R&D"})), window.workspace
     assert "20 groups" in panel.stop.text()
-    assert panel.stop.buttons[-1].text() == "I have looked: take “R&&D” as it is"
+    assert panel.stop.buttons[-1].text() == "I have looked: “R&&D” is neither"
     user.click(panel.stop.buttons[-1])
     settle()
     assert (workspace.spec.as_is, workspace.problem, panel.stop.isVisible()) == (("R&D",), None, False)

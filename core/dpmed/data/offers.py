@@ -21,8 +21,9 @@ _MISSING_CODE = re.compile(r"-[1789]|-?(?:9+[5-9]?|88+|77+|666+)(?:\.9+)?|\D+|#.
 _BELOW_A_LIMIT = re.compile(r"[<>≤≥]|\b(?:blq|bql|bdl|[lu]?lo[dq]|trace|below|above)\b|detect", re.IGNORECASE)
 
 
-def as_is(roles: Roles, column: str) -> Offer:
-    return Offer(f"I have looked: take “{column}” as it is", {"as_is": (*roles.as_is, column)})
+def as_is(roles: Roles, column: str, claim: str = "") -> Offer:
+    label = f"I have looked: {claim or f'take “{column}” as it is'}"
+    return Offer(label, {"as_is": (*roles.as_is, column)})
 
 
 def _without(roles: Roles, column: str, *fields: str) -> dict[str, tuple[str, ...]]:

@@ -25,7 +25,7 @@ MEDIATOR_NAMES = _patterns(
     r"^(m|med|mediators?)$",
     r"(?<!im)(?<!inter)mediat",
     r"^(adherence|compliance|attendance|dose|sessions)$",
-    r"days|adher|dose|attend|session|monitor|compli|chg|change",
+    r"adher|dose|attend|session|monitor|compli|chg|change",
 )
 OUTCOME_NAMES = _patterns(
     r"^(y|(primary.?)?(outcome|endpoint)s?)$",
@@ -92,10 +92,12 @@ def suggest_roles(table: Table) -> dict[str, Any]:
     could_be = [name for name in free if distinct[name] == 2 or name in numeric or _is_ordered(table, name)]
     outcome = take(could_be, OUTCOME_NAMES[:-1] if pairs else OUTCOME_NAMES)
     follow_up = {}
-    if pairs and not outcome:
+    flags = {flag.column for _, _, flag in pairs}
+    # Beside another likely outcome, a time to an event is only one of the choices.
+    if pairs and not outcome and not _best([name for name in could_be if name not in flags], OUTCOME_NAMES):
         time, times, flag = pairs[0]
         follow_up = event_roles(sample, time, times, flag.column)
-    free = [name for name in free if not (is_follow_up(table, name) or any(name == pair[2].column for pair in pairs))]
+    free = [name for name in free if not (is_follow_up(table, name) or name in flags)]
     mediator = take([name for name in free if pd.api.types.is_numeric_dtype(sample.frame[name])], MEDIATOR_NAMES)
     roles = {
         "treatment": treatment,

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from dpmed.spec import Spec
+from dpmed.spec.presentation import LONGEST_LABEL
 from dpmed_gui.widgets.combos import ListOnlyCombo
 from dpmed_gui.workspace import Workspace
 
@@ -28,6 +29,8 @@ def _without(spec: Spec, names: Sequence[str]) -> dict[str, Any]:
 def pooled(spec: Spec, pair: tuple[str, str]) -> dict[str, Any]:
     members = tuple(arm for each in pair for arm in spec.pool.get(each, (each,)))
     name, changes = " or ".join(members), _without(spec, pair)
+    if any(arm in spec.arm_labels for arm in pair):
+        changes["arm_labels"][name] = " or ".join(spec.arm_labels.get(arm, arm) for arm in pair)[:LONGEST_LABEL]
     control = name if spec.control in pair else spec.control
     active = dict.fromkeys(name if arm in pair else arm for arm in spec.active)
     changes["pool"][name] = members

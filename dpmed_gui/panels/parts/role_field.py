@@ -38,10 +38,6 @@ class RoleField(Field):
         control.setFixedHeight(self._height)
         self.heading.addWidget(control)
 
-    def set_hint(self, hint: str) -> None:
-        self._hint = hint
-        self.mark_suggested(self.is_suggested)
-
     @property
     def is_suggested(self) -> bool:
         return self.hint.whole == SUGGESTED

@@ -43,7 +43,7 @@ from dpmed_gui.workspace.outcome import has_event, stated_family
 from dpmed_gui.workspace.settings import DEPENDENT, DESIGN_ROLES, defaults_of
 
 KIND, MEASURED = "Kind of outcome", "Mediator's time"
-RARE = ("subgroup", "moderator", "auxiliary", "active", "bounds")
+RARE = ("subgroup", "moderator", "auxiliary", "bounds")
 WORDED = ("treatment", "mediator", "outcome", "time", "exposure", "subgroup", "moderator")
 
 
@@ -131,7 +131,7 @@ class Roles(Card):
         field("competing", "Competing events", Ticks("Competing events", 4), "those left clear are censored")
         field("outcome_order", "Its grades, lowest first", Order("Order of the grades"), "drag them into order")
         field("as_is", "Taken as they are", Ticks("Columns taken as they are", 3), "reports say so")
-        field("active", "Only these active arms", Ticks("Active arms", 4))
+        field("active", "Only these active arms", Ticks("Active arms", 4), "all, if none is ticked")
         field("bounds", "Mediator's bounds", Numbers("Bounds", ("from", "to"), "as seen"))
 
     def _lay_out(self) -> None:
@@ -316,6 +316,7 @@ class Roles(Card):
         """A field is also shown while it holds a value. One at fault waits to be asked for, so that none jumps."""
         workspace, spec, family = self.workspace, self.workspace.spec, self._family()
         applies = applying(spec, self._found, family) | {name: name in self._asked_for for name in RARE}
+        applies["active"] = len(self._arms()) > 2
         several = len(spec.mediator) > 1
         for name, wanted in (("mediator", not several), ("mediators", several), ("paths", several)):
             self.fields[name].setVisible(wanted)
@@ -324,10 +325,8 @@ class Roles(Card):
             being_mended = name == asked_for or (name in self._asked_for and workspace.problem_with(name))
             self.fields[name].setVisible(bool(wanted or in_use or being_mended))
         show_if(self._times, not all(each.isHidden() for each in self._named("time", "mediator_time")))
-        self._offers["active"].setVisible(applies["pool"])
         self._offers["bounds"].setVisible(not several)
         self.fields["mediator_time"].editor.setToolTip(f"When {'the last was ' * several}measured, in Time's units.")
-        self.fields["outcome"].title.setText("Status" if applies["time"] else "Outcome")
-        self.fields["outcome"].set_hint("how follow-up ended" * applies["time"])
+        self.fields["outcome"].title.setText("Outcome status" if applies["time"] else "Outcome")
         self._offer_columns()
         show_implied(self.fields, workspace, self._found, family)

@@ -5,7 +5,7 @@ from functools import partial
 from dpmed.errors import InputError
 from dpmed_gui.panels.parts.roles import Roles
 from dpmed_gui.widgets.surfaces import Notice
-from dpmed_gui.workspace.settings import DESIGN_ROLES, step_of
+from dpmed_gui.workspace.settings import is_unanswered, step_of
 
 NEXT = {
     "treatment": "Drag the column of the randomised arm to Arm, or click that box to choose it.",
@@ -44,11 +44,11 @@ class Status(Notice):
 
     def _say_problem(self, problem: InputError) -> None:
         name, step = str(problem.field), step_of(problem)
-        is_open = name in (*NEXT, "control", "event", *DESIGN_ROLES) and not getattr(self._workspace.spec, name)
+        is_open = is_unanswered(problem, self._workspace.spec)
         if step != "Data":
             self.say(str(problem), "problem", (f"Go to {step}", partial(self._workspace.step_wanted.emit, step)))
         elif is_open and name in NEXT:
             self.say(NEXT[name])
         else:
             show = ("Show", partial(self._roles.go_to, name)) if name in self._roles.fields else None
-            self.say(str(problem), "info" if is_open and name != "event" else "problem", show)
+            self.say(str(problem), "info" if is_open else "problem", show)

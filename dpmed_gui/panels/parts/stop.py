@@ -1,35 +1,24 @@
 """What stopped the analysis, with a button for each way forward."""
 
 from functools import partial
-from textwrap import fill
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPushButton
 
 from dpmed.errors import InputError, Offer
 from dpmed.spec.reading import Reading
-from dpmed_gui.widgets.basics import button, plain_tip, without_mnemonic
-from dpmed_gui.widgets.focus import order_tab_stops, reveal
-from dpmed_gui.widgets.layouts import clear, column, row
-from dpmed_gui.widgets.surfaces import Notice
-from dpmed_gui.widgets.theme import SMALL
+from dpmed_gui.widgets.focus import reveal
+from dpmed_gui.widgets.offer_notice import OfferNotice
 from dpmed_gui.workspace import Workspace
-from dpmed_gui.workspace.settings import DESIGN_ROLES
-
-LONGEST_LABEL, LINE_LENGTH = 100, 36
+from dpmed_gui.workspace.settings import DESIGN_ROLES, is_unanswered
 
 
-class StopNotice(Notice):
+class StopNotice(OfferNotice):
     setting_wanted = Signal(str)  # one whose value only the user can give, or a role that may be out of sight
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._shown: tuple[object, ...] = ()
-        self.buttons: list[QPushButton] = []
-        self._buttons = column(gap=SMALL)
-        self.line.removeWidget(self.label)
-        self.line.insertLayout(1, column(self.label, row(self._buttons, None)), 1)
         workspace.plan_changed.connect(self._refresh)
         self._refresh()
 
@@ -41,24 +30,16 @@ class StopNotice(Notice):
             self._show(stop)
 
     def _show(self, stop: InputError | None) -> None:
-        clear(self._buttons)
-        self.buttons = [self._button(offer) for offer in (stop.offers if stop else ())]
-        for each in self.buttons:
-            self._buttons.addWidget(each)
-        self.say("\n\n".join(filter(None, [stop.text, stop.fix])) if stop else "", "problem")
-        if stop:
-            order_tab_stops(self)
-            reveal(self)
-
-    def _button(self, offer: Offer) -> QPushButton:
-        label = offer.label + "…" * bool(offer.asks)
-        half = LONGEST_LABEL // 2
-        short = label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[-half:]}"
-        made = button(without_mnemonic(fill(short, LINE_LENGTH)), partial(self._take, offer))
-        made.setAccessibleName(label)
-        made.setToolTip(plain_tip(label) if short != label else "")
-        made.setEnabled(self._workspace.path is not None or not (_rereads(offer) or offer.asks == "build"))
-        return made
+        if stop is None:
+            self.say("")
+            return
+        tone = "info" if is_unanswered(stop, self._workspace.spec) else "problem"
+        self.say("\n\n".join(filter(None, [stop.text, stop.fix])), tone)
+        ways = {offer.label + "…" * bool(offer.asks): offer for offer in stop.offers}
+        self.offer({label: partial(self._take, offer) for label, offer in ways.items()})
+        for made, offer in zip(self.buttons, ways.values(), strict=True):
+            made.setEnabled(self._workspace.path is not None or not (_rereads(offer) or offer.asks == "build"))
+        reveal(self)
 
     def _take(self, offer: Offer) -> None:
         self._workspace.edit(**offer.settings)

@@ -24,6 +24,7 @@ from dpmed_gui.workspace.outcome import horizon_problem, in_words, neutral_setti
 
 Choice = tuple[str | None, str | None]  # the summary and the threshold
 USUAL: Choice = (None, None)
+USUAL_HORIZON = "The default is the last round time with a fifth of each arm at risk."
 BY_HORIZON: dict[Choice, str] = {USUAL: "The risk by the horizon", ("rmst", None): "The restricted mean time"}
 
 
@@ -120,7 +121,7 @@ class SummaryBar(QWidget):
             canvas.reach = shown or canvas.reach
         if allowed:
             dragging = " Drag it on either plot." * bool(shown)
-            self.horizon.help.say(f"From {brief(allowed[0], 6)} to {brief(allowed[1], 6)}.{dragging}")
+            self.horizon.help.say(f"From {brief(allowed[0], 6)} to {brief(allowed[1], 6)}. {USUAL_HORIZON}{dragging}")
         self.horizon.show_value()
         self.horizon.setVisible(timed := bool(allowed or workspace.problem_with("horizon")))
         ignored = neutral_settings(result, workspace.spec) if result else {}

@@ -51,7 +51,7 @@ def _refusal(stop: Stop, others: list[Stop], roles: Spec) -> InputError:
         return InputError(stop.saw, field=stop.field, fix=stop.fix, offers=stop.offers)
     column = stop.columns[0]
     also = [f"Also: {other.saw}" for other in others if other.accepted and column in other.columns]
-    ways = [*stop.offers, offers.as_is(roles, column)]
+    ways = [*stop.offers, offers.as_is(roles, column, "" if also else stop.denial)]
     return InputError(" ".join([stop.saw, *also]), field=stop.field, fix=stop.fix, offers=ways)
 
 

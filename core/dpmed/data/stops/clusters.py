@@ -163,7 +163,8 @@ def cluster_stop(study: Study, groups: Groups) -> Stop:
     if looks_like_place(name) or study.clusters_keep_to_arms:
         level = f", and not those of “{study.roles.cluster}”" * bool(study.cluster and not groups.within)
         saw += f" It looks as if these were randomised as whole clusters{level}."
-        return Stop((name,), saw, f"If so, {clusters} If not, take it as it is.", accepted, "cluster", ways)
+        denial = f"“{name}” was not what was randomised"
+        return Stop((name,), saw, f"If so, {clusters} If not, say so.", accepted, "cluster", ways, denial)
     saw += " Each looks like one person in several rows, or one randomised cluster."
     fix = f"For people, build a table with one row each. For clusters, {clusters} If neither, take it as it is."
-    return Stop((name,), saw, fix, accepted, offers=[*ways, offers.BUILD])
+    return Stop((name,), saw, fix, accepted, offers=[*ways, offers.BUILD], denial=f"“{name}” is neither")

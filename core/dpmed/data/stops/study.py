@@ -25,6 +25,7 @@ class Stop:
     accepted: str | None
     field: str = "as_is"
     offers: Sequence[Offer] = ()
+    denial: str = ""  # what taking it as it is claims, where that says more
 
 
 class Study:

@@ -97,8 +97,8 @@ def _outcome_curve(fit: Fit, level: float) -> Figure:
     return figure_of([fit], "outcome_curve", title, [Panel(tuple(layers), x_axis, y)], note=note)
 
 
-def _edges(trial: Trial) -> np.ndarray:
-    mediator = trial.mediator
+def _edges(*trials: Trial) -> np.ndarray:
+    mediator = replace(trials[0].mediator, values=np.concatenate([trial.mediator.values for trial in trials]))
     return (
         np.arange(len(mediator.levels or ()) + 1) - 0.5
         if mediator.unordered
@@ -119,23 +119,21 @@ def _shares(trial: Trial, people: np.ndarray, arm: int, edges: np.ndarray) -> np
     return 100 * counts / weights[own].sum()
 
 
-def histogram_panels(trial: Trial) -> list[Panel]:
-    """Each mediator by arm and outcome. It needs no fit, so it can be shown before sampling."""
-    if trial.several:
-        return [panel for each in trial.listed_mediators for panel in histogram_panels(trial.along(each))]
-    edges, kinds = _edges(trial), trial.family.groups(trial.outcome)
+def histogram_panels(*trials: Trial) -> list[Panel]:
+    """One mediator by arm and outcome, on common bins, for comparisons with one control. It needs no fit."""
+    edges, arms = _edges(*trials), [(trials[0], 0), *((trial, 1) for trial in trials)]
+    groups = [trial.family.groups(trial.outcome) for trial, _ in arms]
     stacks = [
         np.cumsum([0 * edges[1:], *(_shares(trial, each, arm, edges) for each in kinds.values())], axis=0)
-        for arm in (0, 1)
+        for (trial, arm), kinds in zip(arms, groups, strict=True)
     ]
-    panels = []
-    for arm, stack in enumerate(stacks):
+    y, panels = Axis("People in the arm (%)", (0, 1.05 * max(map(np.max, stacks)))), []
+    for (trial, arm), kinds, stack in zip(arms, groups, stacks, strict=True):
         bars = tuple(
             Bars(*_sides(trial, edges), stack[at], stack[at + 1], "muted" if at == 2 else "active", label, pale=at == 1)
             for at, (label, people) in enumerate(kinds.items())
             if people.any()
         )
-        y = Axis("People in the arm (%)", (0, 1.05 * np.max(stacks)))
         panels.append(Panel(bars, mediator_axis(trial, parts.padded(edges, 0.02)), y, arm_name(trial, arm)))
     return panels
 
