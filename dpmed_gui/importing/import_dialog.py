@@ -1,5 +1,6 @@
 """The import preview: what was assumed about a file, and the controls to change it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,11 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QTabWidget, QWidget
 from dpmed.data.build.overview import column_summary
 from dpmed.data.load import load_table, source_files
 from dpmed.data.read.encodings import encoding_title, every_encoding, guessed_text_warning
-from dpmed.data.read.files import sheets_of
 from dpmed.data.read.formats import EXTENSIONS, format_named
 from dpmed.data.read.guards import MOST_ROWS
 from dpmed.data.table import Table
 from dpmed.errors import InputError
-from dpmed.spec.reading import SEPARATORS
+from dpmed.spec.reading import SEPARATORS, Reading
 from dpmed.spec.source import Source
 from dpmed.wording import counted
 from dpmed_gui.importing.base import TableDialog
@@ -27,7 +27,7 @@ from dpmed_gui.widgets.frame_view import FrameView
 from dpmed_gui.widgets.layouts import boxed, column, row, scrolling
 from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.workers import Task
-from dpmed_gui.workers.large_files import read_aside
+from dpmed_gui.workers.large_files import list_sheets, read_aside
 
 TYPING_PAUSE_MS = 350
 _CHOICES: dict[str, dict[Any, str]] = {
@@ -92,7 +92,8 @@ class ImportDialog(TableDialog):
         tabs.addTab(self.summary, "Columns")
         self.lay_out(controls, tabs)
         if "sheet" in applying:
-            Task(self).start(lambda: sheets_of(self.path), self._offer_sheets, lambda _: None)  # reading reports it
+            listing = partial(read_aside, list_sheets, self.path, Reading(), [self.path])
+            Task(self).start(listing, self._offer_sheets, lambda _: None)  # reading reports it
         self._read()
 
     def _menu(self, name: str) -> Combo:

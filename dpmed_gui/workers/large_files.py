@@ -7,31 +7,38 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dpmed.child_process import start_python
 from dpmed.errors import InputError
 from dpmed_gui.workers.tasks import report_progress
 
 if TYPE_CHECKING:
-    from dpmed.data.table import Table
     from dpmed.progress import Progress
     from dpmed.spec.base import Settings
 
-    Reader = Callable[[Path, Any, Progress], Table]
+    Read = TypeVar("Read")
+    Reader = Callable[[Path, Any, Progress], Read]
 
 LARGE_BYTES = 3 * 2**20
 
 
-def read_aside(read: Reader, path: Path, settings: Settings, files: Iterable[Path]) -> Table:
-    """Called by work. `read` is `load_table` or `read_file`, and runs in a child if any of its `files` is large."""
+def read_aside(read: Reader[Read], path: Path, settings: Settings, files: Iterable[Path]) -> Read:
+    """Called by work. `read`, such as `load_table`, runs in a child if any of its `files` is large."""
     large = any(file.is_file() and file.stat().st_size > LARGE_BYTES for file in files)
-    table = read_in_child(read, path, settings, report_progress) if large else None
-    return table or read(path, settings, report_progress)
+    found = read_in_child(read, path, settings, report_progress) if large else None
+    return read(path, settings, report_progress) if found is None else found
 
 
-def read_in_child(read: Reader, path: Path, settings: Settings, progress: Progress) -> Table | None:
-    """With the checksum worked out. None if the child failed, so that it can be tried here."""
+def list_sheets(path: Path, _settings: Settings, _progress: Progress) -> list[str]:
+    """A reader, since an R file must be parsed whole to list its data frames."""
+    from dpmed.data.read.files import sheets_of
+
+    return sheets_of(path)
+
+
+def read_in_child(read: Reader[Read], path: Path, settings: Settings, progress: Progress) -> Read | None:
+    """A table comes with its checksum worked out. None if the child failed, so that it can be tried here."""
     with (
         suppress(OSError, EOFError, pickle.UnpicklingError),
         start_python("-c", f"import {__name__} as m; m._serve()") as child,
@@ -58,9 +65,9 @@ def _serve() -> None:
 
     read, path, kind, settings = pickle.load(sys.stdin.buffer)
     try:
-        table = read(path, kind.checked(settings), lambda *step: send("progress", *step))
+        found = read(path, kind.checked(settings), lambda *step: send("progress", *step))
     except InputError as problem:
         send("refused", problem.text, problem.field, problem.fix)
     else:
-        _ = table.checksum
-        send("table", table)
+        getattr(found, "checksum", None)
+        send("read", found)

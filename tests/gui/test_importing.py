@@ -361,6 +361,9 @@ def test_large_files_give_the_same_tables_through_a_child(opened, tmp_path, monk
     assert_repeatable(opened(BuildDialog, save_study(tmp_path), build=RECIPE))
     assert_repeatable(opened(ImportDialog, tmp_path / "adsl.csv"))
     assert {table.name for table in tables} == {"adsl.csv", "advs.csv"}
+    adsl().to_excel(tmp_path / "adsl.xlsx", sheet_name="People", index=False)
+    assert opened(ImportDialog, tmp_path / "adsl.xlsx").menus["sheet"].values == [None, "People"]
+    assert ["People"] in tables
 
 
 def test_guessed_text_is_shown_until_its_encoding_is_chosen(opened, pick, tmp_path):
