@@ -1,6 +1,6 @@
 """Takes the screenshots in this folder, of the simulated examples.
 
-xvfb-run -s "-screen 0 1280x720x24" python docs/images/make.py
+xvfb-run -s "-screen 0 1280x820x24" python docs/images/make.py
 """
 
 import os
@@ -31,7 +31,7 @@ def settle() -> None:
 def main() -> None:
     _app, window = launch()
     theme.apply("light")
-    window.resize(1280, 720)
+    window.resize(1280, 820)
 
     def shoot(step: str, name: str = "") -> None:
         window.show_step(step)

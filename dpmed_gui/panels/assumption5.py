@@ -9,7 +9,6 @@ from dpmed_gui.panels.parts.one_at_a_time import why_not
 from dpmed_gui.panels.parts.outputs import FigureCard, Sentence, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
 from dpmed_gui.panels.parts.sliders import SliderField, with_marker_at
-from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.layouts import add, column, row
 from dpmed_gui.widgets.numbers import Numbers
 from dpmed_gui.widgets.slider import Span
@@ -17,11 +16,7 @@ from dpmed_gui.widgets.surfaces import Card
 from dpmed_gui.widgets.theme import MARGIN, PAD
 from dpmed_gui.workspace import Workspace
 
-PURPOSE = "Who gains, and who loses, through the mediator?"
-MEANING = (
-    "Assumption 5 of Daniels et al. (2012): a person's outcomes at two values of the mediator are independent. "
-    "No average effect needs it."
-)
+PURPOSE = "That a person's outcomes at two values of the mediator are independent (Daniels et al., 2012)."
 THETA = "Correlation of a person's two outcomes, θ"
 THETA_HELP = "Both are under treatment, with the mediator as each arm would leave it. At 0, Assumption 5 holds."
 GROUP = "People in a new group"
@@ -53,7 +48,7 @@ class Assumption5Panel(ResultPage):
                 "Variance and bounds": [row(self.table, self.plot, gap=PAD, stretches=(1, 1))],
             }
         )
-        add(self.body, Card("", Label(MEANING, "strong"), row(self.sentence, self.theta, gap=MARGIN, stretches=(2, 1))))
+        add(self.body, Card("", row(self.sentence, self.theta, gap=MARGIN, stretches=(2, 1))))
         add(self.body, self.tabs, stretch=1)
 
     def obstacle(self, result: Fitted) -> str:
