@@ -74,6 +74,7 @@ class Features:
         self.session.until_drawn()
 
     def _accept_dialog(self) -> None:
+        self.session.until(self.session.app.activeModalWidget)
         dialog, before = self.session.app.activeModalWidget(), self.workspace.table
         self.session.until(dialog.accept_button.isEnabled)
         dialog.accept_button.click()
