@@ -3,9 +3,10 @@
 import importlib
 import sys
 
+import platformdirs
 import pytest
 
-from dpmed import compiled
+from dpmed.compiled.cache import cache_folder
 
 KERNEL = """
 from dpmed.compiled import kernel
@@ -26,7 +27,7 @@ def added(value):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiled.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     return tmp_path / "cache"
 
 
@@ -39,7 +40,7 @@ def launch(tmp_path, monkeypatch):
 
     def launch(increment):
         (tmp_path / "toy_step.py").write_text(STEP.format(increment))
-        compiled._cache_folder.cache_clear()
+        cache_folder.cache_clear()
         importlib.invalidate_caches()
         for name in ("toy_kernel", "toy_step"):
             sys.modules.pop(name, None)
@@ -63,3 +64,10 @@ def test_a_damaged_cache_is_made_again(cache, launch, suffix, damage):
     next(cache.rglob(f"*.{suffix}")).write_bytes(damage)
     assert [launch(1)(10), launch(1)(10)] == [11, 11]
     assert next(cache.rglob(f"*.{suffix}")).read_bytes() != damage
+
+
+def test_a_copy_in_another_place_finds_the_same_cache(cache, tmp_path):
+    for place in ("here", "there", "changed"):
+        (tmp_path / place).mkdir()
+        (tmp_path / place / "toy_step.py").write_text(STEP.format(1 + (place == "changed")))
+    assert cache_folder(tmp_path / "here") == cache_folder(tmp_path / "there") != cache_folder(tmp_path / "changed")

@@ -1,55 +1,29 @@
-"""Compiling numerical kernels, with a cache that cannot go stale."""
+"""Compiling numerical kernels, and the steps that they call."""
 
-import hashlib
 import inspect
 import shutil
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from pickle import UnpicklingError
-from tempfile import TemporaryFile
-from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.extending import overload
+
+from dpmed.compiled.cache import cache_folder, in_our_cache
+from dpmed.compiled.linked_only import LinkedOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {"fastmath": _ARITHMETIC, "error_model": "numpy"}
-_STEP: dict[str, Any] = {"no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-_CONFIG_LOCK = Lock()
-_SHARED_STEPS = [Path(__file__).with_name(folder) for folder in ("numerics", "standardise")]
-
-
-@cache
-def _cache_folder(package: Path) -> str:
-    """numba notices a change only in a kernel's own file, so the folder is named for all files that it may call."""
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    own = [package, package.parent] if package.parents[1].name == "models" else [package]
-    for source in sorted(file for folder in (*own, *_SHARED_STEPS) for file in folder.glob("*.py")):
-        digest.update(source.read_bytes())
-    return str(platformdirs.user_cache_path("dpmed", appauthor=False) / "kernels" / digest.hexdigest()[:16])
+_STEP: dict[str, Any] = {"no_cfunc_wrapper": True, "forceinline": True, "_nrt": False, "pipeline_class": LinkedOnly}
 
 
 def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, **options)(function))
-
-
-def _cached_in(folder: str, function: Function) -> Function:
-    """Raises OSError if the folder cannot be written, where numba would turn to one that can go stale."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=folder).close()
-    config: Any = numba.config
-    with _CONFIG_LOCK:
-        shared_folder, config.CACHE_DIR = config.CACHE_DIR, folder
-        try:
-            return _compiled(function, nogil=True, cache=True)
-        finally:
-            config.CACHE_DIR = shared_folder
 
 
 def kernel(function: Function) -> Function:
@@ -57,10 +31,11 @@ def kernel(function: Function) -> Function:
 
     It may call steps in its own folder, in its model's, in `numerics` and in `standardise`.
     """
-    folder, uncached = _cache_folder(Path(inspect.getfile(function)).parent), _compiled(function, nogil=True)
+    uncached = _compiled(function, nogil=True)
     try:
-        chosen = _cached_in(folder, function)
-    except OSError:
+        with in_our_cache():
+            chosen = _compiled(function, nogil=True, cache=True)
+    except RuntimeError:  # the folder cannot be written
         return uncached
 
     @wraps(function)
@@ -70,7 +45,7 @@ def kernel(function: Function) -> Function:
             return chosen(*arguments)
         except (OSError, EOFError, UnpicklingError):
             # numba lets a full disk or a damaged cache through, and the second would stop every later run too.
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(cache_folder(Path(inspect.getfile(function)).parent), ignore_errors=True)
             chosen = uncached
             return uncached(*arguments)
 
