@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from string import Template
 
-from PySide6.QtCore import QPoint, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QPoint, QRegularExpression, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QColor, QDesktopServices, QFontDatabase, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser, QTextEdit
 
-from dpmed_gui.manual.pages import folder, read_manual
+from dpmed_gui.manual.pages import folder, pattern_of, read_manual
 from dpmed_gui.widgets.theme import MARGIN, theme
 
 PICTURE_WIDTH = 900
@@ -28,6 +28,11 @@ STYLE = Template("""
     th { background-color: $window; font-weight: 600; text-align: left; }
     td.code { background-color: $window; padding: 10px; }
 """)
+
+
+def _word_starting(term: str) -> QRegularExpression:
+    options = QRegularExpression.PatternOption
+    return QRegularExpression(pattern_of(term), options.CaseInsensitiveOption | options.UseUnicodePropertiesOption)
 
 
 class Browser(QTextBrowser):
@@ -115,7 +120,7 @@ class Browser(QTextBrowser):
         for term in self._terms:
             hit = QTextCursor()
             for _ in range(MOST_HITS):
-                if (hit := self.document().find(term, hit)).isNull():
+                if (hit := self.document().find(_word_starting(term), hit)).isNull():
                     break
                 marks.append(mark := QTextEdit.ExtraSelection())
                 mark.cursor = hit
@@ -126,7 +131,7 @@ class Browser(QTextBrowser):
     def _reveal_hit(self) -> None:
         """The first from the top of the view, which in a long section may lie below it."""
         top = self.cursorForPosition(QPoint(0, 0))
-        hits = [hit for term in self._terms if not (hit := self.document().find(term, top)).isNull()]
+        hits = [hit for term in self._terms if not (hit := self.document().find(_word_starting(term), top)).isNull()]
         if hits and (place := min(self.cursorRect(hit).bottom() for hit in hits)) > self.viewport().height():
             bar = self.verticalScrollBar()
             bar.setValue(bar.value() + place - self.viewport().height() // 3)

@@ -40,6 +40,7 @@ SHORT_TITLES = {
     "architecture.md": "Architecture",
 }
 EXCERPT, BEFORE_HIT = 110, 25  # in characters
+SHORT_TERM = 2
 
 
 @dataclass(frozen=True)
@@ -121,12 +122,21 @@ def terms_of(query: str) -> list[str]:
     return [phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', query.lower())]
 
 
+def pattern_of(term: str) -> str:
+    """A term starts a word. A very short one is the whole word, or "as" would light up half the page."""
+    return rf"(?<![^\W_]){re.escape(term)}" + r"(?![^\W_])" * (len(term) <= SHORT_TERM)
+
+
+def _holds(text: str, term: str) -> bool:
+    return bool(re.search(pattern_of(term), text, re.IGNORECASE))
+
+
 def search(query: str) -> list[Section]:
     """The sections that hold every term. First come those with most in their heading, then the whole phrase."""
     terms = terms_of(query)
     sections = (section for page in read_manual().values() for section in page.sections)
-    found = [each for each in sections if terms and all(term in f"{each.title} {each.text}".lower() for term in terms)]
+    found = [each for each in sections if terms and all(_holds(f"{each.title} {each.text}", term) for term in terms)]
     return sorted(
         found,
-        key=lambda each: (-sum(term in each.title.lower() for term in terms), " ".join(terms) not in each.text.lower()),
+        key=lambda each: (-sum(_holds(each.title, term) for term in terms), " ".join(terms) not in each.text.lower()),
     )

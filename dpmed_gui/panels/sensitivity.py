@@ -40,11 +40,13 @@ SLIDERS = {
     "confounding": ("Hidden confounding, c", "The correlation that it gives mediator and outcome. 0 means none."),
     "chi": (
         "Confounding ratio, χ",
-        "Between those held at a value of the mediator and those who reach it. 1 means none.",
+        "How many times as likely the event is for people held at a value of the mediator as for those who reach it "
+        "naturally. 1 means no confounding.",
     ),
     "delta": (
         "Confounding shift, δ",
-        "Between those held at a value of the mediator and those who reach it. 0 means none.",
+        "How much higher the outcome is for people held at a value of the mediator than for those who reach it "
+        "naturally. 0 means no confounding.",
     ),
     "epsilon": (
         "Change that matters, ε",

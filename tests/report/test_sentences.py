@@ -44,7 +44,7 @@ def test_the_claim_counts_the_people_that_it_is_about():
     fit = fit_with(SHARES, RISKS)
     higher = sum(SHARES[0][low] * SHARES[1][high] for low in range(5) for high in range(low + 2, 5))
     said = sensitivity_sentences.claim(fit, chi=1.3, epsilon=2, rho=0)
-    assert "1.3 times as often" in said
+    assert "1.3 times the chance of" in said
     assert f"they are {higher:.0%} of everyone" in said
     assert "times the odds" in sensitivity_sentences.claim(fit, chi=1.3, tilt="odds")
     assert "claim no hidden confounding" in sensitivity_sentences.claim(fit)

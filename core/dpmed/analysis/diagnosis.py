@@ -152,7 +152,7 @@ def influence_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) ->
     if table["note"].iloc[0] == refits.OUT_OF_REACH:
         return Verdict("warn", refits.OUT_OF_REACH, "Choose an earlier horizon, or a threshold that more people reach.")
     if len(table.index.unique(0)) == 1:
-        return Verdict("pass", "No few people stand out as weighing far more on the effects than the rest.")
+        return Verdict("pass", "No small group of people weighs far more on the effects than the rest.")
     own, other = table.loc["everyone"], table.loc["without"]
     # An outlier widens the interval that it is judged by, and two may cancel in the estimate but not in the limits.
     columns = ["estimate", "lower", "upper"]

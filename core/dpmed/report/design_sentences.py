@@ -11,7 +11,7 @@ from dpmed.data.clusters import Arrangement
 from dpmed.data.trial import Trial
 from dpmed.numbers import fixed
 from dpmed.report.mediator_names import any_mediator, mediators_quoted
-from dpmed.wording import listed
+from dpmed.wording import counted, listed
 
 
 def is_split(trial: Trial) -> bool:
@@ -52,8 +52,8 @@ def arrangement(*trials: Trial) -> str:
         for each in trials
         if not is_split(each)
     )
-    allocated = _clusters_by_arm(trials, 1, "to")
-    return f"Whole clusters of “{clusters.label}” were analysed as randomised: {allocated}.{''.join(unsplit)}"
+    allocated = _clusters_by_arm(trials, 1, "in").replace(" in ", " clusters in ", 1)
+    return f"The unit of randomisation was taken to be “{clusters.label}”, with {allocated}.{''.join(unsplit)}"
 
 
 def cluster_facts(trials: Sequence[Trial]) -> str:
@@ -66,9 +66,8 @@ def cluster_facts(trials: Sequence[Trial]) -> str:
     empty = {cluster for each, own in found for cluster in np.setdiff1d(own.ids, own.ids[each.outcome.seen])}
     return (
         f"A cluster had {' to '.join(dict.fromkeys(fixed(size, 0) for size in sizes))} people"
-        f"{f', {len(empty):,} had no outcome at all' * bool(empty)}, and the outcome's intraclass correlation was "
-        f"{' to '.join(correlations)}."
-    )
+        f", and the outcome's intraclass correlation was {' to '.join(correlations)}."
+    ) + f" In {counted(len(empty), 'cluster')}, no one had an outcome." * bool(empty)
 
 
 def _weighting(trials: Sequence[Trial]) -> str:

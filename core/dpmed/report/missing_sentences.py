@@ -13,18 +13,20 @@ from dpmed.analysis.sensitivity import censoring_tipping_points, missing_tipping
 from dpmed.analysis.summary import WITHHELD
 from dpmed.data.build.privacy import steps_to_report
 from dpmed.data.trial import Trial
-from dpmed.estimands.natural import NATURAL
+from dpmed.estimands.natural import NATURAL, USUAL_EFFECTS
 from dpmed.numbers import brief, percent
 from dpmed.report.accounts import account_of
 from dpmed.report.display import effect_display
 from dpmed.report.sensitivity_sentences import shift_claim
 from dpmed.sensitivity.censoring import censored_early
-from dpmed.wording import counted, listed, quoted, uncapitalised
+from dpmed.wording import capitalised, counted, listed, quoted, uncapitalised
 
 MOST_ARMS = 12
+CLEAR = "clear"
+SHIFTED = "even if one arm's missing outcomes differed from those of similar people by"
+LEFT_OUT = ("Left out as not", "Left out, since")
 POOLING_CAVEAT = "Differences between arms that are pooled may be taken in part for the mediator's effect."
 RATIOS = {"logit": "odds of the event", "log": "rate"}
-TOLD = ("total", "nie")
 
 
 def each_arm(fits: Sequence[Fit]) -> list[tuple[Trial, int]]:
@@ -50,11 +52,12 @@ def randomised(result: Fitted) -> str:
     total = sum(each.arm_sizes[arm] for each, arm in arms)
     # In a crossover trial, a person has a row for each period.
     units = "observations" if trial.clusters and not trial.clusters.nested else "people"
+    others = "".join(f" {note}" for note in result.plan.disclosures if note.startswith(LEFT_OUT))
     left_out = len(result.plan.table.excluded)
     built = f" That does not count {counted(left_out, 'row')} left out in building the table." * bool(left_out)
     steps = steps_to_report(result.plan.table, result.spec.build)
     built += "".join(f" {step}" for step in steps if step.startswith("The population is"))
-    return f"There were {total:,} {units}: {sizes}.{built}" + f" {POOLING_CAVEAT}" * any(
+    return f"There were {total:,} {units}: {sizes}.{others}{built}" + f" {POOLING_CAVEAT}" * any(
         each.arm_names[arm] in result.spec.pool for each, arm in arms
     )
 
@@ -155,30 +158,34 @@ def _shifted(trial: Trial, arm: str, shift: float) -> str:
     return f"{missing} had {brief(exp(shift), 2)} times the {RATIOS[link]} seen in similar people"
 
 
-def _interval_would(fit: Fit, effect: str, rows: pd.DataFrame) -> str:
-    change = "include" if rows["excludes_zero"].iloc[0] else "exclude"
-    return (
-        f"The {NATURAL.in_words(effect)}'s interval would {change} {effect_display(fit.trial, fit.spec.scale).null} if"
-    )
+def _interval_would(fit: Fit, effects: Sequence[str], standing: str) -> str:
+    whose = "'s interval" if len(effects) == 1 else "' intervals"
+    change = "include" if standing == CLEAR else "exclude"
+    return f"{capitalised(_the(effects))}{whose} would {change} {effect_display(fit.trial, fit.spec.scale).null} if"
+
+
+def _the(effects: Sequence[str]) -> str:
+    names = (NATURAL.in_words(each).removesuffix(" effect") for each in effects)
+    return f"the {listed(names)} effect{'s' * (len(effects) > 1)}"
+
+
+def _standing(rows: pd.DataFrame) -> str:
+    return CLEAR if rows["excludes_zero"].iloc[0] else "inconclusive"
 
 
 def _overturned_by_shift(fit: Fit) -> str:
-    trial, points, said, firm = fit.trial, missing_tipping_points(fit, TOLD), [], []
-    for effect in TOLD:
+    trial, points = fit.trial, missing_tipping_points(fit, USUAL_EFFECTS)
+    alike: dict[tuple[str, str], list[str]] = {}  # effects, by how they stand and by what would change that
+    for effect in USUAL_EFFECTS:
         rows = points.xs(effect, level="effect")
-        if (rows["flag"] == WITHHELD).any():
-            continue
-        if nearest := _nearest(rows, abs):
-            said.append(f"{_interval_would(fit, effect, rows)} {_shifted(trial, *nearest)}.")
-        else:
-            firm.append(NATURAL.in_words(effect).removesuffix(" effect"))
-    if firm:
+        if not (rows["flag"] == WITHHELD).any():
+            nearest = _nearest(rows, abs)
+            alike.setdefault((_standing(rows), _shifted(trial, *nearest) if nearest else ""), []).append(effect)
+    said = [f"{_interval_would(fit, effects, how)} {shift}." for (how, shift), effects in alike.items() if shift]
+    if stay := [f"{_the(effects)} would stay {how}" for (how, shift), effects in alike.items() if not shift]:
         farthest, link = points["searched_to"].iloc[0], trial.family.link
         reach = _in_units(trial, farthest) if link == "identity" else f"{exp(farthest):.0f}-fold in the {RATIOS[link]}"
-        said.append(
-            f"The conclusion on the {' and the '.join(firm)} effect would stand even if one arm's missing outcomes "
-            f"were extreme (tested up to a difference of {reach})."
-        )
+        said.append(f"{capitalised(listed(stay))} {'for any such shift,' if said else SHIFTED} up to {reach}.")
     # Each search starts from missing at random, and so is not about the shifted estimates.
     told = " ".join(said)
     return f"Without the assumed shift, {uncapitalised(told)}" if any(fit.spec.missing_shift) else told
@@ -189,12 +196,12 @@ def _overturned_by_censoring(fit: Fit) -> str:
     if not (nearest := _nearest(rows, lambda ratio: abs(log(ratio)))):
         most = brief(rows["searched_to"].iloc[0], 2)
         return (
-            "The conclusion on the total effect stands even if those lost from either arm went on to have the event "
-            f"at {most} times the rate of those still followed, or at 1/{most} of it."
+            f"The total effect would stay {_standing(rows)} even if those lost from either arm went on to have the "
+            f"event at {most} times the rate of those still followed, or at 1/{most} of it."
         )
     arm, ratio = arm_name(fit.trial, fit.trial.arm_names.index(nearest[0])), nearest[1]
     return (
-        f"{_interval_would(fit, 'total', rows)} those lost from {arm} went "
+        f"{_interval_would(fit, ['total'], _standing(rows))} those lost from {arm} went "
         f"on to have the event at {brief(ratio, 2)} times the rate of those still followed."
     )
 

@@ -17,11 +17,12 @@ from dpmed.report.display import effect_display
 from dpmed.report.mediator_names import any_mediator, by_name_or_number, the_mediator
 from dpmed.report.names import covariate_strengths
 from dpmed.sensitivity.counterfactuals import DEFAULT_EPSILON_IN_SDS, DEFAULT_RHO
-from dpmed.sensitivity.departures import CONFOUNDING, TILTS, assumes_confounding, assumes_tilt, tilt_of
+from dpmed.sensitivity.departures import CONFOUNDING, NO_CONFOUNDING, TILTS, assumes_confounding, assumes_tilt, tilt_of
 from dpmed.spec import Sensitivity
-from dpmed.wording import capitalised, listed, quoted, uncapitalised
+from dpmed.wording import capitalised, listed, quoted
 
 MOST_TIMES = 20
+WEAK = 0.05  # a covariate worth less is within the noise of a trial of 400
 COPULA = (
     "The confounding acts where the treatment would move the mediator by at least a set amount, ε, and a person's two "
     "values of the mediator have a correlation ρ."
@@ -49,11 +50,20 @@ def correlation_note(trial: Trial) -> str:
 def confounding_assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     """With `several`, it holds for other fits too."""
     if settings.confounding != 0:
-        said = f"Hidden confounding is assumed, with {CONFOUNDING.in_use(settings)}"
-        return said + (f" for {_confounded(fit.trial, settings)}." if fit.trial.several else ".")
+        mediator = _confounded(fit.trial, settings) if fit.trial.several else "mediator"
+        return f"Hidden confounding is assumed, with {CONFOUNDING.in_use(settings)} between {mediator} and outcome."
     if assumes_tilt(settings):
         return f"Hidden confounding is assumed, with {setting_values(fit, settings, several)}."
     return "No hidden confounding of mediator and outcome is assumed."
+
+
+def supposing(trial: Trial, settings: Sensitivity) -> str:
+    """A clause to open any sentence whose numbers assume some hidden confounding. Empty if none is."""
+    if settings.confounding != 0:
+        mediator = _confounded(trial, settings) if trial.several else "the mediator"
+        size = brief(settings.confounding)
+        return f"Assuming that a hidden cause gives {mediator} and the outcome a correlation of {size}"
+    return f"Assuming hidden confounding with {tilt_of(trial).in_use(settings)}" if assumes_tilt(settings) else ""
 
 
 def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
@@ -61,13 +71,14 @@ def assumed(fit: Fit, settings: Sensitivity, several: bool = False) -> str:
     return f"{confounding_assumed(fit, settings, several)} {shift_claim(fit.trial, settings)}".rstrip()
 
 
-def untestable(trial: Trial, has_missing: bool) -> str:
+def untestable(trial: Trial, settings: Sensitivity, has_missing: bool) -> str:
     """What the split rests on, for someone who reads only the first page."""
     beyond = ", beyond the covariates," * bool(trial.covariates)
+    cause = f"hidden cause{beyond} of both {any_mediator(trial)} and the outcome"
+    needed = f"any {cause} to be as strong as assumed" if assumes_confounding(settings) else f"there to be no {cause}"
     return (
         f"{'Apart from the missing outcomes, r' if has_missing else 'R'}andomisation protects the total effect. Its "
-        f"split into direct and indirect also needs there to be no hidden cause{beyond} of both {any_mediator(trial)} "
-        "and the outcome, and no data can show this."
+        f"split into direct and indirect also needs {needed}, and no data can show this."
         + " The sensitivity analysis covers causes that differ between people. It does not cover one that acts on a "
         "whole cluster, such as its staff." * trial.has_spillover
     )
@@ -227,7 +238,7 @@ def _robustness_of_each(trial: Trial, table: pd.DataFrame) -> str:
         f"to give them a correlation of {listed(needed, most)}." * bool(needed),
         f"However strong, no hidden cause would explain away the effect through {quoted(firm, most)}." * bool(firm),
         f"The effect through {by_name_or_number(unclear, 'the other') if needed or firm else 'each mediator'} is "
-        "unclear before any hidden cause is supposed." * bool(unclear),
+        "inconclusive even with no hidden cause." * bool(unclear),
     ]
     return " ".join(filter(None, said))
 
@@ -244,7 +255,9 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
         moved = f" It would exclude {null} if {hidden} gave them {tipping_at}." * tips
-        return f"The indirect effect's interval includes {null} before any hidden cause is supposed.{moved}"
+        return (
+            f"No hidden cause is needed to explain the indirect effect away, since its interval includes {null}.{moved}"
+        )
     if pd.isna(row["estimate"]):
         said = f"However strong, {hidden} would not explain the indirect effect away."
     else:
@@ -252,8 +265,9 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
         said += f"{_correlation(row['estimate'])}."
         for label, strongest in covariate_strengths(trial, table)[:1]:
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
-            said += f" That is {_times(strongest)} times as strong as “{label}”{among}"
-            said += f" ({fixed(abs(strongest['estimate']), 2)})."
+            size = abs(strongest["estimate"])
+            compared = f" That is {_times(strongest)} times as strong as “{label}”{among} ({fixed(size, 2)})."
+            said += compared if size >= WEAK else f" No covariate reaches {WEAK}, so none is a guide to that."
     return said + f" The interval would include {null} at {tipping_at}." * tips
 
 
@@ -262,5 +276,10 @@ def hidden_cause(fit: Fit) -> str:
     if not fit.posterior.has_parameters or "nie" in fit.overlap.withheld:
         return ""
     needed = robustness(fit, robustness_table(fit, diagnostics=False))
-    # It is counted from none, and so is not about estimates that assume some.
-    return f"Without the assumed confounding, {uncapitalised(needed)}" if assumes_confounding(fit.spec) else needed
+    if not assumes_confounding(fit.spec):
+        return needed
+    # It is counted from none, and so needs the estimate that assumes none.
+    plain = effect_display(fit.trial, fit.spec.scale).phrase(
+        fit.effects(diagnostics=False, **NO_CONFOUNDING).loc["nie"]
+    )
+    return f"With no hidden confounding, the indirect effect would be {plain}. {needed}"

@@ -26,8 +26,10 @@ from dpmed.report.mediator_names import (
     mediators_in_title,
     the_mediator,
 )
+from dpmed.report.sensitivity_sentences import supposing
+from dpmed.sensitivity.departures import assumes_confounding
 from dpmed.spec.sensitivity import is_additive
-from dpmed.wording import listed, quoted, uncapitalised
+from dpmed.wording import capitalised, listed, quoted, uncapitalised
 
 EDGE_IN_ERRORS = 2
 # By whether the indirect and the direct effect are clear.
@@ -76,7 +78,8 @@ def _parts(fit: Fit, effects: pd.DataFrame, shown: Display, **changes: Any) -> s
         where = "one or more of them" if trial.several else "it"
         return f"The part that runs through {mediator} is withheld, since the arms overlap too little in {where}."
     through, other = (shown.phrase(row) for row in (indirect, direct))
-    said = [f"The indirect effect, through {mediator}, was {through}, and the direct effect, by other routes, {other}."]
+    split = f"the indirect effect, through {mediator}, was {through}, and the direct effect, by other routes, {other}."
+    said = [capitalised(", ".join(filter(None, [supposing(trial, fit.settings(**changes)), split])))]
     sides = {name: side_of_row(row, shown.reference) for name, row in (("indirect", indirect), ("direct", direct))}
     if has_proportion(fit, effects, **changes):
         of = "" if is_additive(fit.settings(**changes).scale) else ", as a share of the difference,"
@@ -138,7 +141,7 @@ def parts_of_indirect(fit: Fit) -> str:
     mediator = the_mediator(fit.trial).removeprefix("the ")
     return (
         f"Within the indirect effect, the part through a person's own {mediator} was {own}, and "
-        f"that through the average of their cluster (the spillover) {spillover}."
+        f"the part through their cluster's average, by which people affect one another (the spillover), {spillover}."
     )
 
 
@@ -170,9 +173,14 @@ def _links_of(trial: Trial, own: Component, first: pd.Series, second: pd.Series)
 
 
 def links(fit: Fit) -> str:
-    """The two links, and the reason if they cannot be given. Of many, it says only which are clear of zero."""
+    """The two links, and the reason if they cannot be given."""
     if not fit.posterior.has_parameters:
         return f"The two links are not shown. {RUN_AGAIN}"
+    return _links(fit) + " The links take no account of the assumed confounding." * assumes_confounding(fit.spec)
+
+
+def _links(fit: Fit) -> str:
+    """Of many, it says only which are clear of zero."""
     trial, found = fit.trial, fit.links(diagnostics=False)
     if trial.has_one_scale:
         return _links_of(trial, Component(trial.mediator), found.loc[TO_MEDIATOR], found.loc[TO_OUTCOME])
@@ -252,7 +260,7 @@ def gains_and_losses(fit: Fit, practice: pd.DataFrame, theta: float, explained: 
     gain, lose = ("suffer", "are spared") if fit.trial.benefit < 0 else ("gain", "lose")
     return (
         f"If a person's outcomes at two values of the mediator are independent, which is Assumption 5, "
-        f"{share['gain_independent']} of people {gain} “{account_of(fit.trial).quantity}” through "
+        f"{share['gain_independent']} of people {gain} the event (“{account_of(fit.trial).quantity}”) through "
         f"“{fit.trial.mediator.label}” and {share['loss_independent']} {lose} it. If a person's two outcomes have a "
         f"correlation of θ = {brief(theta)}, {share['gain_correlated']} {gain} it and {share['loss_correlated']} "
         f"{lose} it. The average indirect effect is the same either way."

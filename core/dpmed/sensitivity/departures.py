@@ -132,7 +132,7 @@ class Ratio(Tilt):
     def comparison(self, outcome: str, settings: Sensitivity, value: Any = None) -> str:
         times = self.symbol if value is None else brief(value)
         return (
-            f"“{outcome}” {times} times as often as"
+            f"{times} times the chance of “{outcome}” of"
             if settings.tilt == "risk"
             else f"{times} times the odds of “{outcome}” of"
         )

@@ -127,7 +127,7 @@ class WordsEditor(QWidget):
     def _line(self, caption: str, *boxes: Callable[[Workspace], WordBox]) -> QWidget:
         line, title = QWidget(), OneLine(caption)
         title.setProperty("kind", "hint")
-        made = row(*(make(self._workspace) for make in boxes), gap=SMALL, stretches=(3, 1))
+        made = row(*(make(self._workspace) for make in boxes), gap=SMALL, stretches=(2, 1))
         line.setLayout(column(title, made, gap=2))
         return line
 

@@ -79,15 +79,16 @@ def _model(result: Fitted) -> Iterator[str]:
 
 
 def _sensitivity(result: Fitted) -> Iterator[str]:
-    fit, spec, fits = result.fits[0], result.spec, result.whole_fits
+    fit, spec = result.fits[0], result.spec
     if assumes_confounding(spec):
-        yield sensitivity_sentences.confounding_assumed(fit, spec, len(fits) > 1)
+        yield "The split assumes that nothing affected by treatment confounds mediator and outcome."
+        yield sensitivity_sentences.confounding_assumed(fit, spec, len(result.whole_fits) > 1)
     else:
         yield "The split assumes that nothing unmeasured, or affected by treatment, confounds mediator and outcome."
     if result.has_parameters:
         yield (
             "Since the data cannot test this, we found how the indirect effect would change with a residual "
-            "correlation between the two (Imai, Keele and Yamamoto, 2010)."
+            "correlation between mediator and outcome (Imai, Keele and Yamamoto, 2010)."
         )
     yield sensitivity_sentences.shift_claim(fit.trial, spec)
     if result.has_missing_outcomes:

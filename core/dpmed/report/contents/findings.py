@@ -131,7 +131,7 @@ def _hidden_cause(result: Fitted, after_summary: bool) -> Blocks:
 def _tilt(result: Fitted, grid: Mapping[str, Any]) -> Blocks:
     if not (fits := one_scale_fits(result)):
         return
-    yield Paragraph("The article's sensitivity analysis", "heading")
+    yield Paragraph("The sensitivity analysis of Daniels et al. (2012)", "heading")
     found = {fit: tipping_points(fit) for fit in fits}
     yield Paragraph(
         sensitivity_sentences.definition(fits[0].trial, result.spec) + likewise(result, needs_order=True),

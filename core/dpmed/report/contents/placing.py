@@ -15,7 +15,7 @@ from dpmed.spec import Presentation
 from dpmed.wording import capitalised
 
 # Without these sentences a number could be misread, so they stay under each table or figure that has them.
-QUALIFIERS = ("Hidden confounding is assumed", "Missing outcomes are shifted", "Among those", "“None”", "Bold marks")
+QUALIFIERS = ("Hidden confounding is assumed", "Missing outcomes are shifted", "Among those", "“Never”", "Bold marks")
 
 
 def lead(result: Fitted, fit: Fit) -> str:

@@ -11,7 +11,6 @@ from dpmed.report.document import Paragraph
 from dpmed.report.names import STATUSES
 from dpmed.report.path_assumptions import order_claim_of
 from dpmed.report.planning.departures import departures_sentence
-from dpmed.sensitivity.departures import assumes_confounding
 
 # `Fitted.warnings` already tells of these.
 WARNED_CHECKS = ("convergence", "overlap")
@@ -55,8 +54,7 @@ def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
         yield Paragraph(sentences.answer_with_parts(fit), "answer")
         if fit.trial.several:
             yield Paragraph(path_sentences.paths_sentence(fit), "answer")
-        assumed = sensitivity_sentences.confounding_assumed(fit, fit.spec) * assumes_confounding(fit.spec)
-        if hidden := f"{assumed} {sensitivity_sentences.hidden_cause(fit)}".strip():
+        if hidden := sensitivity_sentences.hidden_cause(fit):
             yield Paragraph(hidden, "answer")
         if overturned := missing_sentences.overturned_by_missing(fit):
             yield Paragraph(overturned, "answer")
@@ -66,7 +64,7 @@ def summary(result: Fitted, warnings: list[str]) -> Iterator[Paragraph]:
             yield Paragraph(path_sentences.moderation_sentence(fit), lead="For whom.")
     yield from [Paragraph("All comparisons", "heading")] * (len(fits) > 1)
     has_missing = result.has_early_censoring or not all(fit.randomised.outcome.seen.all() for fit in fits)
-    untestable = f"{sensitivity_sentences.untestable(trials[0], has_missing)} {order_claim_of(trials[0])}"
+    untestable = f"{sensitivity_sentences.untestable(trials[0], result.spec, has_missing)} {order_claim_of(trials[0])}"
     yield Paragraph(untestable.rstrip(), lead="What cannot be tested.")
     yield from (Paragraph(warning, "warning") for warning in warnings)
     yield from (cautions := _cautions(result))

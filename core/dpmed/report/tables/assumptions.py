@@ -25,13 +25,13 @@ from dpmed.sensitivity.departures import tilt_of
 def _tipping_cells(row: pd.Series) -> list[Cell]:
     if row["flag"] == WITHHELD:
         return [cells.WITHHELD_CELL]
-    points = [cells.setting(row[side]) if pd.notna(row[side]) else Cell("none") for side in ("below", "above")]
+    points = [cells.setting(row[side]) if pd.notna(row[side]) else Cell(cells.NEVER) for side in ("below", "above")]
     return [Cell("excludes zero" if row["excludes_zero"] else "holds zero"), *points]
 
 
 def _searched(points: pd.DataFrame) -> str:
     searched = brief((points["searched_from"].max(), points["searched_to"].min()))
-    return f"“None” means that there is no such point from {searched}."
+    return f"“Never” means that the conclusion does not change from {searched}."
 
 
 def tipping_points(

@@ -70,7 +70,7 @@ def assumption5_in_practice(
         for kind, verb in (("gain", "Gain"), ("loss", "Lose")):
             shares = (cells.joint_cell(found.loc[f"{kind}_{case}"], cells.PER_CENT) for case in cases)
             yield row_of(f"{verb} the event through the mediator, %", *shares)
-        label = f"Average indirect effect in a new group of {found['group_size'].iloc[0]:,}, points"
+        label = f"Average indirect effect in a new group of {found['group_size'].iloc[0]:,}, percentage points"
         yield row_of(
             label, *(cells.joint_cell(found.loc[f"new_group_{case}"], effect_display(fit.trial)) for case in cases)
         )

@@ -17,6 +17,7 @@ from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
 from dpmed.sensitivity.departures import tilt_of
 
 WITHHELD_CELL = Cell("withheld")
+NEVER = "never"  # in place of a tipping point
 MARK = "†"
 ABOVE_ZERO = Column("Probability above 0")
 PER_CENT = Display("Share", "%", 100, 3)

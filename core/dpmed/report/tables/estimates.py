@@ -54,6 +54,7 @@ def estimate_notes(result: Fitted, fits: Sequence[Fit], settings: Sensitivity) -
     return [
         f"Posterior {centre} with {level_text(settings.level)} equal-tailed credible intervals (CrI)"
         f"{f', adjusted for {quoted(covariates)}' if covariates else ''}.",
+        "Ratios are marginal: they compare averages over all the people." * (not is_additive(settings.scale)),
         assumed(fit, settings, several),
         design_sentences.allowed_for(fit.trial),
         f"Pooled over {result.plan.sets} imputed data sets." * (result.plan.sets > 1),

@@ -25,13 +25,14 @@ from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of,
 from dpmed.report.tables.estimates import MANY_COMPARISONS, benefit_note, effect_cells, effects_title, estimate_notes
 from dpmed.wording import counted, uncapitalised
 
+ROUNDING = "The parts may miss the total by rounding."
 DEPENDENCE_NOTE = "The dependence is what is left of the NIE after the mediators' own effects."
 
 
 def _observed_note(result: Fitted, trial: Trial) -> str:
     how = "allow for censoring" if trial.family.has_censoring else "are of those with an outcome"
     where = f", in imputed set {name}" if (name := result.plan.comparisons[0].set_name) else ""
-    return f"Observed values {how}{where}. The effects are the model's, and so need not be their exact difference."
+    return f"Observed values {how}{where}. The effects are the model's, and so need not follow exactly from them."
 
 
 def _observed(trial: Trial, arm: int) -> Row:
@@ -74,6 +75,7 @@ def headline(result: Fitted, fit: Fit | None = None, **changes: Any) -> Table:
     notes.append(DEPENDENCE_NOTE * (trial.several and not trial.ordered))
     notes.append("NDE and NIE are the natural direct and indirect effects.")
     notes.append(account_of(trial).ratio_note * (settings.scale == "hazard_ratio"))
+    notes.append(ROUNDING)
     notes.append(MANY_COMPARISONS * (by_subgroup or len(fits) > 1))
     title = effects_title(result, trial)
     rows = [heading(f"Observed {uncapitalised(mean_display(trial).title)}"), *starmap(_observed, each_arm(fits))]

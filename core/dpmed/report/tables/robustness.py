@@ -18,7 +18,7 @@ from dpmed.report.accounts import account_of
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import EFFECTS, covariate_strengths
 from dpmed.report.tables import cells
-from dpmed.report.tables.cells import by_fit, chosen, row_of, table_of, words
+from dpmed.report.tables.cells import NEVER, by_fit, chosen, row_of, table_of, words
 from dpmed.sensitivity.departures import CONFOUNDING
 from dpmed.spec.sensitivity import STRONGEST_CONFOUNDING
 
@@ -28,7 +28,7 @@ UNCLEAR = "unclear"
 
 
 def _strength(value: float) -> Cell:
-    return Cell("none") if pd.isna(value) else cells.number(value, telling_decimals([value], 2))
+    return Cell(NEVER) if pd.isna(value) else cells.number(value, telling_decimals([value], 2))
 
 
 def _times(row: pd.Series) -> Cell:
@@ -49,7 +49,8 @@ def _rows_of_one(trial: Trial, table: pd.DataFrame, benchmarks: bool, ratios: bo
             rest = [Cell()] * benchmarks + ([cells.number(row[e_value], 2)] if ratios else [])
             yield row_of(label, _strength(row[strength]), *rest, strong=(name, strength) == ("nie", "estimate"))
     for label, row in covariate_strengths(trial, table)[:MOST_COVARIATES_LISTED]:
-        yield row_of(f"Covariate: {label}", cells.number(row["estimate"], 2), _times(row))
+        times = _times(row) if table.at["nie", "excludes_zero"] else MISSING
+        yield row_of(f"Covariate: {label}", cells.number(row["estimate"], 2), times)
 
 
 def _rows_of_each(trial: Trial, table: pd.DataFrame, benchmarks: bool, ratios: bool) -> Iterator[Row]:
@@ -97,12 +98,12 @@ def robustness(
         columns = [words("Strength"), Column("c")]
         benchmark = (
             "A covariate's row gives the c that it would have caused, had it not been measured, and how many times as "
-            "strong a hidden cause must be to take the indirect effect to zero."
+            "strong a hidden cause must be to take a clear indirect effect to zero."
         ) + f" The {MOST_COVARIATES_LISTED} strongest are listed." * (len(trial.covariates) > MOST_COVARIATES_LISTED)
     columns += [Column("Times as strong")] * benchmarks + [Column("E-value")] * ratios
     notes = [
         f"{CONFOUNDING.definition(settings)} The intervals are {level_text(settings.level)} credible intervals of the "
-        f"difference. “None” means no c from −{STRONGEST_CONFOUNDING} to {STRONGEST_CONFOUNDING}.",
+        f"difference. “Never” means at no c from −{STRONGEST_CONFOUNDING} to {STRONGEST_CONFOUNDING}.",
         "Each row confounds one mediator, and takes the others to be free of it. An effect is “unclear” if its "
         "interval holds zero with no hidden confounding." * trial.several,
         *(sentences.correlation_note(each.trial) for each in fits),
