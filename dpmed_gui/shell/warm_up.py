@@ -50,6 +50,5 @@ def load_kernels() -> None:
     """Called by work."""
     from dpmed.analysis.compile import compile_kernels
 
-    import_module("arviz_stats.base")  # slow, and the first run needs it
     kernel_cache.wait_for_kernels("all")
     compile_kernels(checkpoint)

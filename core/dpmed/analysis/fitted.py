@@ -32,7 +32,7 @@ OUT_OF_DATE = "Out of date: the data or the settings have changed since this res
 
 @cache
 def software_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "numba", "arviz-stats")}
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "numba")}
     return {"dpmed": __version__, "Python": platform.python_version(), **libraries}
 
 

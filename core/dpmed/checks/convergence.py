@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from dpmed.checks import split_chains
 from dpmed.estimands.natural import contrast_draws, mean_draws
 from dpmed.estimands.paths import beside
 from dpmed.numbers import fixed, telling_decimals
@@ -43,19 +43,15 @@ def within_sets(draws: np.ndarray, sets: int, of: str = "mean") -> np.ndarray:
 
 
 def _diagnose(
-    statistic: str, draws: np.ndarray, if_constant: float, scored: Scores | None = None, **options: Any
+    statistic: Callable[[np.ndarray], np.ndarray], draws: np.ndarray, if_constant: float, scored: Scores | None = None
 ) -> np.ndarray:
-    """One of arviz's statistics for each quantity of [quantity, chain, draw], or for their `scored` form."""
-    from arviz_stats.base import array_stats  # slow to import
-
+    """A statistic for each quantity of [quantity, chain, draw], or for their `scored` form."""
     draws = _halves_for_a_lone_chain(draws)
     finite = np.isfinite(draws).all(axis=(1, 2)) & (draws.shape[2] >= 4)
     result = np.where(finite, if_constant, np.nan)
     if (usable := finite & (draws.min(axis=(1, 2)) < draws.max(axis=(1, 2)))).any():
         with np.errstate(divide="ignore", invalid="ignore"):
-            result[usable] = getattr(array_stats, statistic)(
-                scored(draws[usable]) if scored else draws[usable], **options
-            )
+            result[usable] = statistic(scored(draws[usable]) if scored else draws[usable])
     return result
 
 
@@ -65,7 +61,7 @@ def _without_middle(draws: np.ndarray) -> np.ndarray:
 
 
 def _scores_in_rows(pooled: np.ndarray) -> np.ndarray:
-    """arviz's rank normalisation, for all quantities at once. One at a time, it is most of a small analysis."""
+    """Rank normalisation, for all quantities at once. One at a time, it is most of a small analysis."""
     order, count = pooled.argsort(axis=1), pooled.shape[1]
     ordered, scores = np.take_along_axis(pooled, order, axis=1), np.empty_like(pooled)
     if (ordered[:, 1:] > ordered[:, :-1]).all():
@@ -99,19 +95,19 @@ def _alike_in_sets(draws: np.ndarray, sets: int) -> np.ndarray:
 def rhat(draws: np.ndarray, sets: int = 1) -> np.ndarray:
     """Draws from `within_sets` go back into the order of time, so that a drift which all sets share still shows."""
     draws = _alike_in_sets(draws, sets).reshape(*draws.shape[:2], sets, -1).swapaxes(2, 3).reshape(draws.shape)
-    return np.fmax(*(_diagnose("rhat", draws, 1.0, each, method="split") for each in (_normal_scores, _folded_scores)))
+    return np.fmax(*(_diagnose(split_chains.rhat, draws, 1.0, each) for each in (_normal_scores, _folded_scores)))
 
 
 def bulk_ess(draws: np.ndarray, sets: int = 1) -> np.ndarray:
-    return _diagnose("ess", _alike_in_sets(draws, sets), draws[0].size, _normal_scores, method="mean")
+    return _diagnose(split_chains.ess, _alike_in_sets(draws, sets), draws[0].size, _normal_scores)
 
 
 def tail_ess(draws: np.ndarray, sets: int = 1) -> np.ndarray:
-    return _diagnose("ess", _alike_in_sets(draws, sets), draws[0].size, method="tail", prob=(0.05, 0.95))
+    return _diagnose(split_chains.tail_ess, _alike_in_sets(draws, sets), draws[0].size)
 
 
 def mcse(draws: np.ndarray, of: str = "mean") -> np.ndarray:
-    return _diagnose("mcse", draws, 0.0, method=of)
+    return _diagnose(split_chains.median_mcse if of == "median" else split_chains.mean_mcse, draws, 0.0)
 
 
 def rhat_text(value: float) -> str:
