@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import dpmed
+from dpmed.outcomes import FAMILIES
 
 PAGE = Path(__file__).with_name("api.md")
-INTRODUCTION = """# API reference
+OUTCOME_TYPES = ", ".join(f"`{name}`" for name in FAMILIES)
+INTRODUCTION = f"""# API reference
 
 This page is made from the docstrings, by `python docs/make_api.py`. [Worked examples](examples.md) show the
 calls in use, and [the command line](interfaces.md) takes the same settings.
 
 In the signatures, `Names` is one column or a list, `Level` a column's value or its label, and `Levels` one or a list.
+An `OutcomeType` is the name of [a kind of outcome](outcomes.md): {OUTCOME_TYPES}.
 A `Value` is a number or a (low, high) range. `SensitivityKeywords` are the settings of `analyze` from `scale` to
 `group_size`, and `NoRefitKeywords` those from `labels` to `group_size`."""
 FUNCTIONS = ("analyze", "load", "power", "plan_trial", "implied_effects", "load_plan")

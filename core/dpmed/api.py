@@ -23,6 +23,7 @@ from dpmed.spec.keywords import FilePath, Level, Levels, Names
 from dpmed.spec.planning import Prespecified
 from dpmed.spec.presentation import Better, Paper
 from dpmed.spec.recipe import Recipe
+from dpmed.spec.roles import OutcomeType
 from dpmed.spec.sensitivity import Scale, Summary, Tilt, Value
 
 Arguments = ParamSpec("Arguments")
@@ -56,7 +57,7 @@ def analyze(
     covariates: Names = (),
     missing: Literal["at_random", "complete_cases", "no_event"] = "at_random",
     seed: int | None = None,
-    outcome_type: Literal["binary", "numeric", "count", "ordinal", "time_to_event"] | None = None,
+    outcome_type: OutcomeType | None = None,
     outcome_order: Levels = (),
     exposure: str | None = None,
     time: str | None = None,

@@ -8,7 +8,7 @@ from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.estimands.natural import OTHER_EFFECTS, PROPORTION, USUAL_EFFECTS
 from dpmed.numbers import level_text
-from dpmed.outcomes import Ordinal
+from dpmed.outcomes.ordinal import Ordinal
 from dpmed.report import design_sentences, figures, sentences, tables
 from dpmed.report.document import Table
 from dpmed.report.figures.model import Figure

@@ -105,8 +105,7 @@ class MainWindow(QMainWindow):
     def _expect_family(self) -> None:
         spec, plan = self.workspace.spec, self.workspace.plan
         if self.workspace.table:
-            family = plan.family if plan else stated_family(spec)
-            kernel_cache.expect_family(family.name if family else None, spec)
+            kernel_cache.expect_family(plan.family if plan else stated_family(spec), spec)
 
     def _made(self, step: str) -> Any:
         if step not in self._panels:

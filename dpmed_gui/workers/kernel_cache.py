@@ -7,38 +7,36 @@ from math import inf
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
-from dpmed.child_process import start_python
+from dpmed.child_process import Child, send
 from dpmed_gui.workers.tasks import checkpoint
 
 if TYPE_CHECKING:
     from dpmed.analysis.plan import Plan
+    from dpmed.outcomes import Family
     from dpmed.spec import Spec
 
 # How far `compile_kernels` must have come. Were these wrong, a kernel would only be compiled twice.
 STEPS_NEEDED = {"dp": 1, "sensitivity": 4, "regression": 5, "controlled": 6, "all": inf}
 FAMILY_STEPS_NEEDED = {"controlled": inf, "all": inf}  # anything else needs only the sampler, which comes first
-FAMILIES_WITH_KERNELS = ("count", "ordinal", "time_to_event")
-SCORED_KERNELS = {"binary": "ordinal", "numeric": "numeric"}  # those for all but the plainest trials
 USUAL = "usual"
-CHILD = "from dpmed.analysis.compile import compile_kernels; compile_kernels(lambda: print(flush=True))"
-FAMILY_CHILD = "from dpmed.analysis.compile import compile_family; compile_family({!r}, lambda: print(flush=True))"
 
 
 class _Filler:
     """If the child cannot start or fails, each kernel is simply compiled when it is first called."""
 
-    def __init__(self, script: str) -> None:
+    def __init__(self, function: str, *arguments: str) -> None:
         self.steps_done, self._child = inf, None
         with suppress(OSError):
-            self._child, self.steps_done = start_python("-c", script), 0
-            Thread(target=self._follow, daemon=True).start()
+            self._child, self.steps_done = Child(), 0
+            Thread(target=self._follow, args=(self._child, function, *arguments), daemon=True).start()
 
-    def _follow(self) -> None:
-        assert self._child is not None
-        with self._child as child:
-            for _ in child.stdout or ():
-                self.steps_done += 1
+    def _follow(self, child: Child, function: str, *arguments: str) -> None:
+        with suppress(Exception), child:
+            child.call(f"dpmed.analysis.compile:{function}", *arguments, send, listener=self._count_step)
         self.steps_done = inf
+
+    def _count_step(self) -> None:
+        self.steps_done += 1
 
     def stop(self) -> None:
         if self._child:
@@ -51,18 +49,16 @@ _lock = Lock()
 
 
 def start_filling() -> None:
-    _fillers[USUAL] = _Filler(CHILD)
+    _fillers[USUAL] = _Filler("compile_kernels")
 
 
-def _kernel_of(family: str | None, is_latent: bool) -> str:
-    if not is_latent and family in SCORED_KERNELS:
-        return SCORED_KERNELS[family]
-    return family if family in FAMILIES_WITH_KERNELS else USUAL
+def _kernel_of(family: Family | None, is_plain: bool) -> str:
+    return USUAL if family is None or (is_plain and family.latent_words) else family.scored_by
 
 
 def _kernels_of(plan: Plan) -> set[str]:
     """Mediators that are taken one at a time may need two."""
-    return {_kernel_of(plan.family.name, plan.family.is_latent_in(each.trial)) for each in plan.comparisons}
+    return {_kernel_of(plan.family, plan.family.is_latent_in(each.trial)) for each in plan.comparisons}
 
 
 def _looks_plain(spec: Spec) -> bool:
@@ -72,19 +68,19 @@ def _looks_plain(spec: Spec) -> bool:
     return not (spec.cluster or spec.weights or spec.auxiliary or spec.moderator or together or unordered)
 
 
-def expect_family(family: str | None, spec: Spec) -> None:
+def expect_family(family: Family | None, spec: Spec) -> None:
     """Start on its kernel. That of a family which was only passed on the way would slow it, and is given up."""
     kernel = _kernel_of(family, _looks_plain(spec))
     with _lock:
         for name in set(_fillers) - {USUAL, kernel, *_awaited}:
             if not _fillers[name].steps_done:
                 _fillers.pop(name).stop()
-        _start(kernel)
+        _start(kernel, family)
 
 
-def _start(kernel: str) -> None:
-    if _fillers and kernel not in _fillers:
-        _fillers[kernel] = _Filler(FAMILY_CHILD.format(kernel))
+def _start(kernel: str, family: Family | None) -> None:
+    if _fillers and family and kernel not in _fillers:
+        _fillers[kernel] = _Filler("compile_family", family.name)
 
 
 def stop_filling() -> None:
@@ -105,7 +101,7 @@ def wait_for_kernels(purpose: str, stop: Event | None = None, plan: Plan | None 
         needed = STEPS_NEEDED[purpose] if name == USUAL else FAMILY_STEPS_NEEDED.get(purpose, 1)
         with _lock:
             _awaited.add(name)
-            _start(name)
+            _start(name, plan.family if plan else None)
             filler = _fillers.get(name)
         while filler and filler.steps_done < needed and not stop.wait(0.03):
             checkpoint()

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import pickle
-import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dpmed.child_process import start_python
+from dpmed.child_process import Child, ChildEnded, send
 from dpmed.errors import InputError
 from dpmed_gui.workers.tasks import report_progress
 
@@ -26,8 +23,7 @@ LARGE_BYTES = 3 * 2**20
 def read_aside(read: Reader[Read], path: Path, settings: Settings, files: Iterable[Path]) -> Read:
     """Called by work. `read`, such as `load_table`, runs in a child if any of its `files` is large."""
     large = any(file.is_file() and file.stat().st_size > LARGE_BYTES for file in files)
-    found = read_in_child(read, path, settings, report_progress) if large else None
-    return read(path, settings, report_progress) if found is None else found
+    return read_in_child(read, path, settings, report_progress) if large else read(path, settings, report_progress)
 
 
 def list_sheets(path: Path, _settings: Settings, _progress: Progress) -> list[str]:
@@ -37,37 +33,16 @@ def list_sheets(path: Path, _settings: Settings, _progress: Progress) -> list[st
     return sheets_of(path)
 
 
-def read_in_child(read: Reader[Read], path: Path, settings: Settings, progress: Progress) -> Read | None:
-    """A table comes with its checksum worked out. None if the child failed, so that it can be tried here."""
-    with (
-        suppress(OSError, EOFError, pickle.UnpicklingError),
-        start_python("-c", f"import {__name__} as m; m._serve()") as child,
-    ):
-        assert child.stdin
-        assert child.stdout
-        try:
-            with child.stdin:
-                pickle.dump((read, path, type(settings), dict(settings)), child.stdin)
-            while (message := pickle.load(child.stdout))[0] == "progress":
-                progress(*message[1:])
-        finally:
-            child.kill()
-        if message[0] == "refused":
-            raise InputError(message[1], field=message[2], fix=message[3])
-        return message[1]
-    return None
-
-
-def _serve() -> None:
-    def send(*message: Any) -> None:
-        pickle.dump(message, sys.stdout.buffer, protocol=5)
-        sys.stdout.buffer.flush()
-
-    read, path, kind, settings = pickle.load(sys.stdin.buffer)
+def read_in_child(read: Reader[Read], path: Path, settings: Settings, progress: Progress) -> Read:
     try:
-        found = read(path, kind.checked(settings), lambda *step: send("progress", *step))
-    except InputError as problem:
-        send("refused", problem.text, problem.field, problem.fix)
-    else:
-        getattr(found, "checksum", None)
-        send("read", found)
+        with Child() as child:
+            return child.call(f"{__name__}:_read", read, path, type(settings), dict(settings), listener=progress)
+    except ChildEnded:
+        raise InputError(f"Reading {path.name} was cut short, perhaps for lack of memory.", fix="Try again.") from None
+
+
+def _read(read: Reader[Read], path: Path, kind: type[Settings], settings: dict[str, Any]) -> Read:
+    """A table goes back with its checksum worked out."""
+    found = read(path, kind.checked(settings), send)
+    getattr(found, "checksum", None)
+    return found

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import dpmed
+from dpmed.outcomes.binary import Binary
 from dpmed.report import tables
 from dpmed_gui.panels.effects import CONTROLLED_TAB, MODERATOR_TAB
 from dpmed_gui.panels.parts.mediators import in_visit_order
@@ -222,10 +223,10 @@ def test_chi_and_assumption_5_are_one_click_away(ran, window, user, settle):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"mediator": ("w2", "w4")}, {"ordinal"}),
-        ({"moderator": "age"}, {"ordinal"}),
+        ({"mediator": ("w2", "w4")}, {Binary.scored_by}),
+        ({"moderator": "age"}, {Binary.scored_by}),
         ({"mediator": ("w2", "w4"), "paths": "separate"}, {kernel_cache.USUAL}),
-        ({"mediator": ("w2", "travel"), "paths": "separate"}, {kernel_cache.USUAL, "ordinal"}),
+        ({"mediator": ("w2", "travel"), "paths": "separate"}, {kernel_cache.USUAL, Binary.scored_by}),
     ],
 )
 def test_a_run_waits_for_the_kernels_that_it_will_call(opened, window, monkeypatch, settings, expected):

@@ -7,11 +7,9 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from dpmed.analysis.compile import FAMILY_EXAMPLES
 from dpmed.analysis.diagnosis import CHECK_TITLES
 from dpmed.data.table import Table
 from dpmed.example import heart_failure
-from dpmed.models.regression.scored import OUTCOMES
 from dpmed.report import sentences
 from dpmed_gui.panels.parts.outputs import Output
 from dpmed_gui.plots.dragging import snapped
@@ -244,8 +242,12 @@ def test_every_view_of_every_mean_is_drawn_on_a_small_screen(trial, settle, role
 
 def test_a_familys_kernel_is_compiled_aside_only_once_it_is_chosen(trial, user, settle, monkeypatch):
     class Filler:
-        def __init__(self, script):
-            self.steps_done, self.stop = 0, lambda: stopped.append(script)
+        def __init__(self, _function, family=None):
+            self.family, self.steps_done, self.stop = family, 0, lambda: stopped.append(family)
+
+    def compiling():
+        settle()
+        return [each.family for each in kernel_cache._fillers.values()][1:]
 
     stopped, kind = [], trial.panel("Data").roles.fields["outcome_type"].editor
     monkeypatch.setattr(kernel_cache, "_Filler", Filler)
@@ -253,16 +255,12 @@ def test_a_familys_kernel_is_compiled_aside_only_once_it_is_chosen(trial, user, 
     monkeypatch.setattr(kernel_cache, "_fillers", {kernel_cache.USUAL: Filler("")})
     for text, expected in (("Numeric", []), ("Count", ["count"]), ("Ordered grades", ["ordinal"])):
         user.choose(kind, text)
-        settle()
-        assert list(kernel_cache._fillers)[1:] == expected
-    assert stopped == [kernel_cache.FAMILY_CHILD.format("count")]
-    kernels = {name: name for name in kernel_cache.FAMILIES_WITH_KERNELS} | kernel_cache.SCORED_KERNELS
-    assert set(kernels.values()) == set(FAMILY_EXAMPLES)
-    assert {name: OUTCOMES[kernel] for name, kernel in kernels.items()} == OUTCOMES
+        assert compiling() == expected
+    assert stopped == ["count"]
+    # A binary outcome with clusters shares the kernel of the grades.
     for kind, role, expected in (("binary", "cluster", ["ordinal"]), ("numeric", "weights", ["numeric"])):
         trial.workspace.edit(**{"outcome_type": kind, "cluster": None, role: "days"})
-        settle()
-        assert list(kernel_cache._fillers)[1:] == expected
+        assert compiling() == expected
 
 
 def test_censoring_is_counted_beside_the_answer_and_has_its_tipping_points(timed, user, settle):

@@ -7,21 +7,11 @@ from typing import Any
 from dpmed.analysis.controlled import controlled
 from dpmed.analysis.plan import make_plan
 from dpmed.analysis.run import FEWEST_DRAWS, Run
-from dpmed.example import EXAMPLE_SPEC, EXAMPLES, ExampleName, example_table
+from dpmed.example import EXAMPLE_SPEC, example_table
+from dpmed.example.any_family import family_example
 from dpmed.sensitivity.copula import joint_shares
 
 BRIEFLY: dict[str, Any] = {"chains": 1, "warmup": 1, "draws": FEWEST_DRAWS, "seed": 0}
-# For each family that has a kernel of its own, an example that can be read as that kind of outcome.
-# A numeric one has it only where it is not `is_latent_in` its trial, and a binary one then takes that of the grades.
-FAMILY_EXAMPLES: dict[str, tuple[ExampleName, dict[str, Any]]] = {
-    "count": ("weight", {"outcome": "age", "event": None}),
-    "numeric": (
-        "weight",
-        {"outcome": "days_monitored", "event": None, "mediator": "kept_weight_off", "weights": "age"},
-    ),
-    "ordinal": ("weight", {"outcome_order": ("No", "Yes"), "event": None}),
-    "time_to_event": ("heart_failure", {}),
-}
 
 
 def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
@@ -46,9 +36,9 @@ def compile_kernels(between_steps: Callable[[], object] = lambda: None) -> None:
 
 
 def compile_family(family: str, between_steps: Callable[[], object] = lambda: None) -> None:
-    """Each is slow to compile and few analyses need it, so it waits until its kind of outcome is chosen."""
-    name, roles = FAMILY_EXAMPLES[family]
-    spec = EXAMPLES[name].spec.replace(outcome_type=family, **roles, **BRIEFLY)
-    fit = Run(make_plan(example_table(name), spec)).finish().fit()
+    """Its scored kernel is slow to compile and few analyses need it, so it waits until that outcome is chosen."""
+    table, spec = family_example(family)
+    # With clusters, every outcome is fitted by its scores.
+    fit = Run(make_plan(table, spec.replace(cluster="site", **BRIEFLY))).finish().fit()
     between_steps()
     controlled(fit, diagnostics=False)

@@ -62,7 +62,7 @@ def _stated_family(roles: Spec) -> Family | None:
 def code_outcome(table: Table, column: str, roles: Spec) -> tuple[Family, Variable]:
     refuse_empty_or_dates(table, column, "outcome")
     stated = _stated_family(roles)
-    family = stated or next(each for each in FAMILIES.values() if each.is_plain_in(table, column, roles))
+    family = stated or next(each for each in reversed(FAMILIES.values()) if each.is_plain_in(table, column, roles))
     if not (family.roles or holds_numbers(table, column)):
         _refuse_grades(table, column, roles)
     return family, family.code(table, column, roles)

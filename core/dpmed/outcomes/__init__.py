@@ -1,13 +1,9 @@
-"""The kinds of outcome. Each `Family` is one file, and whatever differs between them is asked of it."""
+"""The kinds of outcome. Each is the `FAMILY` of the module that bears its name, and is asked whatever differs."""
 
-from dpmed.outcomes.binary import Binary
-from dpmed.outcomes.count import Count
+from importlib import import_module
+from typing import get_args
+
 from dpmed.outcomes.family import Family
-from dpmed.outcomes.numeric import Numeric
-from dpmed.outcomes.ordinal import Ordinal
-from dpmed.outcomes.time_to_event import TimeToEvent
+from dpmed.spec.roles import OutcomeType
 
-# Unless the type is stated, an outcome is of the first that is plain in its column.
-FAMILIES: dict[str, Family] = {
-    family.name: family for family in (Ordinal(), Numeric(), Binary(), Count(), TimeToEvent())
-}
+FAMILIES: dict[str, Family] = {name: import_module(f"{__name__}.{name}").FAMILY for name in get_args(OutcomeType)}

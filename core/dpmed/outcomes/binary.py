@@ -1,5 +1,7 @@
 """An event that happens or does not. Its levels are (no event, event)."""
 
+from typing import Any
+
 import numpy as np
 
 from dpmed.data import offers
@@ -34,6 +36,7 @@ def _extra_outcome_values(table: Table, levels: Levels, roles: Spec, may_be_scor
 
 class Binary(Risk):
     name = "binary"
+    title = "Binary"
     noun = "a binary outcome"
     two_valued = True
     latent_words = ModelWords(
@@ -41,12 +44,16 @@ class Binary(Risk):
         "probits",
         sampler_note=", with latent normal variables for the probit (Albert and Chib, 1993)",
     )
+    scored_by = "grades:GradeOutcome"
     scored_words = ModelWords(
         "a Bayesian logistic regression",
         "probits, each 1.7 in the log odds",
         "Each arm's risk had a light prior, worth under two people, so that it could not be 0 or 1.",
         baseline="baseline odds",
     )
+
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        return {"outcome": (latent > 0).astype(int)}
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         """Any other column is taken for one, so that its stray values are named."""
@@ -83,3 +90,6 @@ class Binary(Risk):
 
     def likelihood(self, values: np.ndarray) -> Likelihood:
         return Likelihood(2 * values - 1, floor=0.0, ceiling=0.0, unit_variance=True)
+
+
+FAMILY = Binary()

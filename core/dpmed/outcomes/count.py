@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Count(Family):
     exposure_unit: str = ""
 
     name = "count"
+    title = "Count"
     noun = "a count"
     roles = ("exposure",)
     limits = (0.0, np.inf)
@@ -34,6 +36,7 @@ class Count(Family):
     link = "log"
     shift_unit = "log rate"
     estimate_title = "Rate"
+    scored_by = "counts:CountOutcome"
     scored_words = ModelWords(
         "a Bayesian log-linear regression for its rate",
         "log rates",
@@ -41,6 +44,10 @@ class Count(Family):
         "from a Bayesian bootstrap of the scores, so that it holds under any overdispersion or excess of zeros.",
         baseline="baseline rate",
     )
+
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        exposure = np.linspace(1, 2, len(latent))
+        return {"outcome": np.floor(exposure * np.exp(latent)), "exposure": exposure}
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:
         numbers = amounts(table, column, "outcome", roles)
@@ -118,3 +125,6 @@ class Count(Family):
     def in_sentence(self, name: str) -> str:
         per = self.per if self.exposure_unit else f"per unit of “{self.exposure}”"
         return f"the rate of “{name}” {per}" if self.exposure else super().in_sentence(name)
+
+
+FAMILY = Count()

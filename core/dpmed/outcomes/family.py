@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,7 @@ class Family(ABC):
     """
 
     name: ClassVar[str]  # its value of `outcome_type`
+    title: ClassVar[str]  # in a list of choices
     noun: ClassVar[str]  # with its article
     roles: ClassVar[tuple[str, ...]] = ()  # the settings that it alone has
     two_valued: ClassVar[bool] = False  # whether each person's outcome is 0 or 1
@@ -71,6 +72,8 @@ class Family(ABC):
     display_factor: ClassVar[float] = 1  # what its means are multiplied by when people read them
     # Each value of `better`, and the sign of an effect that is then a benefit.
     directions: ClassVar[Mapping[str, int]] = MappingProxyType({"higher": 1, "lower": -1})
+    # Its `ScoredOutcome` in models/regression/scored, as "module:Class". Families that share one share its kernel.
+    scored_by: ClassVar[str]
     scored_words: ClassVar[ModelWords]
     latent_words: ClassVar[ModelWords | None] = None  # if it has a `likelihood`
 
@@ -106,6 +109,10 @@ class Family(ABC):
     def assumption5_obstacle(self) -> str:
         """Empty if the comparison applies."""
         return f"The Assumption 5 comparison needs a binary outcome, and this one is {self.adjective}."
+
+    @abstractmethod
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        """Settings for a simulated outcome that follows this nearly standard normal variable. An array is a column."""
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         """Whether the column is of this kind, although that is not stated."""

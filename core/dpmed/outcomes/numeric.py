@@ -1,6 +1,7 @@
 """An amount, whose mean is compared. Nothing is assumed of its distribution."""
 
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ FARTHEST_MEAN_IN_SDS = 10_000
 
 class Numeric(Family):
     name = "numeric"
+    title = "Numeric"
     noun = "a numeric outcome"
     scales = MappingProxyType({**Family.scales, "standardised": "Standardised mean difference"})
     latent_words = ModelWords(
@@ -30,7 +32,11 @@ class Numeric(Family):
         "bootstrap of the residuals, so that it does not rest on normal errors or a constant variance.",
         sampler_note="",
     )
+    scored_by = "amounts:AmountOutcome"
     scored_words = latent_words._replace(sampler_note=SCORING_NOTE, baseline="baseline mean")
+
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        return {"outcome": latent}
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         if roles.event is not None or not holds_numbers(table, column):
@@ -59,3 +65,6 @@ class Numeric(Family):
     def likelihood(self, values: np.ndarray) -> Likelihood:
         centre, spread = float(np.nanmean(values)), float(np.nanstd(values))
         return Likelihood((values - centre) / (spread or 1), mean_only=True, centre=centre, spread=spread)
+
+
+FAMILY = Numeric()

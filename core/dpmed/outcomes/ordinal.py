@@ -1,6 +1,7 @@
 """Ordered grades, compared by their mean score or by the chance of reaching one. Its levels run from low to high."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,11 +72,13 @@ class Ordinal(Family):
     scores: tuple[float, ...] = ()  # of its levels
 
     name = "ordinal"
+    title = "Ordered grades"
     noun = "an ordinal outcome"
     roles = ("outcome_order",)
     has_curves = True
     shift_unit = "points of the score"
     estimate_title = "Mean score"
+    scored_by = "grades:GradeOutcome"
     scored_words = ModelWords(
         "a Bayesian cumulative logit regression",
         "standard deviations of the latent variable, each 1.7 in the log odds",
@@ -89,6 +92,9 @@ class Ordinal(Family):
     @property
     def limits(self) -> tuple[float, float]:
         return min(self.scores), max(self.scores)
+
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        return {"outcome": np.digitize(latent, [-0.5, 0.3, 1])}
 
     def is_plain_in(self, table: Table, column: str, roles: Spec) -> bool:
         return (
@@ -191,3 +197,6 @@ class AtOrAbove(Risk, Ordinal):
 
     def counts(self, trial: Trial) -> dict[str, np.ndarray]:
         return {"events": np.bincount(trial.arm[trial.outcome.values >= self.grade], minlength=2)}
+
+
+FAMILY = Ordinal()

@@ -23,7 +23,7 @@ from dpmed.outcomes.ordinal import AtOrAbove, Ordinal
 from dpmed.outcomes.time_to_event.family import Censored, RestrictedMean
 from dpmed.outcomes.time_to_event.incidence import CENSORED, EVENT, Incidence, incidence_by_arm, times_of
 from dpmed.planning.population import Population
-from dpmed.spec.planning import MOST_PILOT_DRAWS, Pilot, Protocol, Scenario
+from dpmed.spec.planning import MOST_PILOT_DRAWS, OUTCOME_TERMS, Pilot, Protocol, Scenario
 
 Terms = dict[str, Any]
 AS_SAMPLED: Terms = {"confounding": 0, "chi": 1, "delta": 0, "missing_shift": (0, 0), "scale": "difference"}
@@ -55,6 +55,8 @@ def _fit_of(pilot: Fitted | Fit, active: str | None, mediator: str | None) -> Fi
         fix = "Name one: with result.fit(active=…, mediator=…), with --of-active or --of-mediator, or by showing it."
         raise InputError(text, field="pilot", fix=fix)
     fit = pilot.fit(active, mediator) if isinstance(pilot, Fitted) else pilot
+    if fit.trial.family.name not in OUTCOME_TERMS:
+        raise InputError(f"A trial cannot be planned for {fit.trial.family.noun}.", field="pilot")
     if not fit.trial.has_one_scale:
         has = "several mediators together" if fit.trial.several else "a mediator whose levels have no order"
         fix = "Analyse the one that matters most alone, or as two levels, and plan from that."

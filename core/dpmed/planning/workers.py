@@ -2,16 +2,12 @@
 
 import gc
 import os
-import pickle
-import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from subprocess import Popen
 from threading import Condition, Thread
-from typing import IO, Any
 
-from dpmed.child_process import start_python
+from dpmed.child_process import Child, receive, send
 from dpmed.errors import InputError
 from dpmed.planning.replicate import Job, Replicate, replicate
 from dpmed.planning.simulator import Simulator
@@ -19,11 +15,6 @@ from dpmed.planning.simulator import Simulator
 MOST_WORKERS = 32  # each takes about 300 MB
 MOST_AT_ONCE, PEOPLE_AT_ONCE = 6, 3000
 LONGEST_WAIT = 0.05
-
-
-def _send(value: Any, stream: IO[bytes]) -> None:
-    pickle.dump(value, stream)
-    stream.flush()
 
 
 def usable_cores() -> int:
@@ -39,7 +30,7 @@ class Workers:
         self._simulators, self._seed = simulators, seed
         self._unstarted = min(threads or usable_cores(), MOST_WORKERS) - 1
         self._tried: dict[str, Job] = {}  # by scenario: a job that has loaded or compiled its kernels
-        self._children: list[tuple[Popen[bytes], Thread]] = []
+        self._children: list[tuple[Child, Thread]] = []
         self._waiting, self._done = deque[Job](), dict[Job, Replicate]()
         self._changed, self._closed = Condition(), False
         self.done_by_children = 0
@@ -71,7 +62,7 @@ class Workers:
             self._unstarted -= 1
 
     def _start_child(self) -> None:
-        child = start_python("-m", __name__)
+        child = Child()
         thread = Thread(target=self._serve, args=(child,), daemon=True)
         self._children.append((child, thread))
         thread.start()
@@ -86,20 +77,20 @@ class Workers:
             count = max(min(MOST_AT_ONCE, PEOPLE_AT_ONCE // self._waiting[0].size, share), 1)
             return [self._waiting.popleft() for _ in range(count)]
 
-    def _serve(self, child: "Popen[bytes]") -> None:
-        assert child.stdin is not None
-        assert child.stdout is not None
+    def _serve(self, child: Child) -> None:
         jobs: list[Job] = []
-        with suppress(OSError, EOFError, pickle.UnpicklingError), child:
-            _send((self._simulators, self._seed, list(self._tried.values())), child.stdin)
-            pickle.load(child.stdout)
-            while jobs := self._take():
-                _send(jobs, child.stdin)
-                found = pickle.load(child.stdout)
-                with self._changed:
-                    self._done.update(zip(jobs, found, strict=True))
-                    self.done_by_children += len(jobs)
-                    self._changed.notify_all()
+
+        def exchange(found: list[Replicate]) -> None:
+            with self._changed:
+                self._done.update(zip(jobs, found, strict=True))
+                self.done_by_children += len(jobs)
+                self._changed.notify_all()
+            jobs[:] = self._take()
+            child.tell(jobs)
+
+        with suppress(Exception), child:
+            tried = list(self._tried.values())
+            child.call(f"{__name__}:_be_child", self._simulators, self._seed, tried, listener=exchange)
         with self._changed:
             self._waiting.extendleft(reversed(jobs))
 
@@ -113,14 +104,11 @@ class Workers:
             thread.join()
 
 
-def _be_child() -> None:
-    """It ends when its input does, as when the parent has died."""
+def _be_child(simulators: Mapping[str, Simulator], seed: int, tried: list[Job]) -> None:
+    """It loads its kernels before it asks for work, and ends when it is given none or the parent has died."""
     gc.set_threshold(200_000)
-    simulators, seed, jobs = pickle.load(sys.stdin.buffer)
-    while True:
-        _send([replicate(simulators[job.scenario], seed, job) for job in jobs], sys.stdout.buffer)
-        jobs = pickle.load(sys.stdin.buffer)
-
-
-if __name__ == "__main__":
-    _be_child()
+    for job in tried:
+        replicate(simulators[job.scenario], seed, job)
+    send([])
+    while jobs := receive():
+        send([replicate(simulators[job.scenario], seed, job) for job in jobs])

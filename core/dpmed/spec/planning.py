@@ -14,7 +14,7 @@ MOST_SCENARIOS = 4  # with the main one
 MOST_PILOT_DRAWS = 2000
 MAIN = "Main"
 
-OutcomeType = Literal["numeric", "binary", "count", "ordinal", "time_to_event"]
+PlannedType = Literal["numeric", "binary", "count", "ordinal", "time_to_event"]  # those that can be simulated
 Clustering = Literal["randomised", "active_arm", "sites"]
 Effect = Literal["nie", "total", "nie_individual"]
 Amount = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -27,7 +27,7 @@ Name = Annotated[str, Field(max_length=200)]
 _LISTED = BeforeValidator(lambda value: () if value is None else tuple(value) if is_several(value) else (value,))
 
 # The settings that only some kinds of outcome have. Unless the kind is stated, it is the first that has all given.
-OUTCOME_TERMS: dict[OutcomeType, tuple[str, ...]] = {
+OUTCOME_TERMS: dict[PlannedType, tuple[str, ...]] = {
     "numeric": ("outcome_sd",),
     "binary": ("control_risk",),
     "count": ("control_rate", "dispersion", "follow_up"),
@@ -44,7 +44,7 @@ CLUSTER_TERMS = ("clustering", "cluster_cv", "icc", "mediator_icc", "spillover")
 class Scenario(Settings):
     """What is assumed of the trial and its people, and how it will be analysed."""
 
-    outcome_type: OutcomeType | None = None
+    outcome_type: PlannedType | None = None
     """The kind of outcome. By default it follows from the terms given, and is otherwise numeric."""
     effect_on_mediator: Amount | None = None
     """The difference that the treatment makes to the mediator's mean or, if that is binary, to its share."""
@@ -119,7 +119,7 @@ class Scenario(Settings):
         return [name for name in names if getattr(self, name) not in (None, ())]
 
     @property
-    def kind(self) -> OutcomeType:
+    def kind(self) -> PlannedType:
         given = set(self.given(FAMILY_TERMS))
         return self.outcome_type or max(OUTCOME_TERMS, key=lambda kind: len(given & set(OUTCOME_TERMS[kind])))
 
@@ -227,7 +227,7 @@ class Prespecified(Settings):
     allocation: Positive
     clustering: Clustering | None = None
     clusters: int | None = None
-    outcome_type: OutcomeType
+    outcome_type: PlannedType
     outcome_name: Name
     mediator_name: Name
     control_name: Name = ""

@@ -6,6 +6,9 @@ from pydantic import BeforeValidator, Field
 
 from dpmed.spec.base import Columns, Label, Labels, Settings, by_name
 
+# Each names a module of `outcomes`. Unless the type is stated, it is the last that is plain in the column.
+OutcomeType = Literal["binary", "numeric", "count", "ordinal", "time_to_event"]
+
 
 def _pools(given: Any) -> Any:
     if not isinstance(pools := by_name(given, "NAME=ARM,ARM"), dict):
@@ -38,7 +41,7 @@ class Roles(Settings):
     """The column that holds the outcome. For a time to an event, the status at the end of follow-up."""
     event: Label | None = None
     """The value of a binary outcome or a status that counts as the event, unless it is 0/1 or False/True."""
-    outcome_type: Literal["binary", "numeric", "count", "ordinal", "time_to_event"] | None = None
+    outcome_type: OutcomeType | None = None
     """Needed for a count or ordered grades, and for three to five numbers, which may be a mistyped binary outcome."""
     outcome_order: Labels = ()
     """The grades of an ordinal outcome that is text, from lowest to highest."""

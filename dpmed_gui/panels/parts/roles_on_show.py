@@ -12,13 +12,6 @@ from dpmed_gui.workspace.outcome import has_event, stated_family
 from dpmed_gui.workspace.settings import DESIGN_ROLES, TYPES
 
 Found = Mapping[str, Any]  # by `look_up`
-KINDS = {
-    "binary": "Binary",
-    "numeric": "Numeric",
-    "time_to_event": "Time to an event",
-    "count": "Count",
-    "ordinal": "Ordered grades",
-}
 
 
 def applying(spec: Spec, found: Found, family: Family | None) -> dict[str, bool]:
@@ -44,8 +37,9 @@ def show_implied(fields: Mapping[str, RoleField], workspace: Workspace, found: F
     fields["event"].editor.setPlaceholderText(event or "Choose…")
     others = [status for status in found["event"] if status != (spec.event or event)]
     fields["competing"].editor.set_options(others, spec.competing)
-    seen = f"Auto: {KINDS[family.name].lower()}" if family and not stated else "As the data show"
-    fields["outcome_type"].editor.set_options({None: seen} | KINDS, stated.name if stated else None)
+    seen = f"Auto: {family.title.lower()}" if family and not stated else "As the data show"
+    kinds = {name: each.title for name, each in FAMILIES.items()}
+    fields["outcome_type"].editor.set_options({None: seen} | kinds, stated.name if stated else None)
     fields["better"].editor.set_options(directions(family), spec.better)
     fields["better"].editor.setEnabled(bool(family or spec.better))
     ordered = trial and "outcome_order" in trial.family.roles and trial.outcome.name == spec.outcome

@@ -1,5 +1,4 @@
 import gzip
-import subprocess
 import sys
 import tracemalloc
 
@@ -7,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from dpmed.child_process import start_python
+from dpmed.child_process import Child
 from dpmed.data.load import load_table
 from dpmed.data.read import guards, isolated
 from dpmed.spec.source import Source
@@ -70,13 +69,15 @@ def test_running_out_of_memory_is_not_called_damage(saved, monkeypatch):
 
 
 @pytest.mark.parametrize(("fate", "cause"), [("os._exit(139)", "reader stopped"), ("time.sleep(60)", "no progress")])
-def test_a_parser_that_dies_or_hangs_takes_nothing_with_it(book, monkeypatch, fate, cause):
-    command = [sys.executable, "-c", f"import os, sys, time; sys.stdin.buffer.read(); {fate}"]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    monkeypatch.setattr(isolated, "start_python", lambda *_: process)
+def test_a_parser_that_dies_or_hangs_takes_nothing_with_it(book, tmp_path, monkeypatch, fate, cause):
+    (tmp_path / "faulty.py").write_text(f"import os, time\ndef parse(*_): {fate}")
+    monkeypatch.syspath_prepend(tmp_path)
+    child = Child()
+    monkeypatch.setattr(isolated, "Child", lambda: child)
+    monkeypatch.setattr(isolated, "PARSE", "faulty:parse")
     monkeypatch.setattr(isolated, "PATIENCE_SECONDS", 0.2 if "sleep" in fate else 60)
     assert cause in refusal(book).text
-    assert process.poll() is not None
+    assert child._process.poll() is not None
 
 
 def test_progress_rises_and_can_cancel(saved, book):
@@ -106,6 +107,5 @@ def test_a_workbook_that_exhausts_memory_is_not_called_damaged(book, monkeypatch
     stray = openpyxl.load_workbook(book)
     stray.active["CL1000000"] = 1
     stray.save(book)
-    limited = f"import {isolated.child.__name__}.__main__ as child; child.MOST_MEMORY = 1 << 30; child.serve()"
-    monkeypatch.setattr(isolated, "start_python", lambda *_: start_python("-c", limited))
+    monkeypatch.setattr(isolated, "MOST_MEMORY", 1 << 30)
     assert str(refusal(book)).startswith("There is not enough memory to read t.xlsx.")

@@ -3,43 +3,38 @@
 A damaged file can then crash or hang only that process, reading can be cancelled at once, and the window stays live.
 """
 
-import pickle
 import re
-import subprocess
 from collections.abc import Generator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import Thread
-from typing import IO, Any
+from typing import Any
 
-from dpmed.child_process import start_python
-from dpmed.data.read import child
+from dpmed.child_process import Child, ChildEnded, ChildFailed, send
 from dpmed.data.read.guards import damaged
 from dpmed.errors import InputError
 from dpmed.progress import Progress
 
+PARSE = "dpmed.data.read.child:parse"
+MOST_MEMORY = 16 << 30
 POLL_SECONDS = 0.1
 PATIENCE_SECONDS = 60
 PATIENCE_PER_MEGABYTE = 5
-EXIT_SECONDS = 5
 _KILLED = -9
 _ABORTED = (-6, 0xC0000409)  # SIGABRT, and Rust's abort on Windows
 
 
-def _relay(answers: IO[bytes], queue: SimpleQueue[tuple[str, Any]]) -> None:
-    try:
-        while True:
-            queue.put(pickle.load(answers))
-    except Exception as error:
-        queue.put(("exhausted" if isinstance(error, MemoryError) else "ended", None))
-
-
-def _ran_out_of_memory(process: "subprocess.Popen[bytes]", job: str) -> bool:
+def _explained(failure: ChildFailed, job: str, path: Path) -> Exception:
     """The system kills a process that takes too much. calamine aborts when refused memory, and for damage it raises."""
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(EXIT_SECONDS)
-    return process.returncode == _KILLED or (job == "workbook" and process.returncode in _ABORTED)
+    if isinstance(failure, ChildEnded):
+        exhausted = failure.status == _KILLED or (job == "workbook" and failure.status in _ABORTED)
+        return MemoryError() if exhausted else damaged(path, "the reader stopped on its contents")
+    if "out of memory" in str(failure):
+        return MemoryError()
+    if re.search("encoding|codec|character set", str(failure)):
+        fix = "Choose the encoding of its text, unless the file is damaged."
+        return InputError(damaged(path, failure).text, field="encoding", fix=fix)
+    return damaged(path, failure)
 
 
 def isolated(
@@ -49,13 +44,12 @@ def isolated(
     queue: SimpleQueue[tuple[str, Any]] = SimpleQueue()
     patience = PATIENCE_SECONDS + PATIENCE_PER_MEGABYTE * path.stat().st_size / 1e6
     fraction = silence = 0.0
-    with start_python("-m", child.__name__) as process:
-        assert process.stdin
-        relay = Thread(target=_relay, args=(process.stdout, queue), daemon=True)
-        relay.start()
+    with Child() as child, ThreadPoolExecutor(1) as thread:
+        parsing = thread.submit(
+            child.call, PARSE, job, MOST_MEMORY, send, path, *arguments, listener=lambda *sent: queue.put(sent)
+        )
+        parsing.add_done_callback(lambda _: queue.put(("done", None)))
         try:
-            with process.stdin:
-                pickle.dump((job, (path, *arguments)), process.stdin)
             while silence < patience:
                 progress(fraction, f"Reading {path.name}")
                 try:
@@ -65,25 +59,13 @@ def isolated(
                     continue
                 silence = 0
                 if kind == "done":
-                    return
-                if kind == "exhausted" or (kind == "ended" and _ran_out_of_memory(process, job)):
-                    raise MemoryError
-                if kind == "ended":
-                    raise damaged(path, "the reader stopped on its contents")
-                if kind == "failed" and "out of memory" in content:
-                    raise MemoryError
-                if kind == "refused":
-                    raise InputError(content[0], field=content[1], fix=content[2])
-                if kind == "failed" and re.search("encoding|codec|character set", content):
-                    fix = "Choose the encoding of its text, unless the file is damaged."
-                    raise InputError(damaged(path, content).text, field="encoding", fix=fix)
-                if kind == "failed":
-                    raise damaged(path, content)
+                    return parsing.result()
                 if kind == "progress":
                     fraction = content
                 else:
                     yield kind, content
             raise damaged(path, "the reader made no progress")
+        except ChildFailed as failure:
+            raise _explained(failure, job, path) from None
         finally:
-            process.kill()
-            relay.join()
+            child.kill()  # before the thread is waited for

@@ -2,4 +2,4 @@
 
 from dpmed.outcomes.time_to_event.family import TimeToEvent
 
-__all__ = ["TimeToEvent"]
+FAMILY = TimeToEvent()

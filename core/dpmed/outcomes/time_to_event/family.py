@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv
@@ -33,11 +34,13 @@ class Censored(Family):
     time_unit: str = ""  # such as "day", where the column says so
 
     name = "time_to_event"
+    title = "Time to an event"
     noun = "a time to an event"
     roles = ("time", "competing", "mediator_time")
     has_curves = has_censoring = True
     # "Higher" could mean the risk or the time, which are opposites.
     directions = MappingProxyType({"later": -1, "sooner": 1})
+    scored_by = "hazards:HazardOutcome"
     scored_words = ModelWords(
         "a Bayesian regression for its hazard",
         "standard deviations of the log cumulative hazard, each 1.28 in the log hazard ratio",
@@ -49,6 +52,11 @@ class Censored(Family):
         "one.",
         baseline="baseline hazard",
     )
+
+    def example(self, latent: np.ndarray) -> dict[str, Any]:
+        event, last_contact = np.exp(-latent), np.linspace(1, 3, len(latent))
+        status = (event <= last_contact).astype(int)
+        return {"outcome": status, "time": np.minimum(event, last_contact), "mediator_time": 0}
 
     def code(self, table: Table, column: str, roles: Spec) -> Variable:
         return code_status(table, column, roles)

@@ -123,12 +123,11 @@ def items(result: Fitted) -> list[Item]:
     plan = spec.plan
     if plan is None:
         raise InputError("This analysis follows no plan.", field="plan")
-    kinds = CHOICES["outcome_type"]
     found = [
         *_design(plan, result),
         _variables("Mediator", [plan.mediator_name], coded.mediators),
         _variables("Outcome", [plan.outcome_name], [coded.outcome], family.event(trial.outcome) or coded.outcome.name),
-        _same(TITLES["outcome_type"], kinds[plan.outcome_type], kinds[family.name]),
+        _same(TITLES["outcome_type"], CHOICES["outcome_type"][plan.outcome_type], family.title),
     ]
     if plan.outcome_type == family.name:
         found += _times(plan, trial, family) if isinstance(family, Censored) else ()

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from dpmed.numbers import MISSING, brief, significant_decimals
+from dpmed.outcomes import FAMILIES
 from dpmed.planning.outcomes import OUTCOMES
 from dpmed.planning.population import Population
 from dpmed.report.document import Cell, Column, Row, Table
 from dpmed.report.names import ROW_LABELS
 from dpmed.report.tables import cells
-from dpmed.spec.planning import MAIN, Scenario
+from dpmed.spec.planning import MAIN, OUTCOME_TERMS, Scenario
 
 TITLES = {
     "outcome_type": "Kind of outcome",
@@ -49,10 +50,7 @@ TITLES = {
     "level": "Level of the intervals",
 }
 CHOICES: dict[str, dict[str, str]] = {
-    "outcome_type": {
-        "numeric": "Numeric", "binary": "Binary", "count": "Count", "ordinal": "Ordered grades",
-        "time_to_event": "Time to an event",
-    },
+    "outcome_type": {name: FAMILIES[name].title for name in OUTCOME_TERMS},
     "summary": {"risk": "Risk by the horizon", "rmst": "Restricted mean time"},
     "clustering": {"randomised": "Randomised", "active_arm": "Active arm's groups", "sites": "Sites with both arms"},
     "model": {"auto": "Automatic", "dp": "Dirichlet process", "regression": "Flexible regression"},

@@ -1,7 +1,6 @@
 """PDF by typst. The document goes in as JSON, so that no text is ever read as markup."""
 
 import json
-import pickle
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import matplotlib
 
-from dpmed.child_process import start_python
+from dpmed.child_process import Child
 from dpmed.report.document import Block, Document, Table
 from dpmed.report.figures.model import Figure
 from dpmed.report.writers.layout import FONTS, PAPERS, column_shares, fits_a_page, printable
@@ -62,13 +61,8 @@ def _compile(document: Document, svgs: Mapping[Figure, bytes], **options: Any) -
     template = (files("dpmed_resources") / "templates" / "report.typ").read_bytes()
     # matplotlib's DejaVu Sans serves a machine that has no fonts.
     options |= {"font_paths": [str(Path(matplotlib.get_data_path(), "fonts", "ttf"))], "sys_inputs": inputs}
-    with start_python("-m", "dpmed.report.writers.typesetter") as child:
-        sent, _ = child.communicate(pickle.dumps((template, options)))
-    if child.returncode:
-        raise RuntimeError(f"typst stopped with status {child.returncode}.")
-    if isinstance(answer := pickle.loads(sent), RuntimeError):
-        raise answer
-    return answer
+    with Child() as child:  # its search for fonts holds the GIL
+        return child.call("typst:compile", template, **options)
 
 
 def document_pdf(document: Document, svgs: Mapping[Figure, bytes]) -> bytes:

@@ -3,17 +3,11 @@
 They are those with no latent normal variable, and any in a trial with clusters or sampling weights.
 """
 
-from dpmed.models.regression.scored.amounts import AmountOutcome
-from dpmed.models.regression.scored.counts import CountOutcome
-from dpmed.models.regression.scored.grades import GradeOutcome
-from dpmed.models.regression.scored.hazards import HazardOutcome
-from dpmed.models.regression.scored.outcome import ScoredOutcome
+from pkgutil import resolve_name
 
-# By the name of the family.
+from dpmed.models.regression.scored.outcome import ScoredOutcome
+from dpmed.outcomes import FAMILIES
+
 OUTCOMES: dict[str, type[ScoredOutcome]] = {
-    "binary": GradeOutcome,
-    "numeric": AmountOutcome,
-    "count": CountOutcome,
-    "ordinal": GradeOutcome,
-    "time_to_event": HazardOutcome,
+    name: resolve_name(f"{__name__}.{family.scored_by}") for name, family in FAMILIES.items()
 }
