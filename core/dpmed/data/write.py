@@ -108,12 +108,12 @@ def refuse_overwriting(path: Path, sources: Iterable[Path]) -> None:
         raise InputError(f"{path.name} is a source of the data, and is never changed.", fix="Choose another name.")
 
 
-def write_table(table: Table, path: str | os.PathLike[str], sources: Iterable[Path] = ()) -> None:
-    """By extension. Neither the table's own files nor any of `sources` is ever replaced."""
+def write_table(table: Table, path: str | os.PathLike[str]) -> None:
+    """By extension. The table's own files are never replaced."""
     path = Path(path)
     writer = {".csv": write_csv, ".xlsx": write_xlsx}.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"A table cannot be exported as {path.name}.", fix="End the name in .csv or .xlsx.")
-    refuse_overwriting(path, [*table.files, *sources])
+    refuse_overwriting(path, table.files)
     with atomic_write(path) as stream:
         writer(table, stream)

@@ -44,9 +44,8 @@ def test_text_is_never_a_formula(tmp_path):
 
 def test_a_source_is_never_replaced(saved, tmp_path):
     path = saved("a,b\n1,2\n")
-    for table, sources in ((read(path), ()), (read(CLEAN), [path])):
-        with pytest.raises(InputError, match="never changed"):
-            write_table(table, tmp_path / "." / path.name, sources)
+    with pytest.raises(InputError, match="never changed"):
+        write_table(read(path), tmp_path / "." / path.name)
     assert path.read_text() == "a,b\n1,2\n"
 
 
