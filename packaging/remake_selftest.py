@@ -12,22 +12,22 @@ import pandas as pd
 import pyreadstat
 import rdata
 
-from dpmed.models import MODELS
-from dpmed.selftest.estimates import EXPECTED, SEED, estimates, fit_example
+from dpmed.selftest.estimates import ANALYSES, EXPECTED, SEED, estimates, fit
 from dpmed.selftest.files import sample_frame
 from dpmed.selftest.stored import STORED
 
 RUNS = 60
 
 
-def remake_values() -> None:
+def remake_values(analyses: list[str]) -> None:
     """Each number's mean over the runs, and the standard deviation of a new run's distance from that mean."""
-    stored = {}
-    for model in MODELS:
-        runs = pd.DataFrame([estimates(fit_example(model, SEED + run)) for run in range(1, RUNS + 1)])
+    stored = json.loads(EXPECTED.read_bytes())
+    for analysis in analyses:
+        print(analysis, flush=True)
+        runs = pd.DataFrame([estimates(fit(analysis, SEED + run)) for run in range(1, RUNS + 1)])
         table = pd.DataFrame({"stored": runs.mean(), "error": runs.std() * (1 + 1 / RUNS) ** 0.5})
-        stored[model] = table.round(7).to_dict("index")
-    EXPECTED.write_text(json.dumps(stored, indent=1) + "\n")
+        stored[analysis] = table.round(7).to_dict("index")
+    EXPECTED.write_text(json.dumps({name: stored[name] for name in ANALYSES if name in stored}, indent=1) + "\n")
 
 
 def _dataset_json(frame: pd.DataFrame) -> str:
@@ -59,4 +59,8 @@ def remake_samples() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", action="store_true")
-    (remake_samples if parser.parse_args().samples else remake_values)()
+    parser.add_argument("--only", nargs="+", choices=ANALYSES, default=list(ANALYSES), help="the analyses to remake")
+    if (given := parser.parse_args()).samples:
+        remake_samples()
+    else:
+        remake_values(given.only)

@@ -21,8 +21,8 @@ class SelfTestDialog(QDialog):
         self.setWindowTitle("Check this installation")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.notice = Notice(
-            "Checking both models, every file format and the window on simulated data. This can take a few minutes, "
-            "and a second window opens near the end. Your own work is not touched."
+            "Checking both models, every kind of outcome, every file format and the window on simulated data. This "
+            "can take several minutes, and a second window opens near the end. Your own work is not touched."
         )
         self._busy = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self.output = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)

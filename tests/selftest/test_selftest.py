@@ -7,29 +7,39 @@ import shutil
 import platformdirs
 import pytest
 
+from dpmed.analysis.plan import make_plan
 from dpmed.cli import run
 from dpmed.data.read.formats import FORMATS
 from dpmed.models import MODELS
+from dpmed.outcomes import FAMILIES
 from dpmed.selftest import checks, files
-from dpmed.selftest.estimates import EXPECTED, compare_estimates, estimates, fit_example
+from dpmed.selftest.estimates import ANALYSES, EXPECTED, compare_estimates, estimates, fit
 from dpmed.selftest.stored import STORED, Mismatch
 
 
 @pytest.fixture(scope="module")
 def result():
-    return fit_example("dp")
+    return fit(next(iter(ANALYSES)))
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_the_stored_values_are_current_and_notice_a_small_shift(model):
-    """If a model was meant to change, run packaging/remake_selftest.py."""
-    found = estimates(fit_example(model, seed=2024))
-    assert list(found.index) == list(json.loads(EXPECTED.read_bytes())[model])
-    assert compare_estimates(model, found).startswith("All ")
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_the_stored_values_are_current_and_notice_a_small_shift(analysis):
+    """If a model was meant to change, or a family is new, run packaging/remake_selftest.py."""
+    found = estimates(fit(analysis, seed=2024))
+    assert list(found.index) == list(json.loads(EXPECTED.read_bytes())[analysis])
+    assert compare_estimates(analysis, found).startswith("All ")
     with pytest.raises(Mismatch, match="1 of"):
-        compare_estimates(model, found + 0.01 * (found.index == "nie mean"))
+        compare_estimates(analysis, found + found["nie sd"] / 3 * (found.index == "nie mean"))
     with pytest.raises(Mismatch, match="1 of"):
-        compare_estimates(model, found.drop("nde sd"))
+        compare_estimates(analysis, found.drop("nde sd"))
+
+
+def test_every_family_model_and_likelihood_is_checked():
+    plans = [make_plan(*example()) for example in ANALYSES.values()]
+    assert {plan.family.name for plan in plans} == set(FAMILIES)
+    assert {plan.spec.model for plan in plans} >= set(MODELS)
+    scored = {plan.family.scored_by for plan in plans if not plan.family.is_latent_in(plan.comparisons[0].trial)}
+    assert scored == {family.scored_by for family in FAMILIES.values()}
 
 
 @pytest.mark.parametrize("kind", FORMATS, ids=lambda kind: kind.name)
@@ -67,6 +77,14 @@ def test_a_failure_is_recorded_and_the_rest_still_run(tmp_path, monkeypatch):
     for part in ("FAIL  Broken", "ZeroDivisionError", "pass  Sound\n      χ is fine", "FAILED 1 of 2 checks: Broken."):
         assert part in record
     assert "numba==" in record
+
+
+def test_a_check_is_announced_before_it_runs(tmp_path, monkeypatch, capsys):
+    printed = []
+    monkeypatch.setattr(checks, "all_checks", lambda _: {"Slow": lambda: printed.append(capsys.readouterr().out) or ""})
+    assert run(["self-test", "--record", str(tmp_path / "record.txt")]) == 0
+    assert printed[0].endswith("Slow (1 of 1)\n")
+    assert "(1 of 1)" not in (tmp_path / "record.txt").read_text("utf-8")
 
 
 def test_the_record_is_dated_by_default(tmp_path, monkeypatch, capsys):

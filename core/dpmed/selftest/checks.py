@@ -8,9 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from dpmed.data.read.formats import FORMATS
-from dpmed.models import MODELS
 from dpmed.report.choices import FIGURE_FORMATS, REPORT_FORMATS, TABLE_FORMATS
-from dpmed.selftest.estimates import compare_estimates, estimates, fit_example
+from dpmed.selftest.estimates import ANALYSES, compare_estimates, estimates, fit
 from dpmed.selftest.files import read_samples, reopen_project, write_exports
 from dpmed.selftest.stored import Mismatch
 
@@ -37,20 +36,20 @@ def open_window(project: Path) -> str:
 
 
 def all_checks(folder: Path) -> dict[str, Callable[[], str]]:
-    fitted, project = cache(fit_example), folder / "étude.dpmed"
+    fitted, first, project = cache(fit), next(iter(ANALYSES)), folder / "étude.dpmed"
 
-    def check_model(model: str) -> str:
-        return compare_estimates(model, estimates(fitted(model)))
+    def check_estimates(analysis: str) -> str:
+        return compare_estimates(analysis, estimates(fitted(analysis)))
 
     def write(*kinds: str, **only: str) -> str:
-        return write_exports(fitted("dp"), [folder / f"résumé.{kind}" for kind in kinds], **only)
+        return write_exports(fitted(first), [folder / f"résumé.{kind}" for kind in kinds], **only)
 
     return {
-        **{each.noun[0].upper() + each.noun[1:]: partial(check_model, name) for name, each in MODELS.items()},
+        **{analysis: partial(check_estimates, analysis) for analysis in ANALYSES},
         **{f"Reading: {kind.name}": partial(read_samples, kind, folder) for kind in FORMATS},
         **{f"Report: {name}": partial(write, kind) for kind, name in REPORT_FORMATS.items()},
         "A table by itself": partial(write, *TABLE_FORMATS, table="effects"),
         "A figure by itself": partial(write, *FIGURE_FORMATS, figure="forest"),
-        "Saving and opening a project": lambda: reopen_project(fitted("dp"), project),
+        "Saving and opening a project": lambda: reopen_project(fitted(first), project),
         "The window": partial(open_window, project),
     }

@@ -15,6 +15,7 @@ from dpmed.atomic import atomic_write
 from dpmed.selftest.stored import Mismatch
 
 WIDTH = 110
+FIRST_RUN = "Each model and kind of outcome compiles its sampler when it is first used. Together that takes minutes.\n"
 
 
 def _outcome(check: Callable[[], str]) -> tuple[bool, str]:
@@ -29,7 +30,7 @@ def _outcome(check: Callable[[], str]) -> tuple[bool, str]:
 
 class Record:
     def __init__(self, show: Callable[[str], object]) -> None:
-        """`show` is given each part as it is added."""
+        """`show` is given each part as it is added, and told as each check begins."""
         self._show, self._parts = show, list[str]()
         self._started = datetime.now().astimezone()
         self._add(
@@ -46,7 +47,9 @@ class Record:
     def run(self, checks: Mapping[str, Callable[[], str]]) -> bool:
         """Whether all passed. A failure does not stop the rest."""
         failed = []
-        for name, check in checks.items():
+        self._show(FIRST_RUN)
+        for number, (name, check) in enumerate(checks.items(), 1):
+            self._show(f"...   {name} ({number} of {len(checks)})")
             passed, found = _outcome(check)
             self._add(f"{'pass' if passed else 'FAIL'}  {name}\n{indent(found, ' ' * 6)}")
             failed += [] if passed else [name]
