@@ -84,7 +84,7 @@ class Family(ABC):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Of its mean."""
+        """Of its mean. Its likelihood must keep to them, since a project with draws beyond is taken for damaged."""
         return -np.inf, np.inf
 
     def worded(self, follow_up: Variable) -> Family:
