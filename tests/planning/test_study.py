@@ -117,12 +117,14 @@ def test_stopping_keeps_the_first_trials_of_the_whole_run():
     assert stopped.findings == Study(protocol.replace(replicates=5), threads=1).finish().findings
 
 
-def test_a_child_process_gives_the_same_numbers_and_its_death_loses_none():
+def test_a_child_process_gives_the_same_numbers_and_its_death_loses_none(monkeypatch):
+    done_here = []
+    monkeypatch.setattr(workers, "replicate", lambda *job: done_here.append(job) or replicate(*job))
     simulators = simulators_of(Protocol.checked(PLAIN))
     jobs, found = [Job(MAIN, "power", 40, number) for number in range(20_000)], []
     with closing(team := workers.Workers(simulators, 1, threads=2)):
         results = filter(None, team.results(jobs))
-        while team.done_by_children < 12:
+        while len(found) < len(done_here) + 12:
             found.append(next(results))
         team._children[0][0].kill()
         found += islice(results, 40)

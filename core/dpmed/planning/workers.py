@@ -33,7 +33,6 @@ class Workers:
         self._children: list[tuple[Child, Thread]] = []
         self._waiting, self._done = deque[Job](), dict[Job, Replicate]()
         self._changed, self._closed = Condition(), False
-        self.done_by_children = 0
 
     def results(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Replicate] | None]:
         """In the order given, so that those kept by a caller who stops are a fair sample. None is a chance to stop."""
@@ -83,7 +82,6 @@ class Workers:
         def exchange(found: list[Replicate]) -> None:
             with self._changed:
                 self._done.update(zip(jobs, found, strict=True))
-                self.done_by_children += len(jobs)
                 self._changed.notify_all()
             jobs[:] = self._take()
             child.tell(jobs)
