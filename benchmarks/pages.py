@@ -23,3 +23,10 @@ def write_tables(page: str, tables: Mapping[str, pd.DataFrame]) -> None:
         before, rest = text.split(marker := f"<!-- {name} -->\n")
         text = f"{before}{marker}{markdown(table)}\n{rest[rest.index('<!-- end -->') :]}"
     path.write_text(text, encoding="utf-8")
+
+
+def write_data(tables: Mapping[str, pd.DataFrame]) -> None:
+    """Tables too long for a page, as CSV files beside the manual."""
+    (folder := ROOT / "docs" / "measured").mkdir(exist_ok=True)
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")

@@ -9,23 +9,21 @@ from benchmarks.designs import blind, clusters, counts_and_grades, several, seve
 from benchmarks.designs.parts import Design
 
 GIVEN_ENDPOINTS: dict[str, Design] = {**times.GIVEN, **counts_and_grades.GIVEN}
-FURTHER_ENDPOINTS: dict[str, Design] = {**times.FURTHER, **counts_and_grades.FURTHER}
-GIVEN_CLUSTERS, NULL_CLUSTERS = clusters.GIVEN, clusters.NULL
-GROUPS = {
-    "standard outcomes": GIVEN_ENDPOINTS,
-    "further outcomes": FURTHER_ENDPOINTS,
-    "blind outcomes": blind.ENDPOINTS,
-    "standard clusters": GIVEN_CLUSTERS,
-    "further clusters and weights": clusters.FURTHER,
-    "blind clusters and weights": blind.CLUSTERS,
+GIVEN_CLUSTERS = clusters.GIVEN
+DESIGNS: dict[str, Design] = {
+    **GIVEN_ENDPOINTS,
+    **times.FURTHER,
+    **counts_and_grades.FURTHER,
+    **blind.ENDPOINTS,
+    **GIVEN_CLUSTERS,
+    **clusters.FURTHER,
+    **blind.CLUSTERS,
+    **clusters.NULL,
+    **clusters.UNCORRELATED,
+    **several.GIVEN,
+    **several.FURTHER,
+    **several_blind.DESIGNS,
 }
-MEDIATOR_GROUPS = {
-    "standard mediators": several.GIVEN,
-    "further mediators": several.FURTHER,
-    "blind mediators": several_blind.DESIGNS,
-}
-ONE_MEDIATOR = [*GROUPS.values(), NULL_CLUSTERS, clusters.UNCORRELATED]
-DESIGNS = {name: each for group in (*ONE_MEDIATOR, *MEDIATOR_GROUPS.values()) for name, each in group.items()}
 
 
 def simulate(name: str, replicate: int, n: int | None = None) -> pd.DataFrame:

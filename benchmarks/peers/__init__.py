@@ -1,4 +1,4 @@
-"""Running the R scripts in this folder: JAGS, R mediation and BART."""
+"""Running the R scripts in this folder: JAGS, R mediation, BART, Cox's model and lavaan."""
 
 import json
 import subprocess
@@ -36,13 +36,12 @@ def mediation_and_bart(rscript: str, scenario: str, n: int, replicates: int) -> 
     with TemporaryDirectory() as folder:
         _run(rscript, "accuracy_baseline.R", trials, path := Path(folder, "estimates.csv"))
         estimates = pd.read_csv(path)
-    names = {"rep": "replicate", "peer": "method", "mean": "nie", "lower": "nie_lower", "upper": "nie_upper"}
-    return estimates.rename(columns=names).assign(scenario=scenario, n=n)
+    return estimates.rename(columns={"rep": "replicate", "peer": "method", "mean": "estimate"})
 
 
-def endpoint_estimates(rscript: str, trials: pd.DataFrame, model: str, horizon: float) -> pd.DataFrame:
-    """Usual practice's NIE in each replicate."""
-    return pd.read_csv(BytesIO(_run(rscript, "endpoints_baseline.R", trials, model, horizon)))
+def usual_practice(rscript: str, trials: pd.DataFrame, peer: str, value: float = 0) -> pd.DataFrame:
+    """The NIE and its interval in each replicate."""
+    return pd.read_csv(BytesIO(_run(rscript, "usual_practice.R", trials, peer, value)))
 
 
 def answer_of(rscript: str, script: str, trial: pd.DataFrame, *arguments: object) -> dict[str, float]:

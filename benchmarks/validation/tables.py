@@ -1,160 +1,129 @@
-"""The simulated trials' tables. Every figure is followed by its Monte Carlo error."""
+"""The short tables of the page."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 
-from benchmarks.baselines import DESIGNS
-from benchmarks.scenarios import COMPARED, FURTHER, MOVING_APART
-from benchmarks.validation.study import BLIND, METHODS, PEER_REPLICATES, REPLICATES
+from benchmarks.designs import DESIGNS
+from benchmarks.validation.cases import BLIND, FURTHER, KINDS, NULL, OVERLAP, REPLICATES, STANDARD
+from benchmarks.validation.peer_answers import PEER_TITLES
+from benchmarks.validation.scenarios import METHODS
+from benchmarks.validation.scores import measures
 from dpmed.checks.overlap import FLAG_ABOVE, WITHHOLD_ABOVE
 
-LOWEST_COVERAGE = 0.92 - 2 * np.sqrt(0.92 * 0.08 / REPLICATES)
-PEERS = {"mediation": "R mediation", "dbarts": "BART"}
-TITLES = {method: f"`{method}`" for method in METHODS} | PEERS
-CELL = ["scenario", "n"]
-RESAMPLES = 2000
-HELD = {"NIE": "nie_held", "NDE": "nde_held", "Total": "total_held"}
-# The total is linear in the covariates, with normal errors of one variance.
-ANCOVA_IS_RIGHT = (
-    "skewed_covariate",
-    "near_baseline",
-    "hidden_cause",
-    "numeric_mediator_missing",
-    "added_to_baseline_missing",
-)
+LOWEST_COVERAGE = 92 - 200 * np.sqrt(0.92 * 0.08 / REPLICATES)  # two Monte Carlo errors below 92
+LISTED_BELOW = 91
+OTHER_MODELS = {"dp": "The article's model, default priors", "published": "The article's model, `published` priors"}
 
 
-def _coverage(held: pd.Series) -> str:
-    return f"{100 * held.mean():.1f} ({100 * held.sem():.1f})"
+def _rows_of_summary(table: pd.DataFrame) -> pd.Series:
+    """The row of the summary in which each of these counts."""
+    return table.method.map(OTHER_MODELS).fillna(table.kind)
 
 
-def _rmse(fits: pd.DataFrame) -> str:
-    squares = fits.error**2
-    return f"{np.sqrt(squares.mean()):.4f} ({squares.sem() / 2 / np.sqrt(squares.mean()):.4f})"
+def _aimed_at(scored: pd.DataFrame) -> pd.DataFrame:
+    return scored[scored.role.isin([STANDARD, FURTHER, BLIND]) & scored.method.isin(METHODS)]
 
 
-MEASURES: dict[str, Callable[[pd.DataFrame], str]] = {
-    "Bias": lambda fits: f"{round(fits.error.mean(), 3) + 0:+.3f} ({fits.error.sem():.3f})",
-    "RMSE": _rmse,
-    "Coverage": lambda fits: _coverage(fits.nie_held),
-    "Width": lambda fits: f"{fits.width.mean():.3f} ({fits.width.sem():.3f})",
-}
+def _mean_coverage(scored: pd.DataFrame) -> str:
+    return f"{scored.coverage.mean():.1f} ({scored.design.nunique()})" if len(scored) else ""
 
 
-def _measures(fits: pd.DataFrame) -> dict[str, str]:
-    return {title: measure(fits) for title, measure in MEASURES.items()}
-
-
-def _summary(fits: pd.DataFrame) -> pd.DataFrame:
-    """Scenarios of one size share random numbers, so a mean's error is taken between replicates."""
-    rows = []
-    for method in METHODS:
-        for label, names in (("compared", COMPARED), ("further", FURTHER), ("baseline", DESIGNS), ("blind", BLIND)):
-            if len(own := fits[(fits.method == method) & fits.scenario.isin(names)]):
-                cells, replicates = own.groupby(CELL)[list(HELD.values())].mean().stack(), own.groupby("replicate")
-                rows.append(
-                    {
-                        "Model": TITLES[method],
-                        "Scenarios": f"{own.scenario.nunique()} {label}",
-                        **{title: _coverage(replicates[held].mean()) for title, held in HELD.items()},
-                        "Lowest": "{:.1f} (`{}`, {}, {})".format(100 * cells.min(), *cells.idxmin()).replace(
-                            "_held", ""
-                        ),
-                        f"Below {100 * LOWEST_COVERAGE:.1f}": (cells < LOWEST_COVERAGE).sum(),
-                        "Withheld": (own.withheld & ~own.stopped).sum(),
-                        "Stopped": own.stopped.sum(),
-                    }
-                )
+def summary(scored: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
+    scored, usual, rows = _aimed_at(scored), beside[beside.peer != "dbarts"], []
+    for title in (*KINDS, *OTHER_MODELS.values()):
+        own, pairs = (each[_rows_of_summary(each) == title] for each in (scored, usual))
+        rows.append(
+            {
+                "Trials": title,
+                "Coverage, shaping designs": _mean_coverage(own[own.role != BLIND]),
+                "Coverage, blind designs": _mean_coverage(own[own.role == BLIND]),
+                "Lowest": f"{own.coverage.min():.1f}",
+                "Peer": ", ".join(PEER_TITLES[each] for each in pairs.peer.unique()),
+                "The peer's coverage": f"{pairs.peer_coverage.mean():.0f}",
+                "RMSE ratio": f"{gmean(pairs.rmse_ratio):.2f}",
+                "Width ratio": f"{gmean(pairs.width_ratio):.2f}",
+            }
+        )
     return pd.DataFrame(rows)
 
 
-def _by_scenario(fits: pd.DataFrame) -> pd.DataFrame:
+def by_effect(scored: pd.DataFrame) -> pd.DataFrame:
+    """The coverage of each natural effect, on whichever mean."""
+    scored, names = _aimed_at(scored), {"Total": "total", "NDE": "nde", "NIE": "nie"}
     return pd.DataFrame(
-        {"Scenario": f"`{name}`", "n": n, "True NIE": f"{cell.truth.iloc[0]:.3f}"}
-        | _measures(cell)
-        | {"NDE coverage": _coverage(cell.nde_held), "Total coverage": _coverage(cell.total_held)}
-        for (name, n), cell in fits.groupby(CELL, sort=False)
+        {"Model": f"`{method}`"}
+        | {title: f"{own.coverage[own.effect.str.endswith(name)].mean():.1f}" for title, name in names.items()}
+        | {f"Below {LOWEST_COVERAGE:.1f}": f"{(own.coverage < LOWEST_COVERAGE).sum()} of {len(own)}"}
+        for method, own in scored.groupby("method", sort=False)
     )
 
 
-def _beside_ancova(fits: pd.DataFrame) -> pd.DataFrame:
-    def rmse(estimates: pd.Series, cell: pd.DataFrame) -> float:
-        return np.sqrt(np.square(estimates - cell.true_total).mean())
-
+def lowest(scored: pd.DataFrame) -> pd.DataFrame:
+    """Without the published preset, which is kept as it is."""
+    low = _aimed_at(scored).query("coverage < @LISTED_BELOW and method != 'published'").sort_values("coverage")
     return pd.DataFrame(
         {
-            "Scenario": f"`{name}`",
-            "n": n,
-            "RMSE ratio": f"{rmse(cell.total, cell) / rmse(cell.ancova, cell):.2f}",
-            "Width ratio": f"{(cell.total_upper - cell.total_lower).mean() / cell.ancova_width.mean():.2f}",
+            "Design": f"`{row.design}`",
+            "Part": row.role,
+            "n": row.n,
+            "Model": f"`{row.method}`",
+            "Effect": row.effect,
+            "Coverage": f"{row.coverage:.1f}",
+            "Refused, %": f"{100 * row.refused / row.replicates:.1f}",
+            "Bias in RMSEs": f"{row.bias / row.rmse:+.2f}",
         }
-        for (name, n), cell in fits[fits.scenario.isin(ANCOVA_IS_RIGHT)].groupby(CELL, sort=False)
+        for row in low.itertuples()
     )
 
 
-def _beside(fits: pd.DataFrame, measure: str) -> pd.DataFrame:
+def wins_and_losses(beside: pd.DataFrame) -> pd.DataFrame:
+    beside = beside.assign(errors=np.log(beside.rmse_ratio) / beside.log_rmse_ratio_error)
+    against = np.where(beside.peer == "dbarts", "BART", "Usual practice")
     return pd.DataFrame(
-        {"Scenario": f"`{name}`", "n": n}
-        | {TITLES[method]: MEASURES[measure](own) for method, own in cell.groupby("method", sort=False)}
-        for (name, n), cell in fits.groupby(CELL, sort=False)
+        {
+            "Model": f"`{method}`",
+            "Against": peer,
+            "RMSE ratio": f"{gmean(own.rmse_ratio):.2f}",
+            "Wins": (own.errors < -2).sum(),
+            "Ties": own.errors.between(-2, 2).sum(),
+            "Losses, with their ratios": "; ".join(
+                f"`{row.design}` {row.n}: {row.rmse_ratio:.2f}" for row in own[own.errors > 2].itertuples()
+            )
+            or "none",
+        }
+        for (method, peer), own in beside.groupby(["method", against], sort=False)
     )
 
 
-def _rmse_ratios(fits: pd.DataFrame) -> pd.DataFrame:
-    """Each model's RMSE over each peer's on the same trials. Errors come from resampling the replicates."""
-    squares = fits.pivot_table(index="replicate", columns=["method", *CELL], values="error") ** 2
-    weights = np.random.default_rng(0).multinomial(len(squares), [1 / len(squares)] * len(squares), RESAMPLES)
-    rows = []
-    for method in METHODS:
-        for peer, title in PEERS.items():
-            ours, theirs = squares[method], squares[peer][squares[method].columns]
-            ratios = np.sqrt(ours.mean() / theirs.mean())
-            resampled = np.log(weights @ ours.to_numpy() / (weights @ theirs.to_numpy())) / 2
-            overall, errors_above_1 = np.exp(np.log(ratios).mean()), np.log(ratios) / resampled.std(axis=0)
-            rows.append(
-                {
-                    "Model": TITLES[method],
-                    "Peer": title,
-                    "RMSE ratio": f"{overall:.2f} ({overall * resampled.mean(axis=1).std():.2f})",
-                    "Wins": (errors_above_1 < -2).sum(),
-                    "Ties": errors_above_1.between(-2, 2).sum(),
-                    "Losses, with their ratios": "; ".join(
-                        f"`{name}` {n}: {ratio:.2f}" for (name, n), ratio in ratios[errors_above_1 > 2].items()
-                    )
-                    or "none",
-                }
-            )
-    return pd.DataFrame(rows)
-
-
-def _overlap(fits: pd.DataFrame) -> pd.DataFrame:
-    edges = [0, FLAG_ABOVE, 0.25, WITHHOLD_ABOVE, 1]
+def overlap(fits: pd.DataFrame) -> pd.DataFrame:
+    fits, edges = fits[(fits.role == OVERLAP) & (fits.effect == "nie")], [0, FLAG_ABOVE, 0.25, WITHHOLD_ABOVE, 1]
     labels = [f"{low:.0%} to {high:.0%}" for low, high in pairwise(edges)]
     groups = fits.groupby(["method", pd.cut(fits.unmatched, edges, labels=labels, include_lowest=True)])
+    shown = {"Bias": "{bias:+.3f}", "RMSE": "{rmse:.3f}", "Coverage": "{coverage:.1f}", "Width": "{width:.2f}"}
     return pd.DataFrame(
-        {"Model": TITLES[method], "Unmatched": share, "Trials": len(group)} | _measures(group)
-        for (method, share), group in groups
+        {"Model": f"`{method}`", "Unmatched": share, "Trials": len(own)}
+        | {title: text.format(**measures(own)) for title, text in shown.items()}
+        for (method, share), own in groups
     )
 
 
-def simulation_tables(ours: pd.DataFrame, peers: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """From scored replicates. Outside the table on overlap, a withheld interval or a stop counts as a miss."""
-    apart, fits = (ours[ours.scenario.isin(MOVING_APART) == wanted] for wanted in (True, False))
-    fits = fits.assign(nie_held=fits.nie_held & ~fits.withheld, nde_held=fits.nde_held & ~fits.withheld)
-    shared = pd.concat([fits[fits.scenario.isin(COMPARED) & (fits.replicate < PEER_REPLICATES)], peers])
-    return (
-        {"summary": _summary(fits), "ratios": _rmse_ratios(shared), "overlap": _overlap(apart)}
-        | {measure.lower(): _beside(shared, measure) for measure in MEASURES}
-        | {
-            method: _by_scenario(fits[(fits.method == method) & fits.scenario.isin(COMPARED | FURTHER)])
-            for method in METHODS
-        }
-        | {
-            label: _by_scenario(fits[fits.scenario.isin(names)])
-            for label, names in (("baseline", DESIGNS), ("blind", BLIND))
-        }
-        | {"ancova": _beside_ancova(fits)}
-    )
+def false_findings(scored: pd.DataFrame) -> pd.DataFrame:
+    null = scored[scored.role == NULL]
+    missed = null.assign(found=100 - null.coverage - 100 * null.refused / null.replicates)
+    table = missed.pivot_table("found", "design", "effect", sort=False).map("{:.1f}".format)
+    return table.rename(index=lambda name: DESIGNS[name].clusters).rename_axis("Clusters").reset_index()
+
+
+def precision_of_total(scored: pd.DataFrame) -> pd.DataFrame:
+    """Beside a simpler analysis that is right for these trials."""
+    totals = scored[scored.effect == "total"].set_index(["method", "design", "n"])
+    rows = []
+    for method, title in (("ancova", "ANCOVA"), ("unclustered", "No clusters")):
+        for (design, n), theirs in totals.loc[method].iterrows():
+            ours = totals.loc["regression", design, n]
+            ratios = {"RMSE ratio": ours.rmse / theirs.rmse, "Width ratio": ours.width / theirs.width}
+            rows.append({"Design": f"`{design}`", "n": n, "Beside": title} | {k: f"{v:.2f}" for k, v in ratios.items()})
+    return pd.DataFrame(rows)

@@ -1,4 +1,4 @@
-"""Fitting many replicates of a simulated trial."""
+"""Fitting simulated trials with one mediator and a binary or numeric outcome."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from benchmarks import baselines, blind, scenarios
-from benchmarks.scenarios import COMPARED, MOVING_APART
+from benchmarks.scenarios import MOVING_APART
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.plan import make_plan
 from dpmed.data.load import load_table
@@ -19,9 +19,7 @@ from dpmed.models.driver import random_stream
 from dpmed.models.posterior import Posterior
 from dpmed.spec import Spec
 
-SIZES, REPLICATES = (200, 800), 400
-OVERLAP_SIZES, OVERLAP_REPLICATES = (100, 400), 250
-PEER_REPLICATES = 100
+SIZES, OVERLAP_SIZES = (200, 800), (100, 400)
 WARMUP, DRAWS = 100, 600
 METHODS = {"regression": {"model": "regression"}, "dp": {"model": "dp"}, "published": {"preset": "published"}}
 
@@ -62,7 +60,6 @@ SIMULATED |= {
     f"blind_{name}": Simulated(partial(_blind_trial, name), partial(blind.truth, name), (each.n,), each.settings)
     for name, each in blind.SCENARIOS.items()
 }
-BLIND = [name for name in SIMULATED if name.startswith("blind_")]
 
 
 @cache
@@ -71,33 +68,20 @@ def truth_of(name: str) -> dict[str, float]:
     return truth | {"total": truth["nie"] + truth["nde"]}
 
 
-class Cell(NamedTuple):
-    method: str
-    scenario: str
-    n: int
-
-    @property
-    def replicates(self) -> int:
-        return OVERLAP_REPLICATES if self.scenario in MOVING_APART else REPLICATES
-
-
-def cells_of(method: str) -> list[Cell]:
-    """The published preset is run only on the compared scenarios, whose mediators are counts."""
-    return [
-        Cell(method, name, n)
-        for name, each in SIMULATED.items()
-        if method == "regression" or (each.suits_every_model and (method != "published" or name in COMPARED))
-        for n in each.sizes
-    ]
-
-
-def _ancova(frame: pd.DataFrame) -> dict[str, float]:
-    """The total effect by least squares on the arm and the numeric covariates, with its 95% interval's width."""
-    known = frame.drop(columns="m").select_dtypes("number").dropna()
+def ancova(name: str, n: int, replicate: int) -> list[dict]:
+    """The total effect by least squares on the arm and the numeric covariates."""
+    known = SIMULATED[name].trial(n, replicate).drop(columns="m").select_dtypes("number").dropna()
     design = np.column_stack([known.z, np.ones(len(known)), known.drop(columns=["z", "y"])])
     weights, degrees = np.linalg.pinv(design), len(known) - design.shape[1]
     error = np.sqrt(np.square(known.y - design @ (weights @ known.y)).sum() / degrees * np.square(weights[0]).sum())
-    return {"ancova": weights[0] @ known.y, "ancova_width": 2 * stdtrit(degrees, 0.975) * error}
+    estimate, reach = weights[0] @ known.y, stdtrit(degrees, 0.975) * error
+    return [{"effect": "total", "estimate": estimate, "lower": estimate - reach, "upper": estimate + reach}]
+
+
+def summarised(draws: np.ndarray) -> dict[str, float]:
+    # These plotting positions leave 2.5% beyond each limit on average, however few the draws.
+    lower, upper = np.quantile(draws, [0.025, 0.975], method="weibull")
+    return {"estimate": draws.mean(), "lower": lower, "upper": upper}
 
 
 def short_fit(frame: pd.DataFrame, settings: dict[str, Any], replicate: int) -> Fit:
@@ -110,40 +94,17 @@ def short_fit(frame: pd.DataFrame, settings: dict[str, Any], replicate: int) -> 
     return Fit(plan.comparisons[0], spec, sampler.completed(Posterior(**chain.sample(DRAWS)._asdict(), chains=1)))
 
 
-def fit_replicate(cell: Cell, replicate: int) -> dict[str, float]:
-    """Each effect's mean and 95% interval, and whether poor overlap would withhold them."""
-    frame = (simulated := SIMULATED[cell.scenario]).trial(cell.n, replicate)
+def fit_replicate(method: str, name: str, n: int, replicate: int) -> list[dict]:
+    """A row for each effect, which is empty if it is refused or, unless overlap is what is studied, withheld."""
+    frame = (simulated := SIMULATED[name]).trial(n, replicate)
     roles = {"treatment": "z", "mediator": "m", "outcome": "y", "covariates": list(frame.columns[3:])}
     try:
-        fit = short_fit(frame, roles | simulated.settings | METHODS[cell.method], replicate)
+        fit = short_fit(frame, roles | simulated.settings | METHODS[method], replicate)
     except InputError:
-        return {"replicate": replicate, "withheld": True, "stopped": True}
-    effects, overlap = contrast_draws(fit.worlds.means(fit.spec)), fit.overlap
-    row = {
-        "replicate": replicate,
-        "unmatched": overlap.unmatched[0],
-        "withheld": "nie" in overlap.withheld,
-        "stopped": False,
-    }
-    for effect in USUAL_EFFECTS:
-        # These plotting positions leave 2.5% beyond each limit on average, however few the draws.
-        lower, upper = np.quantile(effects[effect], [0.025, 0.975], method="weibull")
-        row |= {effect: effects[effect].mean(), f"{effect}_lower": lower, f"{effect}_upper": upper}
-    return row | _ancova(frame)
-
-
-def fit_cell(cell: Cell) -> pd.DataFrame:
-    return pd.DataFrame(cell._asdict() | fit_replicate(cell, replicate) for replicate in range(cell.replicates))
-
-
-def scored(estimates: pd.DataFrame) -> pd.DataFrame:
-    """With each replicate's error and width, and whether its intervals hold the truth."""
-    truth = pd.DataFrame(map(truth_of, estimates.scenario), index=estimates.index)
-    holds = {
-        f"{effect}_held": truth[effect].between(estimates[f"{effect}_lower"], estimates[f"{effect}_upper"])
-        for effect in truth
-    }
-    width = estimates.nie_upper - estimates.nie_lower
-    return estimates.assign(
-        truth=truth.nie, true_total=truth.total, error=estimates.nie - truth.nie, width=width, **holds
-    )
+        return [{"effect": effect} for effect in USUAL_EFFECTS]
+    draws, withheld = contrast_draws(fit.worlds.means(fit.spec)), () if name in MOVING_APART else fit.overlap.withheld
+    return [
+        {"effect": effect, "unmatched": fit.overlap.unmatched[0]}
+        | ({} if effect in withheld else summarised(draws[effect]))
+        for effect in USUAL_EFFECTS
+    ]
