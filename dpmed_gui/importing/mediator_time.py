@@ -62,7 +62,7 @@ class MediatorTime:
         latest, usual = (f"{timing.unit} {label_of(each)}" for each in (timing.latest, timing.usual))
         risk = (
             f"{people(timing.later or 0)} had it measured after {usual}, {timing.after_event:,} of them on or after "
-            "the day of an event that it would be taken to explain."
+            "the day of their event, which it cannot have caused."
         )
         if chosen == timing.latest:
             self.cost += f"\n\nAt {usual}, when half had been measured, that is {counted(early, 'event')}. But {risk}"
@@ -85,7 +85,7 @@ def _cost(table: Table, measure: Measure, time: float, unit: str) -> str:
         return ""
     events = counted(_events_by(table, measure, inf), "event")
     return (
-        f"By the mediator's time, {unit} {label_of(time)}, {early:,} of the {events} had happened. "
+        f"Of the {events}, {early:,} had happened by the mediator's time ({unit} {label_of(time)}). "
         "Such events count towards the direct effect."
     )
 

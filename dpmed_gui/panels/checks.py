@@ -1,8 +1,5 @@
 """The Checks step: a verdict on each check, what to do when it fails, and the evidence."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Lock
 from typing import Any
 
 from dpmed.analysis import diagnosis
@@ -14,36 +11,18 @@ from dpmed.report.figures.model import Figure
 from dpmed_gui.panels.parts import pooling
 from dpmed_gui.panels.parts.outputs import FigureCard, TableCard
 from dpmed_gui.panels.parts.result_page import ResultPage
+from dpmed_gui.panels.parts.verdicts import TONES, cancellable, one_refit_at_a_time, verdicts_on, worst_of, worst_status
 from dpmed_gui.widgets.basics import Label
 from dpmed_gui.widgets.layouts import Part, add
 from dpmed_gui.widgets.surfaces import TONE_ICONS, Notice
 from dpmed_gui.widgets.theme import icon, theme
-from dpmed_gui.workers import Task, checkpoint, report_progress
-from dpmed_gui.workers.kernel_cache import wait_for_kernels
+from dpmed_gui.workers import Task, report_progress
 from dpmed_gui.workspace import Workspace
 from dpmed_gui.workspace.outcome import has_horizon
 
-TONES = {"pass": "good", "warn": "warning", "fail": "problem"}
 WORDS = {"pass": "Passed.", "warn": "Needs attention.", "fail": "Failed."}
 QUICK = ("convergence", "overlap", "fit")  # these need no further fit
 KAPLAN_MEIER = "kaplan_meier"  # given only for a time to an event
-_refitting = Lock()
-
-
-@contextmanager
-def _one_refit_at_a_time(result: Fitted) -> Iterator[None]:
-    """The verdicts and the tables need the same comparison fits, and whichever comes second finds them made."""
-    wait_for_kernels("regression", plan=result.plan)
-    while not _refitting.acquire(timeout=0.05):
-        checkpoint()
-    try:
-        yield
-    finally:
-        _refitting.release()
-
-
-def _cancellable(*_: Any) -> None:
-    checkpoint()
 
 
 def _subject(fit: Fit) -> tuple[object, ...]:
@@ -68,8 +47,8 @@ class ChecksPanel(ResultPage):
 
         def refitted(make: Any) -> Any:
             def build(result: Fitted, fit: Fit) -> Any:
-                with _one_refit_at_a_time(result):
-                    return make(result, fit, _cancellable)
+                with one_refit_at_a_time(result):
+                    return make(result, fit, cancellable)
 
             return build
 
@@ -130,18 +109,9 @@ class ChecksPanel(ResultPage):
 
 
 def _judge(result: Fitted, fit: Fit) -> str:
-    """Reports the verdicts on `fit`, the quick ones first, and gives the worst status of any arm and mediator.
-
-    Subgroups that are not on show are judged on overlap alone, which needs no further fit.
-    """
+    """Reports the verdicts on `fit`, the quick ones first, and gives the worst status of the whole result."""
     plan = result.plan
     quick = diagnosis.convergence_verdict(fit), diagnosis.overlap_verdict(fit), diagnosis.fit_verdict(plan, fit)
     report_progress(dict(zip(QUICK, quick, strict=True)))
-    statuses = {diagnosis.overlap_verdict(each).status for each in result.fits}
-    for each in dict.fromkeys([fit, *result.whole_fits]):
-        with _one_refit_at_a_time(result):
-            verdicts = diagnosis.verdicts(plan, each, _cancellable)
-        statuses |= {verdict.status for verdict in verdicts.values()}
-        if each is fit:
-            report_progress(verdicts)
-    return max(statuses, key=list(TONES).index)
+    report_progress(verdicts := verdicts_on(result, fit))
+    return worst_of(worst_status(result), *(each.status for each in verdicts.values()))

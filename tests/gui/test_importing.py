@@ -186,7 +186,7 @@ def test_a_late_visit_shows_its_cost_and_the_usual_day_takes_one_click(opened, t
     records = advs().assign(ADY=lambda each: 7 * each.AVISITN + 1 + 73 * (each.USUBJID == "004"))
     adtte().to_csv(save_study(tmp_path, records=records).with_name("adtte.csv"), index=False)
     dialog = opened(BuildDialog, tmp_path / "adsl.csv", build=RECIPE | {"measures": [MEDIATOR, SURVIVAL]})
-    assert "day 130, 3 of the 4 events" in dialog.notice.text()
+    assert "Of the 4 events, 3 had happened by the mediator's time (day 130)" in dialog.notice.text()
     for day in (57, 130):
         assert "1 person had it measured after day 57, 1 of them on or after" in dialog.notice.text()
         user.click(dialog.notice.buttons[0])

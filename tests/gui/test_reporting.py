@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QApplication
 
+from dpmed.analysis import diagnosis
 from dpmed.data.load import load_table
 from dpmed.report.contents.brief import methods_paragraph
 from dpmed_gui.panels.report import ReportPanel
@@ -143,3 +144,15 @@ def test_the_paper_is_that_of_the_locale(window, settle, request, locale, paper)
     window.files.open_example()
     settle()
     assert window.workspace.spec.paper == paper
+
+
+def test_a_report_with_a_caution_says_so_although_the_checks_were_not_opened(
+    panel, workspace, export, settle, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(diagnosis, "prior_verdict", lambda *_: diagnosis.Verdict("warn", "The priors matter."))
+    panel.boxes["summary"].setChecked(True)
+    assert workspace.worst_check is None
+    export("html", tmp_path / "report.html")
+    settle()
+    assert "Not every check passed" in panel.exporter.text()
+    assert workspace.worst_check == "warn"

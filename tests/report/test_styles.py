@@ -156,7 +156,7 @@ def test_the_observed_values_are_those_of_the_data(dropouts, counted, timed):
 def test_page_one_counts_those_who_left_before_the_mediator(timed):
     early = timed.flow().loc[["left_before_mediator", "events_before_mediator"]]
     said = missing_sentences.before_the_mediator(timed)
-    assert f"for {early.iloc[0]['active']} of 200" in said
+    assert f"known, {early.iloc[0]['active']} of 200" in said
     assert f"({early.iloc[1]['active']} and {early.iloc[1]['control']}) count towards the direct effect" in said
 
 

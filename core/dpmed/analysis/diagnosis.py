@@ -142,7 +142,8 @@ def _with_conclusions(verdict: Verdict, fit: Fit, table: pd.DataFrame, labels: M
     ]
     if not differing:
         return verdict
-    finding = f"The indirect effect was {listed(differing)}, which leads to another conclusion."
+    lies = "that it is no longer clear" if side_of_row(nie.iloc[0]) else "that there is mediation"
+    finding = f"The indirect effect was {listed(differing)}, which leads to another conclusion: {lies}."
     advice = verdict.advice or "Say that the conclusion depends on this choice, and report both."
     return Verdict("warn", finding + f" {verdict.finding}" * (verdict.status != "pass"), advice)
 

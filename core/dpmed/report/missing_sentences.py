@@ -56,10 +56,10 @@ def randomised(result: Fitted) -> str:
     left_out = len(result.plan.table.excluded)
     built = f" That does not count {counted(left_out, 'row')} left out in building the table." * bool(left_out)
     steps = steps_to_report(result.plan.table, result.spec.build)
-    built += "".join(f" {step}" for step in steps if step.startswith("The population is"))
-    return f"There were {total:,} {units}: {sizes}.{others}{built}" + f" {POOLING_CAVEAT}" * any(
-        each.arm_names[arm] in result.spec.pool for each, arm in arms
-    )
+    population = "".join(f"{step} " for step in steps if step.startswith("The population is"))
+    said = f"{population}{'This analysis has' if population or others else 'There were'} {total:,} {units}: {sizes}."
+    is_pooled = any(each.arm_names[arm] in result.spec.pool for each, arm in arms)
+    return f"{said}{others}{built}" + f" {POOLING_CAVEAT}" * is_pooled
 
 
 def _by_arm(result: Fitted, who: Callable[[Trial], np.ndarray], in_full: bool = True) -> str:
@@ -115,7 +115,9 @@ def missing_outcomes(result: Fitted) -> str:
     if len({fit.comparison.key[1] for fit in result.whole_fits}) == 1:
         in_full = not (outcomes or censored)
         if mediators := _by_arm(result, lambda each: ~(each.mediators_seen | each.family.left_early(each)), in_full):
-            said.append(f"{'A' if trial.several else 'The'} mediator was {still}missing for {mediators}.")
+            early = any(fit.randomised.family.left_early(fit.randomised).any() for fit in result.whole_fits)
+            apart = ", apart from those whose follow-up ended before it" * early
+            said.append(f"{'A' if trial.several else 'The'} mediator was {still}missing for {mediators}{apart}.")
     return " ".join(filter(None, [*said, *assumed[bool(censored) :]]))
 
 
@@ -126,8 +128,9 @@ def before_the_mediator(result: Fitted) -> str:
     if left := _by_arm(result, lambda each: each.family.left_early(each)):
         counts = (each.family.counts(each)["events_before_mediator"][arm] for each, arm in each_arm(result.whole_fits))
         said.append(
-            f"By {measured}, when the mediator is taken to be known, follow-up had already ended for {left}. They stay "
-            f"in the analysis, and their events ({listed(counts, MOST_ARMS)}) count towards the direct effect."
+            f"By {measured}, when the mediator is taken to be known, {left} had already had the event or been "
+            f"censored. They stay in the analysis, and their events ({listed(counts, MOST_ARMS)}) count towards the "
+            "direct effect."
         )
     timing = result.plan.table.timing(result.spec.time, result.spec.mediator)
     if timing and timing.latest > (result.spec.mediator_time or 0):

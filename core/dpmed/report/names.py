@@ -40,10 +40,6 @@ def scale_name(trial: Trial, scale: Scale) -> str:
     return trial.family.scales[scale]
 
 
-def effect_decimals(trial: Trial, scale: Scale = "difference") -> int:
-    return trial.family.decimals(trial, scale)
-
-
 def standard_unit_note(fits: Iterable[Fit]) -> str:
     trials = [fit.trial for fit in fits]
     low, high = (brief(end(trial.standard_unit for trial in trials)) for end in (min, max))

@@ -255,9 +255,7 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
     tips, tipping_at = pd.notna(row["tipping"]), f"a correlation of {_correlation(row['tipping'])}"
     if not row["excludes_zero"]:
         moved = f" It would exclude {null} if {hidden} gave them {tipping_at}." * tips
-        return (
-            f"No hidden cause is needed to explain the indirect effect away, since its interval includes {null}.{moved}"
-        )
+        return f"The indirect effect's interval already includes {null} with no hidden cause.{moved}"
     if pd.isna(row["estimate"]):
         said = f"However strong, {hidden} would not explain the indirect effect away."
     else:

@@ -128,7 +128,7 @@ def near_the_edge(fit: Fit) -> str:
         return ""
     return (
         f"For {listed(near)}, the interval ends so near {effect_display(fit.trial, fit.spec.scale).null} that another "
-        "run of the sampler could put it on the other side. More draws would narrow that error."
+        "run of the sampler could put it on the other side. More draws would make that less likely."
     )
 
 
@@ -197,10 +197,12 @@ def _links(fit: Fit) -> str:
 
     moved, moving = clear(TO_MEDIATOR), clear(TO_OUTCOME)
     given = ["the other mediators"] * trial.several + ["the covariates"] * bool(trial.covariates)
+    by_any_route = ", counting its effect through earlier mediators" * (trial.several and trial.ordered)
     nothing = "no mediator" if trial.several else f"no level of {the_mediator(trial)}"
     return (
-        f"The treatment clearly changed {moved or nothing}. Under {arm_name(trial, 1)}, {moving or nothing} clearly "
-        f"went with a change in {_outcome(trial)}{f', given {listed(given)}' * bool(given)}."
+        f"The treatment clearly changed {moved or nothing}{by_any_route}. Under {arm_name(trial, 1)}, "
+        f"{moving or nothing} clearly went with a change in {_outcome(trial)}"
+        f"{f', given {listed(given)}' * bool(given)}."
         + " A level is compared with its mediator's first."
         * any(each.unordered for each in trial.mediators)
     )

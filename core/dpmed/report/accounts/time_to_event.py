@@ -71,8 +71,11 @@ class TimeAccount(Account):
         )
 
     @property
+    def has_usual_horizon(self) -> bool:
+        return self.family.horizon == self.family.usual_horizon
+
+    @property
     def estimand(self) -> str:
-        usual = self.family.horizon == self.family.usual_horizon
         risk = (
             "its cumulative incidence in the presence of the competing events"
             if self.competing
@@ -89,7 +92,8 @@ class TimeAccount(Account):
         )
         return (
             f"Here the mean outcome is {self.in_sentence}. "
-            + "That horizon is dpmed's default: the latest round time at which enough of each arm was at risk. " * usual
+            + "That horizon is dpmed's default: the latest round time at which enough of each arm was at risk. "
+            * self.has_usual_horizon
             + f"The risk of the event is {risk}. The restricted mean is the horizon less the mean time lost to the "
             f"event, {mean}. Both came from the same draws.{early * (self.family.mediator_time > 0)}"
         )
@@ -98,7 +102,9 @@ class TimeAccount(Account):
     def brief_note(self) -> str:
         early = f"The mediator was taken to be known by {self.measured}; earlier events counted as direct effects. "
         competing = f"We treated {quoted(self.competing)} as competing, and took" if self.competing else "We took"
-        return f"{early * (self.family.mediator_time > 0)}{competing} censoring to be uninformative, given the model."
+        usual = "The horizon was the latest round time with enough people at risk. " * self.has_usual_horizon
+        early *= self.family.mediator_time > 0
+        return f"{early}{usual}{competing} censoring to be uninformative, given the model."
 
     @property
     def among(self) -> str:

@@ -92,9 +92,9 @@ def _sensitivity(result: Fitted) -> Iterator[str]:
         )
     yield sensitivity_sentences.shift_claim(fit.trial, spec)
     if result.has_missing_outcomes:
-        yield "We also shifted each arm's missing outcomes until a conclusion changed."
+        yield "We also shifted each arm's missing outcomes, to see whether a conclusion changed."
     if result.has_early_censoring:
-        yield "We also varied each arm's hazard after censoring until the conclusion on the total effect changed."
+        yield "We also varied each arm's hazard after censoring, to see whether the total effect held."
 
 
 def _sampling(result: Fitted) -> Iterator[str]:

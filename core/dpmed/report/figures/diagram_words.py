@@ -182,13 +182,13 @@ def diagram_note(fit: Fit, settings: Sensitivity) -> str:
     links = [
         f"A link to the outcome is estimated in the active arm{', with the other mediators held' * trial.several}.",
         "A level's is against the reference level." * any(each.unordered for each in trial.mediators),
-        "One between mediators is the later one's slope in the earlier." * in_order,
+        "An arrow into a mediator holds the other, earlier ones fixed." * in_order,
         "The cluster's mean mediator moves with each person's own." * is_split(trial),
         "Links are averages that assume no hidden cause, and need not multiply to give an effect.",
     ]
     said = [
         f"Posterior {'means' if is_additive(settings.scale) else 'medians'}.",
-        "A mediator's own part is by every path on which it is the first." * in_order,
+        "A mediator's effect includes what it passes on through later ones." * in_order,
         *(links if fit.posterior.has_parameters else [f"The links are not shown. {RUN_AGAIN}"]),
         shift_claim(trial, settings),
         allowed_for(trial),

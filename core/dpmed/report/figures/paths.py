@@ -26,7 +26,7 @@ def paths_figure(fit: Fit, **changes: Any) -> Figure:
     lines += [(PATHS.labels[DEPENDENCE], DEPENDENCE, row) for row in rows[len(lines) :]]
     lines.append(("Joint indirect effect", "joint", fit.effects(diagnostics=False, **changes).loc["nie"]))
     meaning = (
-        "A mediator's effect is by every path on which it is the first."
+        "A mediator's effect includes what it passes on through later ones."
         if trial.ordered
         else "A mediator's effect is that of moving it alone from its control to its active distribution."
     )

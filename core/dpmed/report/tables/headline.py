@@ -23,8 +23,9 @@ from dpmed.report.sentences import has_proportion
 from dpmed.report.tables import cells
 from dpmed.report.tables.cells import by_fit, chosen, heading, row_of, table_of, words
 from dpmed.report.tables.estimates import MANY_COMPARISONS, benefit_note, effect_cells, effects_title, estimate_notes
-from dpmed.wording import counted, uncapitalised
+from dpmed.wording import counted, listed, uncapitalised
 
+NOT_EXACT = "The effects are the model's, and so need not follow exactly from them."
 ROUNDING = "The parts may miss the total by rounding."
 DEPENDENCE_NOTE = "The dependence is what is left of the NIE after the mediators' own effects."
 
@@ -32,7 +33,10 @@ DEPENDENCE_NOTE = "The dependence is what is left of the NIE after the mediators
 def _observed_note(result: Fitted, trial: Trial) -> str:
     how = "allow for censoring" if trial.family.has_censoring else "are of those with an outcome"
     where = f", in imputed set {name}" if (name := result.plan.comparisons[0].set_name) else ""
-    return f"Observed values {how}{where}. The effects are the model's, and so need not follow exactly from them."
+    allowed = ["chance differences between the arms at baseline"] * bool(trial.covariates)
+    allowed += ["the missing outcomes"] * (not trial.outcome.seen.all())
+    why = f"The effects allow for {listed(allowed)}, and so can differ from them, even in sign."
+    return f"Observed values {how}{where}. {why if allowed else NOT_EXACT}"
 
 
 def _observed(trial: Trial, arm: int) -> Row:
