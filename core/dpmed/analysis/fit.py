@@ -49,6 +49,7 @@ class Fit:
         self.comparison, self.spec, self.sampled, self.complete = comparison, spec, posterior, complete
         self._assessed = [convergence] if convergence else []  # shared with this fit's twins
         self.worlds = Counterfactuals(comparison.trials, posterior, spec.seed)
+        self._last_between: tuple[object, BetweenPeople] | None = None  # two tables are made from it
         self.refits: dict[Hashable, Any] = {}  # comparison fits, kept once they have been asked for
         self._joint: Fit | None = None  # if this is one of its `along_each`, and so cannot confound the effects itself
 
@@ -273,7 +274,11 @@ class Fit:
         refuse_without_one_scale(self.trial, "The Assumption 5 comparison")
         if obstacle := self.summarised(**changes).trial.family.assumption5_obstacle:
             raise InputError(obstacle)
-        return between_people(self.worlds, self.settings(**changes), np.array(list(thetas), dtype=float))
+        settings, values, last = self.settings(**changes), list(thetas), self._last_between
+        if last is None or last[0] != (settings, values):
+            found = between_people(self.worlds, settings, np.array(values, dtype=float))
+            last = self._last_between = (settings, values), found
+        return last[1]
 
     def assumption5(self, *, diagnostics: bool = True, **changes: Any) -> pd.DataFrame:
         """The variance between people of the indirect effect, with and without Assumption 5."""

@@ -53,7 +53,9 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # The libraries make a great many objects that live to the end. Looking through them for garbage, as they are
     # imported and again on leaving, would take a quarter of a small analysis.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
+    # numpy and scipy would each start threads, which spin on the cores that the imports and the chains need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = run()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a late Ctrl-C would add a traceback, and nothing is left to stop
     if status == INTERRUPTED:  # files are written by now, and a sweep that is under way is not worth waiting for

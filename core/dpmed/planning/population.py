@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from math import floor, log
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from dpmed.errors import InputError, Offer
 from dpmed.estimands.natural import NIE_PARTS, USUAL_EFFECTS, compared, contrast_draws
@@ -175,6 +174,8 @@ class Population:
             own = (r11 - self.mean((1, 0, 1), effects) - moved * own_slope) * per_sd if self.is_split else None
             found = [r00 - control - shift, r10 - r00 - direct, (r11 - r10 - moved * slope) * per_sd]
             return np.array([*found, scaled[2] * scale if own is None else own]) / scale
+
+        from scipy.optimize import least_squares  # slow to import, and an analysis loads this module too
 
         limit = 0.99 * log(STRONGEST_RATIO) if self.outcome.ratio else np.inf
         start = np.clip(self.effects[1:] / units, -limit, limit)

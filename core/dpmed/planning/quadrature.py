@@ -5,7 +5,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 
 FINE, COARSE = 40, 12  # points for one normal variable
 
@@ -58,4 +57,6 @@ class Predictor(NamedTuple):
 
 
 def root(rising: Callable[[float], float], wanted: float, low: float, high: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and an analysis loads this module too
+
     return float(brentq(lambda at: rising(at) - wanted, low, high, xtol=1e-10 * (high - low)))
