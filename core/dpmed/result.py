@@ -72,13 +72,16 @@ class Result(Fitted):
         return for_installed_arviz(data_tree(self.with_settings(**settings), active, mediator, subgroup))
 
     def other_models(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:
-        """The effects under each model that applies, the conventional regression among them. Fitted on first use."""
+        """The effects under each model that applies, the conventional regression among them. Fitted on first use.
+
+        In a very large trial, rows with a `sample_size` above 0 are of a sample. Compare them with the row `sample`.
+        """
         return self._stacked(lambda fit: refits.other_models(self.plan, fit, progress, **settings))
 
     def prior_sensitivity(
         self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]
     ) -> pd.DataFrame:
-        """The effects under wider and narrower priors. Fitted on first use."""
+        """The effects under wider and narrower priors. Fitted on first use, and perhaps on a sample, as models are."""
         return self._stacked(lambda fit: refits.prior_sensitivity(self.plan, fit, progress, **settings))
 
     def influence(self, progress: Progress | None = None, **settings: Unpack[SensitivityKeywords]) -> pd.DataFrame:

@@ -9,7 +9,15 @@ import pandas as pd
 from dpmed.analysis import over_sets, refits
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.plan import Plan
-from dpmed.analysis.refits import COMPLETE_CASES, CONVENTIONAL, MODEL_LABELS, VARIANTS
+from dpmed.analysis.refits import (
+    COMPLETE_CASES,
+    CONVENTIONAL,
+    MODEL_LABELS,
+    MODEL_SHIFT_IN_SDS,
+    PRIOR_SHIFT_IN_SDS,
+    SAMPLE,
+    VARIANTS,
+)
 from dpmed.analysis.summary import side_of_row
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
 from dpmed.checks.kaplan_meier import Agreement
@@ -23,8 +31,6 @@ from dpmed.wording import listed, quoted
 # A misfit must be both unlikely and large: in a big trial, trifles are unlikely too.
 MISFIT_P_VALUE = 0.005
 MISFIT_GAP = 0.04
-PRIOR_SHIFT_IN_SDS = 0.33
-MODEL_SHIFT_IN_SDS = 1.0
 CONVENTIONAL_SHIFT_IN_SDS = 2.0
 INFLUENCE_IN_SDS = 1.0
 # The two curves share most of their noise, so this many of the observed one's standard errors is far apart.
@@ -124,6 +130,11 @@ def curves_verdict(fit: Fit, found: Agreement) -> Verdict:
     return Verdict("warn", finding, advice)
 
 
+def _of_everyone(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows on a sample are there only if they agree with one another."""
+    return table[table["sample_size"] == 0]
+
+
 def _shifts(table: pd.DataFrame) -> pd.Series:
     """How far each alternative moves any effect, in posterior SDs of the first, which is this analysis."""
     names = table.index.unique(0)
@@ -134,7 +145,10 @@ def _shifts(table: pd.DataFrame) -> pd.Series:
 
 def _with_conclusions(verdict: Verdict, fit: Fit, table: pd.DataFrame, labels: Mapping[str, str]) -> Verdict:
     """No check passes while the indirect effect's interval lies otherwise about zero under an alternative."""
-    nie, shown = table.xs("nie", level="effect").dropna(subset="estimate"), fit.trial.family.effect_display(fit.trial)
+    nie, shown = (
+        _of_everyone(table).xs("nie", level="effect").dropna(subset="estimate"),
+        fit.trial.family.effect_display(fit.trial),
+    )
     differing = [
         f"{shown.phrase(row)} under {labels[name]}"
         for name, row in nie.iterrows()
@@ -173,8 +187,10 @@ def influence_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) ->
 
 def prior_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:
     table = refits.prior_sensitivity(plan, fit, progress, scale="difference")
-    shifts = _shifts(table)
-    finding = f"Wider and narrower priors move the effects by at most {shifts.max():.2f} posterior SDs."
+    size = table["sample_size"].max()
+    shifts = _shifts(table[table["sample_size"] == size])
+    who = f"In a sample of {size:,} people, wider" if size else "Wider"
+    finding = f"{who} and narrower priors move the effects by at most {shifts.max():.2f} posterior SDs."
     finding = f"{finding} {plan.model.strained_priors(plan.spec, fit.posterior)}".rstrip()
     moved = Verdict("warn", finding, "Report the effects under the wider and narrower priors too.")
     verdict = moved if shifts.max() > PRIOR_SHIFT_IN_SDS else Verdict("pass", finding)
@@ -183,9 +199,16 @@ def prior_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Ver
 
 def other_models_verdict(plan: Plan, fit: Fit, progress: Progress | None = None) -> Verdict:
     table = refits.other_models(plan, fit, progress, scale="difference")
-    return _with_conclusions(
-        _judge_distance(plan, _shifts(table)), fit, table, {name: f"“{label}”" for name, label in MODEL_LABELS.items()}
+    labels = {name: f"“{label}”" for name, label in MODEL_LABELS.items()}
+    verdict = _with_conclusions(_judge_distance(plan, _shifts(_of_everyone(table))), fit, table, labels)
+    if not (size := table["sample_size"].max()):
+        return verdict
+    sampled = table[table["sample_size"] > 0].index.unique(0).drop(SAMPLE)
+    said = (
+        f"{listed([labels[name] for name in sampled])} was compared with this model on a sample of {size:,} people, "
+        "where they agree to within a posterior SD of the whole trial."
     )
+    return verdict._replace(finding=f"{verdict.finding} {said}")
 
 
 def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:

@@ -37,7 +37,7 @@ def unit_influence(
     `design` is [person, column], and `inverse` is that of the information.
     """
     pulls, centres = (
-        np.column_stack([np.bincount(units, column * each) for column in design.T]) for each in (scores, curvatures)
+        np.array([np.bincount(units, column * each) for column in design.T]) for each in (scores, curvatures)
     )
-    leverage = (centres @ inverse * centres).sum(axis=1) / np.maximum(np.bincount(units, curvatures), 1e-300)
-    return pulls @ inverse, np.maximum(1 - leverage, 1e-6)[:, np.newaxis]
+    leverage = np.einsum("cu,cu->u", inverse @ centres, centres) / np.maximum(np.bincount(units, curvatures), 1e-300)
+    return (inverse @ pulls).T, np.maximum(1 - leverage, 1e-6)[:, np.newaxis]

@@ -55,11 +55,13 @@ def worst_overlap(overlaps: Sequence[Overlap]) -> Overlap:
 def _unmatched_share(values: np.ndarray, weights: np.ndarray, others: np.ndarray, reach: float, few: float) -> float:
     """One outlier or a long tail can make the reach span the whole of an arm, so a match must be near in rank too."""
     order, padded = np.argsort(values), np.concatenate([[-np.inf], np.unique(others), [np.inf]])
-    values, weights = values[order], weights[order]
-    above = padded[np.searchsorted(padded, values)]
-    below = padded[np.searchsorted(padded, values, "right") - 1]
-    most_between, matched = max(MOST_OF_ARM_BETWEEN * len(values), few), np.zeros(len(values), dtype=bool)
-    for low, high in ((below, values), (values, above)):
+    values = values[order]
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf))
+    distinct, weights = values[firsts], np.add.reduceat(weights[order], firsts)
+    above = padded[np.searchsorted(padded, distinct)]
+    below = padded[np.searchsorted(padded, distinct, "right") - 1]
+    most_between, matched = max(MOST_OF_ARM_BETWEEN * len(values), few), np.zeros(len(distinct), dtype=bool)
+    for low, high in ((below, distinct), (distinct, above)):
         between = np.searchsorted(values, high) - np.searchsorted(values, low, "right")
         matched |= (high - low <= reach) & (between <= most_between)
     return float(np.average(~matched, weights=weights))

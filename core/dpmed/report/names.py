@@ -22,7 +22,7 @@ ROW_LABELS = {
     "nie_spillover": f"{INDENT}of which spillover",
 }
 MEANS = {"r00": "r(0,0)", "r10": "r(1,0)", "r01": "r(0,1)", "r11": "r(1,1)"}
-PRIORS = {"chosen": "As chosen", "narrower": "Narrower", "wider": "Wider"}
+PRIORS = {"chosen": "As chosen", "sample": "As chosen", "narrower": "Narrower", "wider": "Wider"}
 STATUSES = {"pass": "Passed", "warn": "Caution", "fail": "Failed"}
 
 

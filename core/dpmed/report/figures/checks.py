@@ -10,7 +10,6 @@ from dpmed.analysis import refits
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name, outcome_name
-from dpmed.analysis.summary import UNFIT
 from dpmed.checks.predictive import BAND, Predictive, mediator_bins
 from dpmed.data.trial import Trial
 from dpmed.estimands.natural import USUAL_EFFECTS
@@ -123,8 +122,8 @@ def other_models(result: Fitted, fit: Fit | None = None, progress: Progress | No
     for effect in USUAL_EFFECTS:
         lines.append(EFFECTS[effect])
         for model in models:
-            row = found.loc[model, effect]
-            lines.append((refits.MODEL_LABELS[model] + " (not converged)" * (row["flag"] == UNFIT), effect, row))
+            label = refits.MODEL_LABELS[model] + refits.remarks(found.loc[[model]])
+            lines.append((label, effect, found.loc[model, effect]))
     note = (
         f"Estimates with {level_text(settings.level)} intervals, with no hidden confounding. The first of each "
         "group is this analysis."

@@ -10,7 +10,6 @@ from dpmed.analysis import diagnosis, refits
 from dpmed.analysis.fit import Fit
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
-from dpmed.analysis.summary import UNFIT
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS
 from dpmed.checks.overlap import FLAG_ABOVE, REACH_IN_SDS, WITHHOLD_ABOVE
 from dpmed.estimands.natural import USUAL_EFFECTS
@@ -119,13 +118,13 @@ def _alternatives(
 
     def rows_of(fit: Fit) -> Iterator[Row]:
         for at, (key, rows) in enumerate(found_for(fit).groupby(level=0, sort=False)):
-            rows, label = rows.droplevel(0), labels[key]
+            rows = rows.droplevel(0)
+            label = labels[key] + refits.remarks(rows)
             if at and rows["note"].iloc[0]:
                 notes.setdefault(label, []).append(rows["note"].iloc[0])
             if rows["estimate"].isna().all():
                 yield row_of(label, "not fitted")
                 continue
-            label += " (not converged)" if (rows["flag"] == UNFIT).any() else ""
             yield row_of(label, *usual_cells(fit, rows, settings), strong=not at)
 
     rows = by_fit(result, fits, rows_of)
