@@ -6,6 +6,7 @@ import pytest
 
 from dpmed.checks import sample
 from dpmed.report import figures, tables
+from dpmed.report.contents.brief import methods_paragraph
 from tests.trials import analyze, plan, scored_trial
 
 
@@ -49,6 +50,7 @@ def test_models_that_agree_are_compared_on_one_sample_and_the_report_says_so():
     for shown in (table.texts, figures.other_models(result)):
         assert "Flexible regression (on a sample)" in str(shown)
     assert "the same 2,000 of the 8,000 people" in str(table.footnotes)
+    assert "systematic sample of 2,000 people" in methods_paragraph(result)
     assert not result.prior_sensitivity()["sample_size"].any()
 
 

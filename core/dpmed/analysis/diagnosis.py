@@ -1,6 +1,6 @@
 """A verdict on each check of a fit, and what to do when it fails."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_te
 from dpmed.checks.kaplan_meier import Agreement
 from dpmed.checks.overlap import FLAG_ABOVE
 from dpmed.checks.predictive import Predictive
+from dpmed.checks.sample import sample_size
 from dpmed.estimands.natural import NATURAL
 from dpmed.numbers import brief, fixed
 from dpmed.progress import Progress
@@ -234,6 +235,18 @@ def _judge_distance(plan: Plan, shifts: pd.Series) -> Verdict:
         "pass",
         f"The other models' effects lie within {shifts.max():.1f} posterior SDs of these. "
         "The farthest assumes a fixed shape, which this model does not.",
+    )
+
+
+def sampled_comparisons(fits: Iterable[Fit]) -> str:
+    """For a report's methods: a sentence if any trial is so large that it may be sampled."""
+    sizes = [size for fit in fits if (size := sample_size(fit.trial))]
+    return (
+        f"Comparisons that fit dpmed's regression model under other priors, or in place of another model, used a "
+        f"systematic sample of {'at least ' * (len(set(sizes)) > 1)}{min(sizes):,} people, or everyone where a sample "
+        "left doubt."
+        if sizes
+        else ""
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dpmed.analysis.diagnosis import sampled_comparisons
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.names import arm_name
 from dpmed.checks.convergence import ess_text, rhat_text
@@ -116,6 +117,7 @@ def _sampling(result: Fitted) -> Iterator[str]:
         "We checked the arms' overlap in the mediator and the model's predictive fit, and repeated the analysis under "
         "narrower and wider priors and with other models."
     )
+    yield sampled_comparisons(result.whole_fits)
     yield f"The analysis used dpmed {result.versions['dpmed']}, with seed {spec.seed}."
 
 

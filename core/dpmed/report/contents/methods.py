@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dpmed.analysis.diagnosis import sampled_comparisons
 from dpmed.analysis.fitted import Fitted
 from dpmed.analysis.plan import NOT_ADDITIVE
 from dpmed.checks.convergence import HIGHEST_RHAT, LOWEST_ESS, ess_text, rhat_text
@@ -226,7 +227,7 @@ def _checks(result: Fitted) -> Iterator[str]:
         "interaction on the complete cases (Imai et al., 2010). These checks are dpmed's own"
         f"{', and only overlap and convergence were checked in subgroups' if result.spec.subgroup else ''}. "
         f"{'The fits for comparison were judged on the joint effects. ' * result.fits[0].trial.several}"
-        f"The analysis used dpmed {result.versions['dpmed']}."
+        f"{f'{sampled_comparisons(result.whole_fits)} '.lstrip()}The analysis used dpmed {result.versions['dpmed']}."
     )
     yield from filter(None, [design_sentences.checks(result.fits[0].trial)])
 
