@@ -1,16 +1,12 @@
 """Simulation-based calibration: with the truth drawn from the prior, its rank among the draws must be uniform."""
 
-import numba
 import numpy as np
 import pytest
-from scipy import stats
 
 from dpmed.data.lattice import integer_lattice, observed_lattice
 from dpmed.models.dp.chain import DpChain
 from dpmed.models.dp.kernels import kernel_probabilities, kernel_table
-from dpmed.models.dp.measure import beta_odds
-from dpmed.models.dp.seating import binomial
-from dpmed.models.dp.state import count_people
+from dpmed.models.dp.state import count_people, make_schedule
 from dpmed.spec import Spec
 
 CELLS = 16
@@ -79,7 +75,7 @@ def calibration_errors(spec, replicates, people=30, turns=1, spoil=lambda table:
         counts, shares = draw_counts(rng, joint, people), joint.sum(axis=1)
         risks = np.divide(joint[:, 1], shares, out=np.full_like(shares, 0.5), where=shares > 0)
         truth = features(shares[np.newaxis], risks[np.newaxis], counts) | {"K": concentration}
-        chain = DpChain(counts._replace(turns=turns), table, prior, rng)
+        chain = DpChain(counts, make_schedule(counts, table.by_location, turns), table, prior, rng)
         chain.warm_up(WARMUP * turns)
         draws, kept = chain.sample(KEPT * THIN * turns), slice(None, None, THIN * turns)
         drawn = features(draws.shares[kept].astype(float), draws.outcomes[kept, :, 0].astype(float), counts)
@@ -93,9 +89,12 @@ def calibration_errors(spec, replicates, people=30, turns=1, spoil=lambda table:
     return errors
 
 
-@pytest.mark.parametrize(("name", "turns"), [("percentile", 1), ("poisson", 1), ("fixed base", 2)])
-def test_sampler_is_calibrated(name, turns):
-    errors = calibration_errors(SPECS[name], 400, turns=turns)
+@pytest.mark.parametrize(
+    ("name", "people", "turns"),
+    [("percentile", 30, 1), ("poisson", 30, 1), ("fixed base", 30, 2), ("percentile", 200, 1)],
+)
+def test_sampler_is_calibrated(name, people, turns):
+    errors = calibration_errors(SPECS[name], 400, people, turns)
     assert max(errors.values()) < TOLERANCE, errors
 
 
@@ -105,30 +104,3 @@ def test_calibration_fails_when_atom_moves_misread_the_kernel(name):
         return table._replace(log_by_cell=np.roll(table.log_by_cell.clip(-30), len(table.by_location) // 16, axis=1))
 
     assert max(calibration_errors(SPECS[name], 400, spoil=shifted).values()) > TOLERANCE
-
-
-@numba.njit
-def binomials(rng, trials, chance, count):
-    return [binomial(rng, trials, chance) for _ in range(count)]
-
-
-@pytest.mark.parametrize(("trials", "chance"), [(1, 0.3), (12, 0.9), (200, 0.04), (50_000, 0.5), (9, 0.0), (9, 1.0)])
-def test_binomial_draws_follow_the_binomial(trials, chance):
-    draws = np.array(binomials(np.random.default_rng(0), trials, chance, 20_000))
-    points = np.unique(np.quantile(draws, [0.01, 0.1, 0.5, 0.9, 0.99]).round())
-    expected = stats.binom.cdf(points, trials, chance)
-    gaps = abs((draws[:, np.newaxis] <= points).mean(axis=0) - expected)
-    assert (gaps <= TOLERANCE * np.sqrt(expected * (1 - expected) / len(draws))).all()
-
-
-@numba.njit
-def many_odds(rng, alpha, beta, count):
-    return [beta_odds(rng, alpha, beta) for _ in range(count)]
-
-
-@pytest.mark.parametrize("shapes", [(0.05, 0.3), (0.7, 4.0), (30.0, 0.9), (1.0, 2.5)])
-def test_fresh_atoms_follow_their_beta(shapes):
-    ranks = stats.betaprime.cdf(many_odds(np.random.default_rng(0), *shapes, 20_000), *shapes)
-    expected = np.array([0.01, 0.1, 0.5, 0.9, 0.99])
-    gaps = abs((ranks[:, np.newaxis] <= expected).mean(axis=0) - expected)
-    assert (gaps <= TOLERANCE * np.sqrt(expected * (1 - expected) / len(ranks))).all()

@@ -4,7 +4,7 @@ import numpy as np
 
 from dpmed.data.trial import Trial
 from dpmed.models.dp.kernels import KernelTable, kernel_probabilities, kernel_table
-from dpmed.models.dp.state import GROUPS, Counts, count_people, starting_state
+from dpmed.models.dp.state import GROUPS, Counts, Schedule, count_people, make_schedule, starting_state, turns_needed
 from dpmed.models.dp.sweep import run_sweeps
 from dpmed.models.posterior import Draws, Posterior, arm_means
 from dpmed.spec import Spec
@@ -22,9 +22,11 @@ def concentration_traces(prior: DpPrior) -> dict[str, int]:
 
 
 class DpChain:
-    def __init__(self, counts: Counts, table: KernelTable, prior: DpPrior, rng: np.random.Generator) -> None:
-        self._counts, self._table, self._prior, self._rng = counts, table, prior, rng
-        self._state = starting_state(rng, counts, table.by_location, prior)
+    def __init__(
+        self, counts: Counts, schedule: Schedule, table: KernelTable, prior: DpPrior, rng: np.random.Generator
+    ) -> None:
+        self._counts, self._schedule, self._table, self._prior, self._rng = counts, schedule, table, prior, rng
+        self._state = starting_state(rng, counts, schedule, table.by_location, prior)
 
     def warm_up(self, sweeps: int) -> None:
         self._run(sweeps, kept=1)
@@ -33,29 +35,29 @@ class DpChain:
         return self._run(sweeps, kept=sweeps)
 
     def _run(self, sweeps: int, kept: int) -> Draws:
-        cells = len(self._table.by_cell)
+        cells = len(self._table.log_by_cell)
         shares, outcomes = np.empty((kept, 2, cells), np.float32), np.empty((kept, 2, 1, cells), np.float32)
         concentrations, occupied = np.empty((2, kept, GROUPS), np.int16)
-        run_sweeps(
-            self._rng, self._state, self._counts, self._table, sweeps, shares, outcomes, concentrations, occupied
-        )
+        outputs = shares, outcomes, concentrations, occupied
+        run_sweeps(self._rng, self._state, self._counts, self._schedule.kernel, self._table, sweeps, *outputs)
         traces = {name: concentrations[:, group] for name, group in concentration_traces(self._prior).items()}
         traces[OCCUPIED_TRACE] = occupied.sum(axis=1)
         return Draws(arm_means(shares, outcomes), shares, outcomes, traces, {})
 
 
 class DpSampler:
-    knots: np.ndarray | None = None
-
     """Does once the work that all chains share."""
+
+    knots: np.ndarray | None = None
 
     def __init__(self, trial: Trial, spec: Spec) -> None:
         self._prior = spec.dp_prior()
         self._counts = count_people(trial.arm, trial.cell, trial.outcome.values, len(trial.lattice))
         self._table = kernel_table(kernel_probabilities(self._prior.kernel, trial.lattice))
+        self._schedule = make_schedule(self._counts, self._table.by_location, turns_needed(self._counts))
 
     def chain(self, rng: np.random.Generator) -> DpChain:
-        return DpChain(self._counts, self._table, self._prior, rng)
+        return DpChain(self._counts, self._schedule, self._table, self._prior, rng)
 
     def completed(self, posterior: Posterior) -> Posterior:
         return posterior

@@ -16,9 +16,8 @@ ROW_BLOCK = 16
 
 class KernelTable(NamedTuple):
     by_location: np.ndarray  # [location, cell], padded with zeros to whole blocks
-    by_cell: np.ndarray  # [cell, location]
-    log_by_cell: np.ndarray
-    first_cell: np.ndarray  # [location]: the row is zero outside first_cell..end_cell
+    log_by_cell: np.ndarray  # [cell, location]
+    first_cell: np.ndarray  # [location]: the row is zero outside first_cell..end_cell, neither of which ever falls
     end_cell: np.ndarray
     average: np.ndarray  # [cell], over locations
 
@@ -40,8 +39,8 @@ def kernel_table(probabilities: np.ndarray) -> KernelTable:
     by_cell = np.ascontiguousarray(probabilities.T, dtype=np.float32)
     by_location = np.pad(by_cell.T, [(0, 0), (0, -len(by_cell) % ROW_BLOCK)]).copy()
     used = by_location.reshape(len(by_location), -1, ROW_BLOCK).max(axis=2) > 0
-    first_cell = used.argmax(axis=1) * ROW_BLOCK
-    end_cell = (used.shape[1] - used[:, ::-1].argmax(axis=1)) * ROW_BLOCK
+    first_cell = np.minimum.accumulate(used.argmax(axis=1)[::-1])[::-1] * ROW_BLOCK
+    end_cell = np.maximum.accumulate(used.shape[1] - used[:, ::-1].argmax(axis=1)) * ROW_BLOCK
     with np.errstate(divide="ignore"):
         log_by_cell = np.log(by_cell)
-    return KernelTable(by_location, by_cell, log_by_cell, first_cell, end_cell, by_cell.mean(axis=1))
+    return KernelTable(by_location, log_by_cell, first_cell, end_cell, by_cell.mean(axis=1))
