@@ -1,6 +1,7 @@
 """How strong a hidden cause would have to be, beside the covariates that were measured."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,20 @@ def _strengths_at_zero(fit: Fit, settings: Sensitivity, effects: Sequence[str]) 
     """
     # Even in the angle whose sine is c, and interpolated in its tangent, in which a linear model's effects are lines.
     angles = np.linspace(-1, 1, 2 * STEPS_TO_EACH_SIDE + 1) * np.arcsin(STRONGEST_CONFOUNDING)
-    along = [differences(fit, settings.model_copy(update={"confounding": c})) for c in np.sin(angles)]
-    tangents, found = np.tan(angles)[:, np.newaxis], {}
-    for effect in effects:
-        draws = np.array([np.append(each[effect].mean(), each[effect]) for each in along])
+
+    def effects_at(angle: float) -> np.ndarray:
+        found = differences(fit, settings.model_copy(update={"confounding": np.sin(angle)}))
+        return np.array([np.append(found[effect].mean(), found[effect]) for effect in effects])
+
+    first = after = effects_at(angles[0])
+    nearest = np.full_like(first, np.inf)
+    for start, end in pairwise(angles):
+        before, after = after, effects_at(end)
         with np.errstate(divide="ignore", invalid="ignore"):
-            roots = tangents[:-1] - draws[:-1] * np.diff(tangents, axis=0) / np.diff(draws, axis=0)
-        roots = np.where((draws[:-1] * draws[1:] <= 0) & np.isfinite(roots), roots, np.inf)
-        nearest = np.take_along_axis(roots, abs(roots).argmin(axis=0)[np.newaxis], axis=0)[0]
-        end = np.where(abs(draws[0]) < abs(draws[-1]), -STRONGEST_CONFOUNDING, STRONGEST_CONFOUNDING)
-        found[effect] = np.where(np.isfinite(nearest), np.sin(np.arctan(nearest)), end)
-    return found
+            roots = np.tan(start) - before * (np.tan(end) - np.tan(start)) / (after - before)
+        nearest = np.where((before * after <= 0) & (abs(roots) < abs(nearest)), roots, nearest)
+    ends = np.where(abs(first) < abs(after), -STRONGEST_CONFOUNDING, STRONGEST_CONFOUNDING)
+    return dict(zip(effects, np.where(np.isfinite(nearest), np.sin(np.arctan(nearest)), ends), strict=True))
 
 
 def e_value(risk_ratio: float) -> float:

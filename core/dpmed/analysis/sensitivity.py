@@ -15,8 +15,8 @@ from dpmed.estimands.natural import CONTRASTS, SENSITIVE_EFFECTS, contrast_draws
 from dpmed.estimands.paths import PATHS
 from dpmed.sensitivity.censoring import LARGEST_HAZARD_RATIO, censored_early, mean_shift
 from dpmed.sensitivity.counterfactuals import refuse_without_one_scale
-from dpmed.sensitivity.departures import CONFOUNDING, TILTS, Departure, tilt_of
-from dpmed.sensitivity.tipping import tipping_point
+from dpmed.sensitivity.departures import CONFOUNDING, TILTS, Departure, assumes_tilt, tilt_of
+from dpmed.sensitivity.tipping import scanned, tipping_point
 from dpmed.spec import Sensitivity
 from dpmed.spec.base import is_several
 from dpmed.spec.sensitivity import SUMMARY_SETTINGS, is_additive
@@ -72,9 +72,9 @@ def sensitivity_grid(fit: Fit, effects: Sequence[str] = SENSITIVE_EFFECTS, **cha
     }
     effects = _effect_names(effects)
     flags, rows = fit.flags(effects), []
-    for combination in product(*axes.values()):
-        point = dict(zip(axes, combination, strict=True))
-        settings = fit.settings(**changes, **point)
+    combinations = list(product(*axes.values()))
+    points = [fit.settings(**changes, **dict(zip(axes, each, strict=True))) for each in combinations]
+    for combination, settings in zip(combinations, worlds.in_turn(points), strict=True):
         means, capped = fit.worlds.means_and_capped(settings)
         contrasts = contrast_draws(means, scale_in(fit.trial, settings.scale))
         for effect in effects:
@@ -104,9 +104,17 @@ def _tipping_table(
         contrasts = differences(fit, settings)
         return {effect: side_of_zero(contrasts[effect], settings.level) for effect in effects}
 
-    def search(effect: str, limit: float) -> float:
-        return shown(tipping_point(lambda distance: verdicts(distance)[effect], limit))
+    def foresee(distances: Iterable[float]) -> None:
+        """Where each verdict alone would need a slow pass over the draws."""
+        if not fit.worlds.keeps_masses and assumes_tilt(fit.settings(**departed(farthest))):
+            several = {distance: fit.settings(**departed(distance)) for distance in distances}
+            for distance, _ in zip(several, fit.worlds.in_turn(list(several.values())), strict=True):
+                verdicts(distance)
 
+    def search(effect: str, limit: float) -> float:
+        return shown(tipping_point(lambda distance: verdicts(distance)[effect], limit, foresee))
+
+    foresee([*scanned(-farthest), *scanned(farthest)])
     flags, rows = fit.flags(effects) | fit.flags([OWN_PATH], "nie"), {}
     for effect in effects:
         if flags.get(effect) == WITHHELD:

@@ -142,7 +142,7 @@ class Posterior:
         return replace(
             self,
             shares=self.shares[..., cells] / self.shares[..., cells].sum(axis=2, keepdims=True),
-            outcomes=np.ascontiguousarray(self.outcomes[..., cells]),
+            outcomes=self.outcomes[..., cells],
             arrays={name: self.arrays[name][..., part] for name, part in parts.items() if name in self.arrays},
             adjustments=self.adjustments[place : place + 1],
         )
@@ -150,12 +150,12 @@ class Posterior:
     def thinned(self, most: int) -> "Posterior":
         """At most about `most` draws, evenly spaced in each chain, and as many of each set."""
         every = -(-len(self) // most)
-        return self._take(np.arange(len(self)).reshape(self.chains, -1, self.sets)[:, ::every].ravel())
+        return self.take(np.arange(len(self)).reshape(self.chains, -1, self.sets)[:, ::every].ravel())
 
     def of_set(self, place: int) -> "Posterior":
-        return replace(self._take(slice(place, None, self.sets)), sets=1, profiles=self.profiles[place:][:1])
+        return replace(self.take(slice(place, None, self.sets)), sets=1, profiles=self.profiles[place:][:1])
 
-    def _take(self, kept: np.ndarray | slice) -> "Posterior":
+    def take(self, kept: np.ndarray | slice) -> "Posterior":
         traces, arrays = ({name: each[kept] for name, each in named.items()} for named in (self.traces, self.arrays))
         means, shares, outcomes = self.means[kept], self.shares[kept], self.outcomes[kept]
         return replace(self, means=means, shares=shares, outcomes=outcomes, traces=traces, arrays=arrays)

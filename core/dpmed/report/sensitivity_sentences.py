@@ -175,7 +175,7 @@ def claim(fit: Fit, **changes: Any) -> str:
             "fare alike, whether "
             "they reach that value naturally or are held at it."
         )
-    lower, higher = fit.worlds.masses(settings)[:, 0].sum(axis=2).mean(axis=0)
+    lower, higher = fit.worlds.moved_shares(settings)[:, 0].mean(axis=0)
     outcome = tilt.comparison(account_of(trial).quantity, settings, tilt.value_in(settings))
     return (
         f"{_compared(trial, brief(fit.worlds.epsilon(settings)), outcome)} With a correlation of "

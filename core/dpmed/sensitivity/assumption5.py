@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpmed.estimands.natural import contrast_draws
+from dpmed.sensitivity.blocks import blocks
 from dpmed.sensitivity.counterfactuals import Counterfactuals
 from dpmed.sensitivity.pairs import pair_sums
 from dpmed.spec import Sensitivity
@@ -50,19 +51,23 @@ class BetweenPeople:
 
 
 def between_people(worlds: Counterfactuals, settings: Sensitivity, thetas: np.ndarray) -> BetweenPeople:
-    posterior, lattice = worlds.shifted(settings), worlds.trial.lattice
-    assumed = [worlds.per_draw(settings, name) for name in ("chi", "epsilon", "rho")]
-    offsets = [worlds.uniforms(name) for name in ("first_offset", "second_offset")]
-    sums, gains = pair_sums(
-        posterior.shares,
-        posterior.outcomes,
-        lattice.values,
-        lattice.single,
-        np.column_stack(assumed + offsets),
-        settings.tilt == "odds",
-        thetas,
-        max(FEWEST_PAIRS, PAIRS_IN_ALL // len(posterior)),
+    shares, lattice = worlds.posterior.shares, worlds.trial.lattice
+    assumed = np.column_stack(
+        [worlds.per_draw(settings, name) for name in ("chi", "epsilon", "rho")]
+        + [worlds.uniforms(name) for name in ("first_offset", "second_offset")]
     )
+    sums, gains = np.empty((len(shares), 5)), np.empty((len(shares), 2, len(thetas)))
+    for block in blocks(len(shares)):
+        sums[block], gains[block] = pair_sums(
+            shares[block],
+            worlds.shifted_outcomes(settings, block),
+            lattice.values,
+            lattice.single,
+            assumed[block],
+            settings.tilt == "odds",
+            thetas,
+            max(FEWEST_PAIRS, PAIRS_IN_ALL // len(shares)),
+        )
     discordant, in_ties, sharp, loose, tied = sums.T
     nie = contrast_draws(worlds.means(settings))["nie"]
     # Rounding must not carry the difference past the bound that it reaches at θ = 1.

@@ -13,6 +13,7 @@ from dpmed.compiled import kernel
 from dpmed.data.trial import Trial
 from dpmed.models.posterior import Posterior
 from dpmed.numerics.normal import normal_quantile, vector_normal_cdf
+from dpmed.sensitivity.blocks import by_blocks
 from dpmed.sensitivity.copula import fill_edges
 from dpmed.sensitivity.partial_scores import PartialScores, partial_scores
 from dpmed.standardise.tables import CONFOUNDING_KNOTS
@@ -35,11 +36,15 @@ class Confounded(NamedTuple):
 
     def at(self, shifts: np.ndarray) -> np.ndarray:
         """The changes [draw, z', ...] for shifts of that shape. Beyond the last knot they go on in a line."""
-        within = shifts.clip(*CONFOUNDING_KNOTS[[0, -1]])
-        weights = _spline()(within)
-        if (within != shifts).any():
-            weights += _spline()(within, 1) * (shifts - within)[..., np.newaxis]
-        return np.einsum("da...k,dak->da...", weights, self.changes)
+        return by_blocks(len(shifts), lambda block: _interpolated(self.changes[block], shifts[block]))
+
+
+def _interpolated(changes: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    within = shifts.clip(*CONFOUNDING_KNOTS[[0, -1]])
+    weights = _spline()(within)
+    if (within != shifts).any():
+        weights += _spline()(within, 1) * (shifts - within)[..., np.newaxis]
+    return np.einsum("da...k,dak->da...", weights, changes)
 
 
 @cache

@@ -1,8 +1,9 @@
 """A posterior's four means under any sensitivity settings, remembering the parts that are slow to find."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby, islice
 from math import sqrt
 
 import numpy as np
@@ -12,14 +13,15 @@ from dpmed.data.trial import Trial
 from dpmed.errors import InputError, Offer
 from dpmed.models.curves import BY_PATH, summary_over
 from dpmed.models.driver import CHAIN_STREAMS, random_stream
-from dpmed.models.posterior import Posterior
+from dpmed.models.posterior import Posterior, arm_means
 from dpmed.models.sets import widened
 from dpmed.outcomes.family import Summary
+from dpmed.sensitivity.blocks import blocks, by_blocks
 from dpmed.sensitivity.confounding import Confounded, confounded_means
 from dpmed.sensitivity.copula import moved_masses
 from dpmed.sensitivity.departures import TILTS, assumes_tilt, tilt_of
 from dpmed.sensitivity.missing_shift import missing_chances, shift_missing
-from dpmed.sensitivity.shift_by_path import shift_by_path
+from dpmed.sensitivity.shift_by_path import Shifted, shift_by_path
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import Value
 from dpmed.wording import quoted
@@ -37,6 +39,10 @@ SCALE_OWNERS = dict.fromkeys(("risk_ratio", "odds_ratio"), "a binary outcome or 
 # Both are of the part of the mediator that the covariates leave unexplained.
 DEFAULT_EPSILON_IN_SDS = 0.5
 DEFAULT_RHO = 0.5
+# The copula's masses are slow to find, but as large as the draws. They are kept only for as few draws as a slider's,
+# or if many values of χ or δ would leave more. Otherwise those values share one pass over the draws.
+KEPT_DRAWS, KEPT_CELLS = 1000, 32
+MOST_AT_ONCE = 32
 
 
 def refuse_without_one_scale(trial: Trial, what: str, field: str | None = None) -> None:
@@ -91,6 +97,15 @@ def check_applies(settings: Sensitivity, trial: Trial) -> None:
         )
 
 
+def _spread(value: Value, uniforms: np.ndarray) -> np.ndarray:
+    """A range gives each draw its own value."""
+    return (
+        value[0] + (value[1] - value[0]) * uniforms
+        if isinstance(value, tuple)
+        else np.full(len(uniforms), float(value))
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """A trial and its draws, as they speak of one mean of the outcome, such as the risk by one horizon."""
@@ -104,7 +119,7 @@ class View:
 
 
 class Counterfactuals:
-    """Each memo is one tuple, replaced whole, so that threads may share an instance."""
+    """Each memo is replaced whole, so that threads may share an instance."""
 
     def __init__(self, trials: Sequence[Trial], posterior: Posterior, seed: int) -> None:
         """`trials` are one trial, or its imputed sets."""
@@ -112,7 +127,8 @@ class Counterfactuals:
         self.trials, self.posterior, self._seed = trials, posterior, seed
         self.explained = posterior.adjustment.explained if posterior.adjustment else 0.0
         self._last_masses: tuple[object, np.ndarray] = (None, np.empty(0))
-        self._last_shifted: tuple[object, Posterior] = (None, posterior)
+        self._last_shifted: tuple[object, Shifted] = (None, Shifted(posterior.means, posterior.arrays))
+        self._last_changes: dict[object, np.ndarray] = {}
         self._as_sampled = self._last_view = View(trial, posterior)
 
     def view(self, settings: Sensitivity) -> View:
@@ -159,21 +175,32 @@ class Counterfactuals:
 
     def per_draw(self, settings: Sensitivity, name: str) -> np.ndarray:
         value = getattr(self, name)(settings) if name in ("epsilon", "rho") else getattr(settings, name)
-        if isinstance(value, tuple):
-            return value[0] + (value[1] - value[0]) * self.uniforms(name)
-        return np.full(len(self.posterior), float(value))
+        return _spread(value, self.uniforms(name))
 
-    def masses(self, settings: Sensitivity) -> np.ndarray:
-        """See `moved_masses`. They do not depend on χ."""
+    @property
+    def keeps_masses(self) -> bool:
+        draws, _, cells = self.posterior.shares.shape
+        return draws <= KEPT_DRAWS or cells <= KEPT_CELLS
+
+    def _masses(self, settings: Sensitivity) -> Iterator[tuple[slice, np.ndarray]]:
+        """See `moved_masses`, for each block of draws. They do not depend on χ."""
+        shares, values = self.posterior.shares, self.trial.lattice.values
+        epsilons, rhos = self.per_draw(settings, "epsilon"), self.per_draw(settings, "rho")
+        if not self.keeps_masses:
+            for block in blocks(len(shares)):
+                yield block, moved_masses(shares[block], values, epsilons[block], rhos[block])
+            return
         key, masses = self._last_masses
         if key != (wanted := (self.epsilon(settings), self.rho(settings))):
-            # They are as large as the draws, so the old ones go first.
-            del masses
+            del masses  # so that the old ones go first
             self._last_masses = (None, np.empty(0))
-            epsilons, rhos = self.per_draw(settings, "epsilon"), self.per_draw(settings, "rho")
-            masses = moved_masses(self.posterior.shares, self.trial.lattice.values, epsilons, rhos)
+            masses = moved_masses(shares, values, epsilons, rhos)
             self._last_masses = (wanted, masses)
-        return masses
+        yield slice(None), masses
+
+    def moved_shares(self, settings: Sensitivity) -> np.ndarray:
+        """[draw, z', (lower, higher)]: of people whose mediator would be ε or more so under the other arm."""
+        return np.concatenate([masses.sum(axis=3) for _, masses in self._masses(settings)])
 
     @cached_property
     def _missing_chances(self) -> list[list[tuple[np.ndarray, np.ndarray]]]:
@@ -184,26 +211,74 @@ class Counterfactuals:
             for each in self.trial.mediators
         ]
 
-    def _with_shifts(self, view: View, shifts: tuple[float, float]) -> Posterior:
-        trial, changes = view.trial, []
-        for place, chances in enumerate(self._missing_chances):
-            shifted = shift_missing(view.posterior.along(trial, place), chances, shifts, trial.family.link)
-            if trial.has_one_scale:
-                return shifted
-            changes.append((shifted.means - view.posterior.means).diagonal(axis1=1, axis2=2))
-        return shift_by_path(trial, view.posterior, np.mean(changes, axis=0), shifts)
+    def _shift_missing(self, settings: Sensitivity, outcomes: np.ndarray, block: slice, place: int = 0) -> np.ndarray:
+        """`outcomes` are q in that block of draws, along the mediator at that place."""
+        if not any(settings.missing_shift):
+            return outcomes
+        chances = [(curve, multipliers[block]) for curve, multipliers in self._missing_chances[place]]
+        return shift_missing(outcomes, chances, settings.missing_shift, self.view(settings).trial.family.link)
 
-    def shifted(self, settings: Sensitivity) -> Posterior:
+    def shifted_outcomes(self, settings: Sensitivity, block: slice) -> np.ndarray:
+        """q in a block of draws, under the shift of missing outcomes."""
+        return self._shift_missing(settings, self.view(settings).posterior.outcomes[block], block)
+
+    def _with_shifts(self, settings: Sensitivity) -> Shifted:
+        trial, posterior = (view := self.view(settings)).trial, view.posterior
+
+        def moved(block: slice) -> np.ndarray:
+            part, found = posterior.take(block), []
+            for place in range(len(trial.mediators)):
+                own = part.along(trial, place)
+                outcomes = np.ascontiguousarray(own.outcomes)
+                shifted = self._shift_missing(settings, outcomes, block, place)
+                found.append(arm_means(own.shares, shifted) - arm_means(own.shares, outcomes))
+            return np.mean(found, axis=0)
+
+        changes = by_blocks(len(posterior), moved)
+        if trial.has_one_scale:
+            return Shifted(posterior.means + changes, posterior.arrays)
+        return shift_by_path(trial, posterior, changes.diagonal(axis1=1, axis2=2), settings.missing_shift)
+
+    def shifted(self, settings: Sensitivity) -> Shifted:
         view, shifts = self.view(settings), settings.missing_shift
         if not any(shifts):
-            return view.posterior
-        key, posterior = self._last_shifted
+            return Shifted(view.posterior.means, view.posterior.arrays)
+        key, shifted = self._last_shifted
         if key != (wanted := (view.trial.family, shifts)):
-            del posterior
-            self._last_shifted = (None, self.posterior)
-            posterior = self._with_shifts(view, shifts)
-            self._last_shifted = (wanted, posterior)
-        return posterior
+            shifted = self._with_shifts(settings)
+            self._last_shifted = (wanted, shifted)
+        return shifted
+
+    def _tilt_key(self, settings: Sensitivity) -> object:
+        """All that the changes under χ or δ depend on."""
+        trial = self.view(settings).trial
+        copula = self.epsilon(settings), self.rho(settings)
+        return trial.family, settings.missing_shift, copula, settings.tilt, tilt_of(trial).value_in(settings)
+
+    def _find_changes(self, several: Sequence[Sensitivity]) -> dict[object, np.ndarray]:
+        """See `Tilt.changes`. The settings share their ε, their ρ and their mean."""
+        self._last_changes = {}
+        tilt, wanted = tilt_of(self.view(several[0]).trial), {self._tilt_key(each): each for each in several}
+        uniforms = self.uniforms(tilt.name)
+        parts: dict[object, list[np.ndarray]] = {key: [] for key in wanted}
+        for block, masses in self._masses(several[0]):
+            shift = None
+            for key, each in wanted.items():
+                if each.missing_shift != shift:
+                    shift, outcomes = each.missing_shift, self.shifted_outcomes(each, block)
+                parts[key].append(tilt.changes(outcomes, masses, _spread(tilt.value_in(each), uniforms[block]), each))
+        self._last_changes = found = {key: np.concatenate(parts.pop(key)) for key in wanted}
+        return found
+
+    def in_turn(self, several: Sequence[Sensitivity]) -> Iterator[Sensitivity]:
+        """Each of these settings, with its means quick to find. Neighbours with one ε and ρ share the slow part."""
+        for _, alike in groupby(several, lambda each: (self.view(each).trial.family, each.epsilon, each.rho)):
+            while batch := list(islice(alike, MOST_AT_ONCE)):
+                for each in batch:
+                    check_applies(each, self.view(each).trial)
+                if not self.keeps_masses and (tilted := list(filter(assumes_tilt, batch))):
+                    self._find_changes(tilted)
+                yield from batch
 
     def _confounding_shifts(self, settings: Sensitivity) -> np.ndarray:
         return self.view(settings).confounded.gaps * self.confounding_factors(settings)
@@ -232,14 +307,13 @@ class Counterfactuals:
         """r[draw, z, z'], and [draw, (r(1,0), r(0,1))] the share of people whose tilted risk was capped at 1."""
         view = self.view(settings)
         check_applies(settings, view.trial)
-        posterior, tilt = self.shifted(settings), tilt_of(view.trial)
-        means, capped = posterior.means.copy(), np.zeros((len(posterior), 2))
+        posterior = view.posterior
+        means, capped = self.shifted(settings).means.copy(), np.zeros((len(posterior), 2))
         if settings.confounding != 0:
             changes = view.confounded.at(self._confounding_shifts(settings).sum(axis=2))
         elif assumes_tilt(settings):
-            found = tilt.changes(
-                posterior.outcomes, self.masses(settings), self.per_draw(settings, tilt.name), settings
-            )
+            key, known = self._tilt_key(settings), self._last_changes
+            found = (known if key in known else self._find_changes([settings]))[key].astype(float)
             changes, capped = found[..., 0], found[..., 1]
         elif any(settings.missing_shift) or posterior.sets > 1:
             changes = np.zeros_like(capped)

@@ -1,13 +1,10 @@
 """Outcomes that are missing not at random, as a pattern mixture that needs no refit."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import betaincinv
 
 from dpmed.compiled import kernel
 from dpmed.data.trial import Trial
-from dpmed.models.posterior import Posterior, arm_means
 from dpmed.sensitivity.tilt import ONE, tilted
 
 LINKS = ("identity", "logit", "log")
@@ -23,7 +20,7 @@ def dropout_curve(trial: Trial, arm: int) -> np.ndarray:
     edges = trial.lattice.percentile_edges
     middles = (edges[:-1] + edges[1:]) / 2
     nearness = np.exp(-0.5 * (np.subtract.outer(middles, middles) / (0.3 * len(cell) ** -0.2)) ** 2)
-    # One imagined person at the arm's average keeps the curve defined where the arm has no one.
+    # One pseudo-observation at the arm's average keeps the curve defined where the arm has no one.
     missing_nearby = nearness @ np.bincount(cell, missing, cells) + missing.mean()
     curve = missing_nearby / (nearness @ np.bincount(cell, minlength=cells) + 1)
     return np.minimum(curve * missing.mean() / curve[cell].mean(), 1)
@@ -53,12 +50,11 @@ def _shift_arm(
 
 
 def shift_missing(
-    posterior: Posterior, chances: list[tuple[np.ndarray, np.ndarray]], shifts: tuple[float, float], link: str
-) -> Posterior:
-    """Move the missing part of each q from its value under missing at random."""
-    outcomes = posterior.outcomes.copy()
+    outcomes: np.ndarray, chances: list[tuple[np.ndarray, np.ndarray]], shifts: tuple[float, float], link: str
+) -> np.ndarray:
+    """q, with its missing part moved from its value under missing at random."""
+    outcomes = outcomes.copy()
     for arm, shift in enumerate(shifts):
         if shift:
             _shift_arm(outcomes, arm, *chances[arm], float(shift), LINKS.index(link))
-    moved = arm_means(posterior.shares, outcomes) - arm_means(posterior.shares, posterior.outcomes)
-    return replace(posterior, means=posterior.means + moved, outcomes=outcomes)
+    return outcomes

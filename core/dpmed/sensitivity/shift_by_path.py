@@ -4,7 +4,8 @@ An arm's own mean moves as on each mediator's lattice. Any other moves in propor
 there, by a linear model of dropout, and to how far the shift moves a mean of its size.
 """
 
-from dataclasses import replace
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,6 +15,13 @@ from dpmed.models.curves import BY_PATH
 from dpmed.models.posterior import Posterior
 
 RIDGE = 1.0
+
+
+class Shifted(NamedTuple):
+    """A posterior's fields of these names, under a shift of the missing outcomes."""
+
+    means: np.ndarray
+    arrays: Mapping[str, np.ndarray]
 
 
 def dropout_slopes(trial: Trial, arm: int, count: int) -> np.ndarray:
@@ -36,9 +44,7 @@ def size_of_move(means: np.ndarray, shift: float, link: str) -> np.ndarray:
     return means + 1e-300 if link == "log" else np.ones_like(means)
 
 
-def shift_by_path(
-    trial: Trial, posterior: Posterior, own_changes: np.ndarray, shifts: tuple[float, float]
-) -> Posterior:
+def shift_by_path(trial: Trial, posterior: Posterior, own_changes: np.ndarray, shifts: tuple[float, float]) -> Shifted:
     """`own_changes` are those of r(z, z), as [draw, z]."""
     means, arrays, count = posterior.means.copy(), dict(posterior.arrays), len(trial.mediators)
     moved = posterior.arrays["links"][:, 0]
@@ -63,4 +69,4 @@ def shift_by_path(
                 )
                 before = after * trial.ordered
             arrays[BY_PATH] = by_path
-    return replace(posterior, means=means, arrays=arrays)
+    return Shifted(means, arrays)

@@ -15,7 +15,7 @@ def tilted(risk: np.float32, factor: np.float32, on_odds: bool) -> np.float32:
 @kernel
 def tilt_changes(outcomes: np.ndarray, masses: np.ndarray, chis: np.ndarray, on_odds: bool) -> np.ndarray:
     """[draw, z', (change, capped share)] for r(1 − z', z'), the mean in which the arm is not the mediator's own."""
-    results = np.empty((len(chis), 2, 2))
+    results = np.empty((len(chis), 2, 2), np.float32)
     for draw in range(len(chis)):
         chi, inverse = np.float32(chis[draw]), np.float32(1 / chis[draw])
         for arm in range(2):

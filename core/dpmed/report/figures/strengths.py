@@ -73,7 +73,8 @@ def _title(trial: Trial, settings: Sensitivity, effect: str) -> str:
 
 def summaries(fit: Fit, settings: Sensitivity, name: str, values: Any, effects: Sequence[str]) -> np.ndarray:
     """[effect, (estimate, lower, upper), value] as one setting takes each value."""
-    found = [_draws(fit, settings.model_copy(update={name: float(value)}), OWN_PATH in effects) for value in values]
+    several = [settings.model_copy(update={name: float(value)}) for value in values]
+    found = [_draws(fit, each, OWN_PATH in effects) for each in fit.worlds.in_turn(several)]
     draws = np.array([[each[effect] for each in found] for effect in effects])
     centre = draws.mean(axis=2) if is_additive(settings.scale) else np.median(draws, axis=2)
     return np.stack([centre, *interval(draws, settings.level)], axis=1)
