@@ -78,10 +78,14 @@ def draw_bytes(result: dpmed.Result) -> int:
     )
 
 
-def peak_over_draws(result: dpmed.Result, *functions: Callable[[dpmed.Result], object]) -> float:
-    """Of a result that has remembered nothing but its draws."""
+def with_draws_alone(result: dpmed.Result) -> dpmed.Result:
+    """Without what it has remembered of earlier settings."""
     fit = result.fit()
-    fresh = replace(result, fits=(Fit(fit.comparison, fit.spec, fit.sampled, convergence=fit.convergence),))
+    return replace(result, fits=(Fit(fit.comparison, fit.spec, fit.sampled, convergence=fit.convergence),))
+
+
+def peak_over_draws(result: dpmed.Result, *functions: Callable[[dpmed.Result], object]) -> float:
+    fresh = with_draws_alone(result)
     tracemalloc.start()
     for function in functions:
         function(fresh)
@@ -105,7 +109,7 @@ def column(result: dpmed.Result) -> dict[str, str]:
 
 def main() -> None:
     table = pd.DataFrame({name: column(analysed(settings)) for name, settings in ANALYSES.items()})
-    table = table.rename_axis("Function").reset_index()
+    table = table.reindex(["The draws, MB", *FUNCTIONS, "All, one after another"]).rename_axis("Function").reset_index()
     print(markdown(table))
     write_tables("performance.md", {"sensitivity memory": table})
 

@@ -11,6 +11,7 @@ from dpmed.data.trial import Trial
 from dpmed.errors import InputError
 from dpmed.models.curves import CURVE_SLOPES, CURVES, CURVES_BY_GROUP, CURVES_CONFOUNDED, means_of_curves
 from dpmed.outcomes.family import Summary
+from dpmed.standardise.tables import cell_groups
 
 RUN_AGAIN = "This result was made by dpmed 0.1, which kept no parameters, so it needs to be run again."
 
@@ -119,11 +120,16 @@ class Posterior:
 
     def outcome_curve(self, arm: int, mediator_arm: int) -> np.ndarray:
         """q[z][z'] as [draw, cell]."""
-        return self.outcomes[:, arm, min(mediator_arm, self.outcomes.shape[2] - 1)]
+        return self.by_cell(self.outcomes[:, arm, min(mediator_arm, self.outcomes.shape[2] - 1)])
+
+    def by_cell(self, outcomes: np.ndarray) -> np.ndarray:
+        """Some of `outcomes`, with a value for each cell."""
+        groups, cells = outcomes.shape[-1], self.shares.shape[2]
+        return outcomes if groups == cells else outcomes.take(cell_groups(cells, groups), axis=-1)
 
     def summarised(self, summary: Summary) -> "Posterior":
-        """With another mean of its curves."""
-        means, outcomes, arrays = means_of_curves(summary, self.arrays, self.shares.shape[2])
+        """With another mean of its curves. To save memory q stays by group of cells, so read it through `by_cell`."""
+        means, outcomes, arrays = means_of_curves(summary, self.arrays, self.arrays[CURVES_BY_GROUP].shape[-1])
         return replace(self, means=means, outcomes=outcomes, arrays=arrays)
 
     def along(self, trial: Trial, place: int) -> "Posterior":
@@ -142,7 +148,7 @@ class Posterior:
         return replace(
             self,
             shares=self.shares[..., cells] / self.shares[..., cells].sum(axis=2, keepdims=True),
-            outcomes=self.outcomes[..., cells],
+            outcomes=self.by_cell(self.outcomes)[..., cells],
             arrays={name: self.arrays[name][..., part] for name, part in parts.items() if name in self.arrays},
             adjustments=self.adjustments[place : place + 1],
         )

@@ -220,7 +220,8 @@ class Counterfactuals:
 
     def shifted_outcomes(self, settings: Sensitivity, block: slice) -> np.ndarray:
         """q in a block of draws, under the shift of missing outcomes."""
-        return self._shift_missing(settings, self.view(settings).posterior.outcomes[block], block)
+        posterior = self.view(settings).posterior
+        return self._shift_missing(settings, posterior.by_cell(posterior.outcomes[block]), block)
 
     def _with_shifts(self, settings: Sensitivity) -> Shifted:
         trial, posterior = (view := self.view(settings)).trial, view.posterior
@@ -229,7 +230,7 @@ class Counterfactuals:
             part, found = posterior.take(block), []
             for place in range(len(trial.mediators)):
                 own = part.along(trial, place)
-                outcomes = np.ascontiguousarray(own.outcomes)
+                outcomes = np.ascontiguousarray(own.by_cell(own.outcomes))
                 shifted = self._shift_missing(settings, outcomes, block, place)
                 found.append(arm_means(own.shares, shifted) - arm_means(own.shares, outcomes))
             return np.mean(found, axis=0)

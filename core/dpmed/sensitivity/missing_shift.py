@@ -12,7 +12,7 @@ IDENTITY, LOGIT = range(2)
 
 
 def dropout_curve(trial: Trial, arm: int) -> np.ndarray:
-    """P(the outcome is missing | arm, cell, the mediator was seen), smoothed along the mediator's percentiles."""
+    """P(the outcome is missing | arm, cell, the mediator was observed), smoothed along the mediator's percentiles."""
     members, cells = (trial.arm == arm) & trial.mediator.seen, len(trial.lattice)
     cell, missing = trial.cell[members], ~trial.outcome.seen[members]
     if not missing.any():
@@ -28,8 +28,8 @@ def dropout_curve(trial: Trial, arm: int) -> np.ndarray:
 
 def missing_chances(trial: Trial, arm: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """P(the outcome is missing | arm, cell), as a curve [cell] and a multiplier [draw] for its uncertainty."""
-    seen, missing = trial.mediator.seen[trial.arm == arm], ~trial.outcome.seen[trial.arm == arm]
-    curve = seen.mean() * dropout_curve(trial, arm) + (missing & ~seen).mean()
+    observed, missing = trial.mediator.seen[trial.arm == arm], ~trial.outcome.seen[trial.arm == arm]
+    curve = observed.mean() * dropout_curve(trial, arm) + (missing & ~observed).mean()
     if not missing.any():
         return curve, np.ones(len(uniforms))
     return curve, betaincinv(missing.sum(), (~missing).sum(), uniforms) / missing.mean()

@@ -41,22 +41,22 @@ def fill_cells(
 def fill_sums(risks: np.ndarray, same: np.ndarray, thetas: np.ndarray, sums: np.ndarray, gains: np.ndarray) -> None:
     """From each pair's (p10, p11). Rows 2 and 3 of `risks` are scratch."""
     pairs = risks.shape[1]
-    crossed, natural, spreads, rooms = risks[0], risks[1], risks[2], risks[3]
+    crossed, natural, spreads, slacks = risks[0], risks[1], risks[2], risks[3]
     apart, apart_tied, sharp, loose = 0.0, 0.0, 0.0, 0.0
     for pair in range(pairs):
         product = crossed[pair] * natural[pair]
-        rooms[pair] = min(crossed[pair], natural[pair]) - product
+        slacks[pair] = min(crossed[pair], natural[pair]) - product
         spreads[pair] = np.sqrt(product * (ONE - crossed[pair]) * (ONE - natural[pair]))
         apart += crossed[pair] + natural[pair] - product - product
-        apart_tied += same[pair] * rooms[pair]
-        sharp += rooms[pair]
+        apart_tied += same[pair] * slacks[pair]
+        sharp += slacks[pair]
         loose += np.sqrt(product) - product
     sums[0], sums[1] = apart / pairs, 2 * apart_tied / pairs
     sums[2], sums[3] = 2 * sharp / pairs, 2 * loose / pairs
     for index in range(len(thetas)):
         theta, everyone, untied = np.float32(thetas[index]), np.float32(0), np.float32(0)
         for pair in range(pairs):
-            extra = min(theta * spreads[pair], rooms[pair])
+            extra = min(theta * spreads[pair], slacks[pair])
             everyone, untied = everyone + extra, untied + extra * (ONE - same[pair])
         gains[0, index], gains[1, index] = 2 * everyone / pairs, 2 * untied / pairs
 
