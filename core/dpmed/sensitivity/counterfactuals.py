@@ -128,6 +128,7 @@ class Counterfactuals:
         self.explained = posterior.adjustment.explained if posterior.adjustment else 0.0
         self._last_masses: tuple[object, np.ndarray] = (None, np.empty(0))
         self._last_shifted: tuple[object, Shifted] = (None, Shifted(posterior.means, posterior.arrays))
+        self._uniforms: dict[str, np.ndarray] = {}
         self._last_changes: dict[object, np.ndarray] = {}
         self._as_sampled = self._last_view = View(trial, posterior)
 
@@ -170,8 +171,10 @@ class Counterfactuals:
 
     def uniforms(self, stream: str) -> np.ndarray:
         """One for each draw, the same at every call, so that results move smoothly with the settings."""
-        key = CHAIN_STREAMS + 1 + STREAMS.index(stream)
-        return random_stream(self._seed, key).random(len(self.posterior))
+        if stream not in self._uniforms:
+            key = CHAIN_STREAMS + 1 + STREAMS.index(stream)
+            self._uniforms[stream] = random_stream(self._seed, key).random(len(self.posterior))
+        return self._uniforms[stream]
 
     def per_draw(self, settings: Sensitivity, name: str) -> np.ndarray:
         value = getattr(self, name)(settings) if name in ("epsilon", "rho") else getattr(settings, name)
@@ -277,7 +280,7 @@ class Counterfactuals:
             while batch := list(islice(alike, MOST_AT_ONCE)):
                 for each in batch:
                     check_applies(each, self.view(each).trial)
-                if not self.keeps_masses and (tilted := list(filter(assumes_tilt, batch))):
+                if tilted := list(filter(assumes_tilt, batch)):
                     self._find_changes(tilted)
                 yield from batch
 
