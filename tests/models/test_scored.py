@@ -73,3 +73,18 @@ def test_the_true_confounding_takes_away_most_of_a_real_hidden_causes_bias(kind)
     result = analyze(frame, **settings, draws=50, warmup=20)
     biased, adjusted = (result.effects(confounding=each, diagnostics=False).estimate["nie"] for each in (0, c))
     assert abs(adjusted) < biased / 6
+
+
+def test_random_slopes_do_not_drift_when_the_arms_lie_far_apart_in_the_mediator():
+    """Each slope then doubles as an intercept, which the baseline takes up. Their SD is bounded by its prior's tail."""
+    rng, clinic = np.random.default_rng(0), np.repeat(np.arange(24), 8)
+    arm, (x, error) = clinic % 2, rng.standard_normal((2, len(clinic)))
+    time = rng.exponential(2 * rng.lognormal(size=24)[clinic])
+    frame = pd.DataFrame({"arm": arm, "m": 6 * arm + error, "x": x, "t": time.clip(max=2), "y": time < 2})
+    made = plan(frame.assign(clinic=clinic), time="t", mediator_time=0, covariates=["x"], cluster="clinic")
+    sampler = made.model.sampler(made.comparisons[0].trial, made.spec, lambda: None)
+    chain, slope_sds = sampler.chain(rng), []
+    for _ in range(200):
+        chain.warm_up(25)
+        slope_sds.append(chain._fitting.state.random_scales[-1])
+    assert max(slope_sds) < 10 * sampler.design.random_terms["prior"][-1]

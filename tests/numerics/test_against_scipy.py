@@ -40,7 +40,7 @@ def test_a_function(step, exact, values, tolerance):
     np.testing.assert_allclose(each(step, values), exact(values.astype(float)), **{"rtol": 0} | tolerance)
 
 
-@pytest.mark.parametrize("mean", [-30.0, -3.0, -0.11, -0.09, 2.0])
+@pytest.mark.parametrize("mean", [-30.0, -2.51, -2.49, 0.0, 2.0, 8.0])
 def test_a_truncated_normal_draw_on_both_sides_of_its_switch(mean):
     draws = _positive_draws(np.random.default_rng(0), mean)
     assert stats.kstest(draws, stats.truncnorm(-mean, np.inf, mean).cdf).pvalue > 0.001

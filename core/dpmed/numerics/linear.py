@@ -79,3 +79,13 @@ def solve_upper(factor: np.ndarray, vector: np.ndarray, size: int) -> None:
     for row in range(size - 1, -1, -1):
         vector[row] *= factor[row, row]
         add_multiple(vector, -vector[row], factor[row], 0, row)
+
+
+@step
+def draw_normal(rng: np.random.Generator, precision: np.ndarray, vector: np.ndarray, size: int) -> None:
+    """`vector` comes as the precision times the mean, and leaves as the draw. `precision` is left factorised."""
+    factorise(precision, size)
+    solve_lower(precision, vector, size)
+    for row in range(size):
+        vector[row] += rng.standard_normal()
+    solve_upper(precision, vector, size)

@@ -10,6 +10,7 @@ from dpmed.numerics.linear import HALF, ONE, ZERO
 
 STEPS = 4096
 EDGE = 6.0
+LOWEST_INVERTED, LEAST_POSITIVE = -2.5, 1e-9
 _SCORES = np.linspace(-EDGE, EDGE + 2 * EDGE / STEPS, STEPS + 2)
 _CDF, _LOG_CDF = ndtr(_SCORES), log_ndtr(_SCORES)
 _INVERSE_MILLS = np.exp(-(_SCORES**2) / 2 - _LOG_CDF) / sqrt(2 * np.pi)
@@ -65,12 +66,9 @@ def vector_normal_cdf(score: float) -> float:
 
 @step
 def positive_normal(rng: np.random.Generator, mean: float) -> float:
-    """A draw from N(mean, 1), given that it is above zero. Far out it is Robert's exponential rejection."""
-    if mean > -0.1:
-        while True:
-            value = mean + rng.standard_normal()
-            if not value <= 0:
-                return value
+    """A draw from N(mean, 1), given that it is above zero: by inversion or, far out, by rejection (Robert, 1995)."""
+    if mean > LOWEST_INVERTED:
+        return max(mean - normal_quantile(rng.random() * normal_cdf(mean)), LEAST_POSITIVE)
     spread = 2 / (sqrt(mean * mean + 4) - mean)
     while True:
         value = spread * rng.standard_exponential()

@@ -9,7 +9,7 @@ from dpmed.numerics.linear import between, copy, whole
 from dpmed.standardise.crossing import fill_crossed_mean, fill_residual_mean, without_auxiliary
 from dpmed.standardise.curve_slopes import fill_slopes
 from dpmed.standardise.curves_confounded import fill_confounded_curves
-from dpmed.standardise.fitted import fill_fitted
+from dpmed.standardise.mediators import fill_mediators
 from dpmed.standardise.moderated import fill_moderated
 from dpmed.standardise.parts import CurveWorkspace, Parts, Sources, StandardisedCurves, Tally, sample_of
 from dpmed.standardise.paths import fill_ordered, fill_parallel
@@ -26,8 +26,9 @@ def _keep_groups(lattice: Tally, curves: np.ndarray) -> None:
         filled += 1
     for group in range(len(weights)):
         filled = group if weights[group] > 0 else filled
-        for knot in range(len(curves)):
-            curves[knot, group] = lattice.sums[filled, knot] / weights[filled]
+        sums, inverse = lattice.sums[filled], 1 / weights[filled]
+        for knot in between(0, len(curves)):
+            curves[knot, group] = sums[knot] * inverse
 
 
 @step
@@ -97,9 +98,11 @@ def standardise_curves(
     extra: CurveWorkspace,
     out: StandardisedCurves,
     draw: int,
+    with_shares: bool,
 ) -> None:
+    """`extra` comes as `fill_fitted` leaves it."""
     for under in range(1, -1, -1):  # which leaves `crossed` as the paths need it
-        fill_fitted(sources, parts, work, extra, under, out, draw)
+        fill_mediators(sources, work, extra, under, out, draw, with_shares)
         _fill_joint(outcome, sources, parts, extra, under, out, draw)
     fill_slopes(outcome, sources, parts, work, extra, out, draw)
     if out.curves_spillover.shape[2]:

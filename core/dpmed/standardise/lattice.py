@@ -3,25 +3,33 @@
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.numerics.linear import between, dot
+from dpmed.numerics.linear import HALF, between, clear, dot
 from dpmed.standardise.sums import mean_outcome
-from dpmed.standardise.tables import MEAN_POINTS, Predictions, Sample, Standardised, Tables, Workspace
+from dpmed.standardise.tables import MEAN_POINTS, POSITION, Predictions, Sample, Standardised, Tables, Workspace
 
 PRIOR_PEOPLE = 0.5  # in each group of cells, which steadies the ratio that standardises it
 
 
 @step
-def fill_shares(tables: Tables, work: Workspace, under: int, share: float, shares: np.ndarray) -> None:
+def fill_shares(
+    tables: Tables, sample: Sample, work: Workspace, located: np.ndarray, under: int, share: float, shares: np.ndarray
+) -> None:
     """f, from each cell's weight. Each group of cells is reweighted by its fitted share in everyone over the arm's."""
-    chances, total = tables.group_chances[under], 0.0
+    chances, positions, total = tables.group_chances[under], located[POSITION], 0.0
+    for arm in range(2 if len(chances) else 0):
+        histogram = work.histograms[arm]
+        clear(histogram)
+        for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
+            histogram[np.uint32(positions[person] + HALF)] += sample.weights[person]
     for group in range(len(chances)):
         in_arm = dot(chances[group], work.histograms[under], 0, MEAN_POINTS)
         in_everyone = in_arm + dot(chances[group], work.histograms[1 - under], 0, MEAN_POINTS)
         work.ratios[group] = (share * in_everyone + PRIOR_PEOPLE) / (in_arm + PRIOR_PEOPLE)
     for cell in range(len(shares)):
-        total += work.by_cell[cell, 0] * work.ratios[tables.cell_groups[cell]]
+        shares[cell] = found = work.by_cell[cell, 0] * work.ratios[np.uint64(tables.cell_groups[cell])]
+        total += found
     for cell in range(len(shares)):
-        shares[cell] = work.by_cell[cell, 0] * work.ratios[tables.cell_groups[cell]] / total
+        shares[cell] *= np.float32(1 / total)
 
 
 @step
@@ -47,7 +55,7 @@ def fill_lattice(
         own[0] += sample.weights[person]
         own[1] += work.by_person[0, person]
         own[2] += work.by_person[1, person]
-    fill_shares(tables, work, under, share, out.shares[draw, under])
+    fill_shares(tables, sample, work, work.located, under, share, out.shares[draw, under])
     while not sums[filled, 0] > 0 and filled < cells - 1:
         filled += 1
     for cell in range(cells):

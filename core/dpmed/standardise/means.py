@@ -13,13 +13,16 @@ from math import sqrt
 import numpy as np
 
 from dpmed.compiled import step
-from dpmed.numerics.linear import HALF, ZERO, add_multiple, between, clear, dot
+from dpmed.numerics.linear import HALF, ZERO, add_multiple, between, clear, copy, dot, total
 from dpmed.standardise.confounded import fill_confounded
 from dpmed.standardise.lattice import fill_lattice
 from dpmed.standardise.slope import total_slope
 from dpmed.standardise.sums import arm_weight, weighted_mean, weighted_total
 from dpmed.standardise.tables import (
+    LINE,
     MEAN_POINTS,
+    POSITION,
+    RAW_LINE,
     Predictions,
     Sample,
     Standardised,
@@ -46,51 +49,38 @@ def _augmented(tables: Tables, own: float, everyone: float, arm: float) -> float
 
 
 @step
-def locate_mediators(
-    tables: Tables, sample: Sample, predicted: Predictions, work: Workspace, under: int
-) -> tuple[float, float]:
-    """Fill `positions`, `lines` and `histograms` for the mediator that arm `under` would give each person.
-
-    Returns the weighted totals of that mediator's raw line, in the control arm and in the active one.
-    """
+def locate_mediators(tables: Tables, predicted: Predictions, under: int, located: np.ndarray) -> None:
+    """Fill `located` for the mediator that arm `under` would give each person."""
     origin, inverse, last = np.float32(tables.origin), np.float32(1 / tables.step), np.float32(MEAN_POINTS - 1.001)
-    for person in range(len(work.positions)):
-        work.positions[person] = min(max((predicted.mediator[under, person] - origin) * inverse, ZERO), last)
-    totals = work.offsets
+    positions, means = located[POSITION], predicted.mediator[under]
+    for person in range(len(positions)):
+        positions[person] = min(max((means[person] - origin) * inverse, ZERO), last)
     for feature in range(1 + (tables.line > 0)):
-        own = tables.expected[under, feature]
-        for person in range(len(work.positions)):
-            low = np.uint32(work.positions[person])
-            work.lines[person] = own[low] + (work.positions[person] - np.float32(low)) * (
-                own[low + np.uint32(1)] - own[low]
-            )
-        for arm in range(0 if feature else 2):
-            totals[arm] = dot(work.lines, sample.weights, sample.arm_edges[arm], sample.arm_edges[arm + 1])
-    for arm in range(2 if tables.group_chances.shape[1] else 0):
-        histogram = work.histograms[arm]
-        clear(histogram)
-        for person in between(sample.arm_edges[arm], sample.arm_edges[arm + 1]):
-            histogram[np.uint32(work.positions[person] + HALF)] += sample.weights[person]
-    return totals[0], totals[1]
+        own, target = tables.expected[under, feature], located[RAW_LINE + feature]
+        for person in range(len(positions)):
+            low = np.uint32(positions[person])
+            target[person] = own[low] + (positions[person] - np.float32(low)) * (own[low + np.uint32(1)] - own[low])
+    copy(located[LINE], located[RAW_LINE], 0, 0 if tables.line else len(positions))
 
 
 @step
-def fill_expected(tables: Tables, predicted: Predictions, work: Workspace, under: int, targets: np.ndarray) -> None:
-    """targets[arm, person]: each arm's predictor, averaged over the mediator that was last located."""
-    expected, by_mean, bends = tables.expected[under], work.by_mean, False
+def fill_expected(tables: Tables, predicted: Predictions, work: Workspace, under: int, located: np.ndarray) -> None:
+    """`by_person[arm]`: each arm's predictor, averaged over that mediator."""
+    expected, by_mean, targets, is_curved = tables.expected[under], work.by_mean, work.by_person, False
+    positions, lines = located[POSITION], located[LINE]
     for given in range(2):
         clear(by_mean[given])
         for feature in range(len(expected)):
             if feature != tables.line and predicted.curve[given, feature] != 0:
                 add_multiple(by_mean[given], predicted.curve[given, feature], expected[feature], 0, MEAN_POINTS)
-                bends = True
+                is_curved = True
         common, target = np.float32(predicted.curve[given, tables.line]), targets[given]
-        for person in range(len(work.lines)):
+        for person in range(len(lines)):
             target[person] = (
-                predicted.intercept[given, person] + (predicted.slope[given, person] + common) * work.lines[person]
+                predicted.intercept[given, person] + (predicted.slope[given, person] + common) * lines[person]
             )
-    for person in range(len(work.lines) if bends else 0):
-        nearest = np.uint32(work.positions[person] + HALF)
+    for person in range(len(lines) if is_curved else 0):
+        nearest = np.uint32(positions[person] + HALF)
         targets[0, person] += by_mean[0, nearest]
         targets[1, person] += by_mean[1, nearest]
 
@@ -105,12 +95,13 @@ def _attenuation(sample: Sample, predictors: np.ndarray, expected: np.ndarray, a
 
 
 @step
-def mean_mediator(
-    tables: Tables, sample: Sample, weights: tuple[float, float], expected: tuple[float, float], under: int
-) -> float:
-    """Up to a constant. `expected` is as `locate_mediators` gives it."""
-    own = weighted_mean(sample, sample.raw_line, under) - expected[under] / weights[under]
-    return tables.mediator_spread * (own + (expected[0] + expected[1]) / (weights[0] + weights[1]))
+def mean_mediator(tables: Tables, sample: Sample, located: np.ndarray, under: int) -> float:
+    """Up to a constant."""
+    own = weighted_mean(sample, sample.raw_line, under) - weighted_mean(sample, located[RAW_LINE], under)
+    size = len(sample.weights)
+    return tables.mediator_spread * (
+        own + dot(located[RAW_LINE], sample.weights, 0, size) / total(sample.weights, 0, size)
+    )
 
 
 @step
@@ -120,9 +111,10 @@ def standardise(
     weights = arm_weight(sample, 0), arm_weight(sample, 1)
     everyone, out.links[draw, 0] = weights[0] + weights[1], 0.0
     for under in range(2):
-        weight, expected = weights[under], locate_mediators(tables, sample, predicted, work, under)
-        fill_expected(tables, predicted, work, under, work.by_person)
-        out.links[draw, 0] += (2 * under - 1) * mean_mediator(tables, sample, weights, expected, under)
+        weight = weights[under]
+        locate_mediators(tables, predicted, under, work.located)
+        fill_expected(tables, predicted, work, under, work.located)
+        out.links[draw, 0] += (2 * under - 1) * mean_mediator(tables, sample, work.located, under)
         for given in range(2):
             own, fitted = predicted.outcome[given], work.by_person[given]
             factor = _attenuation(sample, own, fitted, under) if tables.probit else 1.0

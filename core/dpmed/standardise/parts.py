@@ -79,7 +79,7 @@ class CurveWorkspace(NamedTuple):
     """Arrays that end in the person are float32."""
 
     fitted: np.ndarray  # [z', predictor, z, person]: g's predictors, at the mediators' means under arm z'
-    lines: np.ndarray  # [component, z', person]: those means, of its line
+    located: np.ndarray  # [component, z', row, person]: those means, as in `Workspace`
     moves: np.ndarray  # [mediator, z', predictor, person]: what it alone adds in going there, in the active arm
     regime: np.ndarray  # [(own, g under control, g under active), predictor, z, person]: at some other mediators
     held: np.ndarray  # [predictor, person]
@@ -124,7 +124,7 @@ def curve_workspace(sources: Sources, predictors: int, knots: int) -> CurveWorks
     size = max(people, CONFOUNDED_PEOPLE * len(CONFOUNDING_KNOTS))
     shapes = {
         "fitted": (2, predictors, 2, people),
-        "lines": (components, 2, people),
+        "located": (components, 2, 3, people),
         "moves": (parallel, 2, predictors, people),
         "regime": (3, predictors, 2, size),
         "held": (predictors, people),

@@ -13,6 +13,7 @@ from dpmed.numerics.linear import HALF, add_multiple, clear, copy, dot, whole
 from dpmed.standardise.crossing import corrected, fill_crossed_mean, fill_residual_mean, without_auxiliary
 from dpmed.standardise.parts import IDENTITY, CurveWorkspace, Parts, Sources, StandardisedCurves
 from dpmed.standardise.projection import project
+from dpmed.standardise.tables import LINE
 from dpmed.standardise.totals import fill_means, moved
 
 
@@ -24,12 +25,12 @@ def _draw_apart(sources: Sources, parts: Parts, extra: CurveWorkspace, under: in
     """
     size, is_linear = len(sources.weights), parts.link == IDENTITY
     for at in range(len(sources.components) if len(sources.pairs) else 0):
-        own, means, drawn = sources.components[at], extra.lines[at], extra.drawn_lines[at]
+        own, means, drawn = sources.components[at], extra.located[at], extra.drawn_lines[at]
         lines, donors = sources.columns[own.line], sources.donors[own.mediator, under]
         for person in range(size if is_linear else 0):
-            drawn[person] = HALF * (means[0, person] + means[1, person])
+            drawn[person] = HALF * (means[0, LINE, person] + means[1, LINE, person])
         for person in range(0 if is_linear else size):
-            drawn[person] = means[under, person] + lines[donors[person]] - means[under, donors[person]]
+            drawn[person] = means[under, LINE, person] + lines[donors[person]] - means[under, LINE, donors[person]]
     for index in range(len(parts.mediated)):
         held = extra.held[index]
         copy(held, parts.outcome[index, 1], 0, size)
@@ -61,7 +62,7 @@ def _restore(sources: Sources, parts: Parts, extra: CurveWorkspace, mediator: in
             at, other = (pair.first, pair.second) if is_first else (pair.second, pair.first)
             if sources.components[at].mediator == mediator:
                 slope, drawn = np.float32(parts.slopes[index, 1, pair.column]), extra.drawn_lines
-                lines = extra.lines[at, row - 1] if row else sources.columns[sources.components[at].line]
+                lines = extra.located[at, row - 1, LINE] if row else sources.columns[sources.components[at].line]
                 for person in range(size if slope else 0):
                     target[person] += slope * drawn[other, person] * (lines[person] - drawn[at, person])
 

@@ -66,8 +66,8 @@ def project(
             usual = sampling_weights[person]
             scores[person] = (usual + widening * (weights[person] - usual)) * residuals[person]
         for at in range(count):
-            pull = projection.penalties[at] * coefficients[at]
-            change[at] = dot(columns[projection.regressors[at]], scores, start, end) - pull
+            shrinkage = projection.penalties[at] * coefficients[at]
+            change[at] = dot(columns[projection.regressors[at]], scores, start, end) - shrinkage
         solve_lower(projection.factors[arm], change, count)
         solve_upper(projection.factors[arm], change, count)
         for at in range(count):

@@ -8,6 +8,8 @@ from scipy.special import ndtri
 NONE = -1
 MEAN_POINTS = 128  # of the mediator's latent mean, between which tables are interpolated
 ERROR_QUANTILES = 32
+# Where a person's latent mean lies among those, and the means there of the mediator's raw and main lines.
+POSITION, RAW_LINE, LINE = range(3)
 MOST_GROUPS = 32
 # Values of c / √(1 − c²) at which a draw's means are found under hidden confounding of strength c.
 _KNOTS = np.array([0.2, 0.45, 0.8, 1.3, 2.0, 3.2, 7.1])
@@ -77,8 +79,7 @@ class Tables(NamedTuple):
 
 class Workspace(NamedTuple):
     by_mean: np.ndarray  # float32 [arm, latent mean]: its curve
-    positions: np.ndarray  # float32 [person]: among the latent means
-    lines: np.ndarray  # float32 [person]: the mean of the mediator's line there
+    located: np.ndarray  # float32 [(POSITION, RAW_LINE, LINE), person]
     by_point: np.ndarray  # float32 [point]
     histograms: np.ndarray  # float32 [arm, latent mean]
     by_person: np.ndarray  # float32 [2, person]
@@ -126,8 +127,7 @@ def mediator_tables(
 def workspace_for(tables: Tables, people: int) -> Workspace:
     return Workspace(
         by_mean=np.zeros((2, MEAN_POINTS), np.float32),
-        positions=np.zeros(people, np.float32),
-        lines=np.zeros(people, np.float32),
+        located=np.zeros((3, people), np.float32),
         by_point=np.zeros(tables.neighbours.shape[2], np.float32),
         histograms=np.zeros((2, MEAN_POINTS), np.float32),
         by_person=np.zeros((2, people), np.float32),

@@ -8,7 +8,9 @@ from dpmed.compiled import step
 from dpmed.models.regression.design import Design, People, Scratch, State
 from dpmed.models.regression.predictor import BATCH, fitted_span
 from dpmed.models.regression.shrinkage import update_scale
-from dpmed.numerics.linear import ZERO, add_multiple, between, dot, factorise, solve_lower, solve_upper
+from dpmed.numerics.linear import ZERO, add_multiple, between, clear, dot, factorise, solve_lower, solve_upper
+
+LANES = 8  # a batch is padded with zeros to a multiple of this, since a loop's remainder is slow
 
 
 @step
@@ -21,24 +23,33 @@ def add_products(
     end: int,
     scaled: np.ndarray,
 ) -> None:
-    """Add these people's X′WX, over the first `count` columns, to the lower triangle. `scaled` is scratch."""
+    """Add these people's X′WX, over the first `count` columns, to the lower triangle.
+
+    `scaled` is scratch, and so is the upper triangle.
+    """
     for first in range(start, end, scaled.shape[1]):
-        size, offset = min(end - first, scaled.shape[1]), np.uint64(first)
+        people, offset = min(end - first, scaled.shape[1]), np.uint64(first)
+        size = min(-(-people // LANES) * LANES, scaled.shape[1])
         for column in range(count):
-            for place in between(0, size):
+            clear(scaled[column, size - LANES : size])
+            for place in between(0, people):
                 scaled[column, place] = np.float64(columns[column, offset + place]) * np.sqrt(
                     precisions[offset + place]
                 )
-        for row in range(count):
-            own = scaled[row]
-            for at in range(0, row + 1, 4):
-                j, k, m = min(at + 1, row), min(at + 2, row), min(at + 3, row)
+        for row in range(0, count, 2):  # two rows by four columns at a time, which stay in registers
+            last = min(row + 1, count - 1)
+            upper, lower, above, below = scaled[row], scaled[last], products[row], products[last]
+            for at in range(0, last + 1, 4):
+                j, k, m = min(at + 1, last), min(at + 2, last), min(at + 3, last)
                 a, b, c, d = scaled[at], scaled[j], scaled[k], scaled[m]
-                w, x, y, z = products[row, at], products[row, j], products[row, k], products[row, m]
+                p, q, r, s = above[at], above[j], above[k], above[m]
+                w, x, y, z = below[at], below[j], below[k], below[m]
                 for place in between(0, size):
-                    value = own[place]
-                    w, x, y, z = w + value * a[place], x + value * b[place], y + value * c[place], z + value * d[place]
-                products[row, at], products[row, j], products[row, k], products[row, m] = w, x, y, z
+                    u, v = upper[place], lower[place]
+                    p, q, r, s = p + u * a[place], q + u * b[place], r + u * c[place], s + u * d[place]
+                    w, x, y, z = w + v * a[place], x + v * b[place], y + v * c[place], z + v * d[place]
+                above[at], above[j], above[k], above[m] = p, q, r, s
+                below[at], below[j], below[k], below[m] = w, x, y, z
 
 
 @step
@@ -47,8 +58,7 @@ def _fill_products(design: Design, people: People, state: State, scratch: Scratc
     model, products = design.models[index], scratch.products[arm]
     count = model.columns
     for row in range(count):
-        for column in range(row + 1):
-            products[row, column] = 0.0
+        clear(products[row, : row + 1])
         for stratum in range(model.strata):
             fixed = design.fixed_products[
                 model.first_product + ((arm * model.strata + stratum) * count + row) * count :
@@ -56,8 +66,8 @@ def _fill_products(design: Design, people: People, state: State, scratch: Scratc
             add_multiple(products[row], state.precisions[index, arm, stratum], fixed, 0, row + 1)
     start, end = model.active_fixed_end if arm else model.control_fixed_end, fitted_span(design, index, arm)[1]
     add_products(products, people.columns, scratch.precisions, count, start, end, scratch.scaled_columns)
-    for row in range(count):
-        for column in range(row):
+    for row in between(0, count):
+        for column in between(0, row):
             products[column, row] = products[row, column]
 
 
@@ -71,15 +81,18 @@ def _fill_column_scores(design: Design, people: People, scratch: Scratch, index:
     for column in range(count):
         sums[0, arm, column] = sums[1, arm, column] = 0.0
     for first in range(start, end, BATCH):
-        for column in range(count):
-            if not design.used[index, column]:
+        for column in range(0, count, 2):
+            other = min(column + 1, count - 1)
+            if not (design.used[index, column] or design.used[index, other]):
                 continue
-            values, score, perturbation = people.columns[column], ZERO, ZERO
+            a, b, w, x, y, z = people.columns[column], people.columns[other], ZERO, ZERO, ZERO, ZERO
             for person in between(first, min(first + BATCH, end)):
-                score += values[person] * scores[person]
-                perturbation += values[person] * perturbations[person]
-            sums[0, arm, column] += score
-            sums[1, arm, column] += perturbation
+                w, x = w + a[person] * scores[person], x + a[person] * perturbations[person]
+                y, z = y + b[person] * scores[person], z + b[person] * perturbations[person]
+            sums[0, arm, column] += w
+            sums[1, arm, column] += x
+            sums[0, arm, other] += y * (other > column)
+            sums[1, arm, other] += z * (other > column)
 
 
 @step
@@ -87,15 +100,16 @@ def _load(design: Design, scratch: Scratch, index: int) -> None:
     """From the columns to the coefficients: the log likelihood's information and gradient, and its perturbation."""
     model, information, sums = design.models[index], scratch.information, scratch.column_scores
     loadings = design.loadings[model.first_coefficient :]
-    for row in range(model.coefficients):
+    for row in between(0, model.coefficients):
         own = loadings[row]
         scratch.gradient[row] = own.control * sums[0, 0, own.column] + own.active * sums[0, 1, own.column]
         scratch.perturbation[row] = own.control * sums[1, 0, own.column] + own.active * sums[1, 1, own.column]
         control, active = scratch.products[0, own.column], scratch.products[1, own.column]
-        for at in range(row + 1):
+        in_control, in_active = own.control, own.active
+        for at in between(0, row + 1):
             other = loadings[at]
             information[row, at] = information[at, row] = (
-                own.control * other.control * control[other.column] + own.active * other.active * active[other.column]
+                in_control * other.control * control[other.column] + in_active * other.active * active[other.column]
             )
 
 

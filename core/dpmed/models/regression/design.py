@@ -148,8 +148,8 @@ class Scratch(NamedTuple):
     gradient: np.ndarray  # [coefficient]
     perturbation: np.ndarray  # [coefficient]
     by_stratum: np.ndarray  # [(people, squares), stratum]
-    by_level: np.ndarray  # [(information, gradient, change), level]
-    previous_columns: np.ndarray  # float32 [column]
+    by_level: np.ndarray  # [row, level]: see `random_effects`
+    column_changes: np.ndarray  # [place in `changed_columns`]: in the person whose value was last set
     predictor_changes: np.ndarray  # [model, arm]
     deviation_curve: np.ndarray  # float32 [point]
     category_weights: np.ndarray  # [level], cumulative

@@ -4,8 +4,6 @@ The normal density is cut into bins of equal probability, and each bin is reweig
 (Lavine, 1992). The weights have a Dirichlet prior about the normal itself.
 """
 
-from math import log
-
 import numpy as np
 
 from dpmed.compiled import step
@@ -47,5 +45,6 @@ def draw_error(rng: np.random.Generator, weights: np.ndarray) -> float:
 
 
 @step
-def log_shape(weights: np.ndarray, score: float) -> float:
-    return log(weights[min(int(normal_cdf(score) * SHAPE_BINS), SHAPE_BINS - 1)])
+def shape_factor(weights: np.ndarray, score: float) -> float:
+    """What the normal density is multiplied by, up to a constant."""
+    return weights[min(int(normal_cdf(score) * SHAPE_BINS), SHAPE_BINS - 1)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from dpmed.compiled import step
 from dpmed.models.regression.design import NONE, SWEEPS_PER_IDLE_UPDATE, Design, People, Scratch, State
-from dpmed.models.regression.error_shape import draw_error, log_shape
+from dpmed.models.regression.error_shape import draw_error, shape_factor
 from dpmed.models.regression.predictor import deviation_point, fitted_span, random_part
 from dpmed.numerics.linear import between
 from dpmed.numerics.normal import log_normal_cdf, normal_cdf, positive_normal
@@ -56,23 +56,27 @@ def _propose(
 
 @step
 def _move_to(design: Design, people: People, scratch: Scratch, which: int, person: int, point: int) -> None:
-    """Give the person that value, keeping the columns as they were in `previous_columns`."""
-    variable, columns, at = design.incomplete[which], people.columns, point
-    for place in between(variable.first_column, variable.end_column):
-        column = design.changed_columns[place]
-        previous = scratch.previous_columns[column] = columns[column, person]
-        first, second = design.multiplicands[column, 0], design.multiplicands[column, 1]
+    """Give the person that value, and note in `column_changes` how far each column moved."""
+    variable, columns, changes, at = design.incomplete[which], people.columns, scratch.column_changes, np.uint64(point)
+    first_place = variable.first_column
+    for place in between(first_place, variable.end_column):
+        column = np.uint64(design.changed_columns[place])
+        previous, first, second = (
+            columns[column, person],
+            design.multiplicands[column, 0],
+            design.multiplicands[column, 1],
+        )
         if design.deviation_of[column] != NONE:
             weights, shift = design.deviation_weights[design.deviation_of[column]], 0.0
-            for earlier in design.changed_columns[variable.first_column : place]:
-                shift += weights[earlier] * (columns[earlier, person] - scratch.previous_columns[earlier])
+            for earlier in between(first_place, place):
+                shift += weights[np.uint64(design.changed_columns[earlier])] * changes[earlier]
             value = np.float32(previous + shift)
-            at = deviation_point(float(value))
+            at = np.uint64(deviation_point(float(value)))
+        elif first == NONE:
+            value = design.grid_columns[at, column]
         else:
-            value = (
-                design.grid_columns[at, column] if first == NONE else columns[first, person] * columns[second, person]
-            )
-        columns[column, person] = value
+            value = columns[np.uint64(first), person] * columns[np.uint64(second), person]
+        columns[column, person], changes[place] = value, value - previous
     if variable.factor != NONE:
         people.levels[variable.factor, person] = point
     if NONE < variable.component < len(design.components):
@@ -91,7 +95,7 @@ def _log_likelihood(
     design: Design, people: People, state: State, outcome: Any, first: int, arm: int, person: int
 ) -> float:
     """Of the person's responses in the models from `first` on. A censored one is integrated out."""
-    total = 0.0
+    total, factor = 0.0, 1.0
     if outcome is not None:  # noqa: SIM102, since numba drops the branch only for a plain test
         if person < fitted_span(design, design.latent_models, arm)[1]:
             total = outcome_log_likelihood(outcome, state.predictors[design.latent_models :], arm, person)
@@ -108,9 +112,10 @@ def _log_likelihood(
             total += model.share * log_normal_cdf(depth * sqrt(precision))
         else:
             residual = people.latent[index, person] - predictor
-            total += model.share * ((log(precision) if model.strata > 1 else 0.0) - precision * residual * residual) / 2
-            total += log_shape(state.shapes[index, arm], residual * sqrt(precision)) if model.shaped else 0.0
-    return total
+            total -= model.share * precision * residual * residual / 2
+            factor *= sqrt(precision) if model.strata > 1 else 1.0
+            factor *= shape_factor(state.shapes[index, arm], residual * sqrt(precision)) if model.shaped else 1.0
+    return total + log(factor)
 
 
 @step
@@ -126,8 +131,7 @@ def _set_value(
     for index in range(variable.first_child, len(design.models)):
         control, active = changes[index, 0], changes[index, 1]
         for place in between(variable.first_column, variable.end_column):
-            column = design.changed_columns[place]
-            change = people.columns[column, person] - scratch.previous_columns[column]
+            column, change = np.uint64(design.changed_columns[place]), scratch.column_changes[place]
             control += state.slopes[index, 0, column] * change
             active += state.slopes[index, 1, column] * change
         for arm in range(2):
@@ -189,7 +193,7 @@ def impute(
             if round_ == 0:
                 present = likelihood
                 continue
-            ratio = exp(min(likelihood - present, 0.0))
+            ratio = 1.0 if likelihood >= present else exp(likelihood - present)
             if ratio > refused + (1 - refused) * rng.random():
                 people.drawn_points[place] = point
                 _keep_latent(rng, design, people, state, which, person, point, latent)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dpmed.compiled import step
 from dpmed.models.regression.design import BY_MEDIATOR, CURVE_BLOCK, Design, People, Scratch, State
-from dpmed.models.regression.predictor import multiplier_of
+from dpmed.models.regression.predictor import effects_of, multipliers_of, people_with
 from dpmed.numerics.linear import between, clear, copy, dot, total
 
 BY_PASS = ("slopes", "column_means", "remainders")
@@ -60,13 +60,15 @@ def _keep_random_part(
     clear(values)
     for place in between(model.first_random_term, model.end_random_term):
         term, slope = design.random_terms[place], 0.0
-        for person in range(size):
-            effect = state.random_effects[term.first_effect + people.levels[term.factor, person]]
-            if term.multiplier == BY_MEDIATOR:
-                slope += weights[person] * effect
-            else:
-                values[person] += effect * multiplier_of(people, term, arm, person)
-        slopes[term.column] += slope / weight
+        effects, levels = effects_of(people, state, term)
+        count, (factor, _) = people_with(people, state, term), multipliers_of(people, term, arm)
+        if term.multiplier == BY_MEDIATOR:
+            for person in between(0, count):
+                slope += weights[person] * effects[levels[person]]
+            slopes[term.column] += slope / weight
+        else:
+            for person in between(0, count):
+                values[person] += factor * effects[levels[person]]
     for person in range(size):
         mean, square = mean + weights[person] * values[person], square + weights[person] * values[person] ** 2
     remainder[0], remainder[1] = mean / weight, max(square / weight - (mean / weight) ** 2, 0.0)

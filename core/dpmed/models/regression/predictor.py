@@ -6,7 +6,7 @@ import numpy as np
 
 from dpmed.compiled import step
 from dpmed.models.regression.design import BY_ARM, BY_MEDIATOR, DEVIATION_POINTS, DEVIATION_REACH, Design, People, State
-from dpmed.numerics.linear import ZERO, between, clear
+from dpmed.numerics.linear import ZERO, between, clear, dot, whole
 
 BATCH = 1024  # people whose columns stay in the cache
 ABSENT = 1e-8  # a coefficient in its prior's spike is taken as 0, so that its column can be skipped
@@ -24,10 +24,23 @@ def deviation_point(deviation: float) -> int:
 
 
 @step
-def multiplier_of(people: People, term: Any, arm: int, person: int) -> float:
-    if term.multiplier == BY_MEDIATOR:
-        return np.float64(people.columns[term.column, person])
-    return arm - 0.5 if term.multiplier == BY_ARM else 1.0
+def multipliers_of(people: People, term: Any, arm: int) -> tuple[float, np.ndarray]:
+    """A random term's effects are multiplied by this factor and this column."""
+    factor = arm - 0.5 if term.multiplier == BY_ARM else 1.0
+    return factor, people.columns[term.column if term.multiplier == BY_MEDIATOR else 0]
+
+
+@step
+def effects_of(people: People, state: State, term: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A random term's effects, and each person's level."""
+    return state.random_effects[term.first_effect : term.first_effect + term.levels], people.levels[term.factor]
+
+
+@step
+def people_with(people: People, state: State, term: Any) -> int:
+    """Everyone or, while its effects are integrated out, no one."""
+    effects, levels = effects_of(people, state, term)
+    return len(levels) if dot(effects, effects, 0, len(effects)) else 0
 
 
 @step
@@ -35,8 +48,8 @@ def random_part(design: Design, people: People, state: State, index: int, arm: i
     total, model = 0.0, design.models[index]
     for place in between(model.first_random_term, model.end_random_term):
         term = design.random_terms[place]
-        effect = state.random_effects[term.first_effect + people.levels[term.factor, person]]
-        total += effect * multiplier_of(people, term, arm, person)
+        factor, column = multipliers_of(people, term, arm)
+        total += state.random_effects[term.first_effect + people.levels[term.factor, person]] * factor * column[person]
     return total
 
 
@@ -72,7 +85,11 @@ def predict(design: Design, people: People, state: State, index: int) -> None:
         slopes[0, loading.column] += loading.control * coefficient
         slopes[1, loading.column] += loading.active * coefficient
     add_columns(predictors, slopes, people.columns, 0, model.columns)
-    if model.first_random_term < model.end_random_term:
-        for arm in range(2):
-            for person in range(predictors.shape[1]):
-                predictors[arm, person] += random_part(design, people, state, index, arm, person)
+    for place in between(model.first_random_term, model.end_random_term):
+        term = design.random_terms[place]
+        (control, column), (active, _) = multipliers_of(people, term, whole(0)), multipliers_of(people, term, whole(1))
+        effects, levels = effects_of(people, state, term)
+        for person in between(0, people_with(people, state, term)):
+            effect = np.float32(effects[levels[person]]) * column[person]
+            predictors[0, person] += np.float32(control) * effect
+            predictors[1, person] += np.float32(active) * effect

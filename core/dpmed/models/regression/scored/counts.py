@@ -102,7 +102,9 @@ def _draw_baseline(
     afresh: bool,
 ) -> None:
     for _ in range(RATE_STEPS):
-        outcome.rates[arm] = _rate(outcome, predictors[0, arm], weights, arm, start, end)
+        last, outcome.rates[arm] = outcome.rates[arm], _rate(outcome, predictors[0, arm], weights, arm, start, end)
+        if outcome.rates[arm] == last:
+            break
 
 
 @implements(outcome_log_likelihood, Counts)

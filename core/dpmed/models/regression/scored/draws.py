@@ -8,7 +8,7 @@ import numpy as np
 from dpmed.compiled import kernel, large_step, step
 from dpmed.models.regression.design import Design, People, Scratch, State
 from dpmed.models.regression.parameters import Parameters, keep_parameters
-from dpmed.models.regression.predictor import fitted_span, predict
+from dpmed.models.regression.predictor import fitted_span
 from dpmed.models.regression.scored.nesting import Nesting, exchange, marginalise, restore
 from dpmed.models.regression.scored.outcome import draw_baseline
 from dpmed.models.regression.scored.resampling import Resampling, draw_design_weights
@@ -18,6 +18,7 @@ from dpmed.models.regression.sweep import sweep
 from dpmed.numerics.linear import add_multiple, copy
 from dpmed.standardise.auxiliary import average_over_auxiliary
 from dpmed.standardise.curves import standardise_curves
+from dpmed.standardise.fitted import fill_fitted
 from dpmed.standardise.parts import LOGIT, CurveWorkspace, Parts, Sources, StandardisedCurves, part_of
 from dpmed.standardise.projection import refactorise
 from dpmed.standardise.tables import Workspace
@@ -96,13 +97,10 @@ def _average(
     recorded, designed, size = draw < len(kept.stretches), len(resampling.widths) > 0, len(state.weights)
     first, predictors = UNDISTURBED if recorded and designed else AS_FITTED, state.predictors[design.latent_models :]
     for stage in range(first, AS_FITTED + 1):
-        if first == UNDISTURBED and stage != RESAMPLED:
-            if stage == UNDISTURBED:
-                marginalise(design, state, nesting, parts.link == LOGIT)
-            else:
-                restore(state, nesting)
-            for which in range(len(nesting.moves)):
-                predict(design, people, state, nesting.moves[which].model)
+        if stage == UNDISTURBED:
+            marginalise(design, people, state, nesting, parts.link == LOGIT)
+        elif stage == AS_FITTED and first == UNDISTURBED:
+            restore(state, nesting)
         if stage == RESAMPLED:
             kept.stretches[draw] = draw_design_weights(rng, resampling, design.arm_edges)
         else:
@@ -116,7 +114,9 @@ def _average(
         if recorded and designed == (stage != AS_FITTED):
             row = 2 * draw + stage if designed else draw
             _record(fitting, averaging, stage == first, kept, row)
-            standardise_curves(outcome, sources, parts, work, extra, kept.curves, row)
+            if stage == first or len(parts.errors):
+                fill_fitted(sources, parts, work, extra)
+            standardise_curves(outcome, sources, parts, work, extra, kept.curves, row, stage != UNDISTURBED)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Cause-specific hazards, piecewise constant on each arm's own clock. In piece k, a cause's is
+"""Cause-specific hazards, piecewise constant on each arm's own time scale. In piece k, a cause's is
 
     baseline[arm, k] · exp(UNIT · (level + position[k] · trend))
 
@@ -17,7 +17,7 @@ from dpmed.data.trial import Trial
 from dpmed.models.regression.design import NONE
 from dpmed.models.regression.imputation import outcome_log_likelihood
 from dpmed.models.regression.scored.outcome import Predictor, ScoredOutcome, draw_baseline, fill_scores
-from dpmed.models.regression.scored.pieces import clock_of, knots_of
+from dpmed.models.regression.scored.pieces import knots_of, time_scale_of
 from dpmed.numerics.exponential import vector_exp, vector_risk
 from dpmed.numerics.linear import ONE, ZERO, add_multiple, between, clear
 from dpmed.outcomes.time_to_event import TimeToEvent
@@ -41,12 +41,12 @@ HAZARD = np.dtype(
 class Hazards(NamedTuple):
     hazards: np.ndarray  # HAZARD: its pieces, its predictors (or NONE), and the step between its positions
     owners: np.ndarray  # [predictor]: its hazard
-    jumps: np.ndarray  # float32 [(start, size), person]: on the arm's clock, within which the event came
+    jumps: np.ndarray  # float32 [(start, size), person]: on the arm's time scale, within which the event came
     edges: np.ndarray  # float32 [arm, piece + 1]
     ended_by: np.ndarray  # int32 [person]: the hazard, or NONE
     last_pieces: np.ndarray  # int32 [person]
     events: np.ndarray  # [hazard, arm, piece], under the fitting weights
-    exits: np.ndarray  # float32 [person], on that clock
+    exits: np.ndarray  # float32 [person], on that scale
     baselines: np.ndarray  # [hazard, arm, piece]
     risks: np.ndarray  # float32 [(relative risk, its factor from piece to piece), person], scratch
     batch: np.ndarray  # float32 [hazard + 2, 2, place], scratch
@@ -86,7 +86,7 @@ class HazardOutcome(ScoredOutcome):
                 hazards.append((first, end, len(owners) - 1, trend, step_, cause == EVENT))
         events, ended = np.zeros((len(hazards), 2, len(knots))), ended_by != NONE
         np.add.at(events, (ended_by[ended], trial.arm[ended], pieces[ended]), trial.fitting_weights[ended])
-        *by_arm, edges = zip(*(clock_of(each, knots) for each in incidence_by_arm(trial)), strict=True)
+        *by_arm, edges = zip(*(time_scale_of(each, knots) for each in incidence_by_arm(trial)), strict=True)
         ends, jumps = map(np.concatenate, by_arm)
         self._fixed = (
             np.array(hazards, HAZARD),
@@ -114,6 +114,7 @@ def _start_risks(
     """A hazard's relative risks in its first piece, and their factors, for `size` people from `start`."""
     hazard = outcome.hazards[which]
     levels, trends = predictors[hazard.level, arm][start:], predictors[max(hazard.trend, 0), arm][start:]
+    rise = UNIT * hazard.step
     if hazard.trend == NONE:
         for place in between(0, size):
             risks[0, place], risks[1, place] = vector_exp(UNIT * levels[place]), ONE
@@ -121,7 +122,7 @@ def _start_risks(
         for place in between(0, size):
             trend = min(max(trends[place], -STEEPEST_TREND), STEEPEST_TREND)
             risks[0, place] = vector_exp(UNIT * (levels[place] - trend))
-            risks[1, place] = vector_exp(UNIT * hazard.step * trend)
+            risks[1, place] = vector_exp(rise * trend)
 
 
 @step
@@ -155,8 +156,9 @@ def _fill_scores(
     first, rise = (-UNIT, UNIT * hazard.step) if which == hazard.trend else (UNIT, ZERO)
     _start_risks(outcome, owner, predictors, arm, start, size, outcome.risks)
     ended_by, pieces, counted = outcome.ended_by[start:], outcome.last_pieces[start:], weights[start:]
+    first_piece = np.float32(hazard.first_piece)
     for place in between(0, size):
-        multiple = first + rise * np.float32(pieces[place] - hazard.first_piece)
+        multiple = first + rise * (np.float32(pieces[place]) - first_piece)
         own[place], curved[place] = multiple if ended_by[place] == owner else ZERO, ZERO
     for piece in range(hazard.first_piece, hazard.end_piece):
         low, high, total = outcome.edges[arm, piece], outcome.edges[arm, piece + 1], TINY
@@ -203,21 +205,19 @@ def _draw_baseline(
         outcome.exits[start:],
         weights[start:],
     )
-    for which in range(len(outcome.hazards)):
-        clear(outcome.baselines[which, arm])
-    for person in between(start, end):
-        which = outcome.ended_by[person]
-        outcome.baselines[max(which, 0), arm, outcome.last_pieces[person]] += weights[person] * (which != NONE)
+    ended_by, pieces = outcome.ended_by[start:], outcome.last_pieces[start:]
     for which in range(len(outcome.hazards)):
         _start_risks(outcome, which, predictors, arm, start, size, outcome.risks)
         for piece in range(outcome.hazards[which].first_piece, outcome.hazards[which].end_piece):
-            low, high, total = outcome.edges[arm, piece], outcome.edges[arm, piece + 1], TINY
+            low, high, events, total = outcome.edges[arm, piece], outcome.edges[arm, piece + 1], ZERO, TINY
             for place in between(0, size):
+                counts = (ended_by[place] == np.int32(which)) & (pieces[place] == np.int32(piece))
+                events += own[place] * np.float32(counts)
                 total += own[place] * _exposure(exits[place], low, high) * risks[place]
                 risks[place] *= factors[place]
             if high - low > NEARLY_ALL_FAIL:
                 total *= 1 + (high - low) / 2 / _total_exposure(exits, own, size, low, high)
-            outcome.baselines[which, arm, piece] /= total
+            outcome.baselines[which, arm, piece] = events / total
     for person in between(start, end if afresh else start):
         if outcome.jumps[1, person] > LEAST_DRAWN_JUMP:
             _draw_exit(outcome, rng, predictors, arm, person)

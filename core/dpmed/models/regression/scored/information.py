@@ -43,32 +43,33 @@ def fill_centred_scores(
 
 
 @kernel
-def _differences(
+def _fill_differences(
     outcome: Any,
     predictors: np.ndarray,
-    weights: Any,
+    weights: np.ndarray,
     which: int,
     arm: int,
     start: int,
     end: int,
-    columns: Any,
-    used: Any,
-    rows: Any,
-) -> np.ndarray:
-    """[row, used column]: how fast each column's score falls as the predictor gains the row's column."""
-    own, found = predictors[which, arm], np.zeros((len(rows), len(used)))
-    kept, (unmoved, scores, curvatures) = own.copy(), np.zeros((3, len(own)), np.float32)
+    columns: np.ndarray,
+    used: np.ndarray,
+    rows: np.ndarray,
+    sizes: np.ndarray,
+    scratch: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """[row, used column]: how fast each column's score falls as the predictor gains that size of the row's column."""
+    own, kept, unmoved, scores, curvatures = predictors[which, arm], scratch[0], scratch[1], scratch[2], scratch[3]
+    copy(kept, own, start, end)
     for row in range(-1, len(rows)):
-        size = LARGEST_CHANGE / max(np.abs(columns[rows[row], start:end]).max(), 1e-6) if row >= 0 else 0.0
-        add_multiple(own, size, columns[rows[row]], start, end)
+        add_multiple(own, sizes[row] if row >= 0 else 0.0, columns[rows[row]], start, end)
         fill_centred_scores(
             outcome, predictors, weights, which, arm, start, end, scores if row >= 0 else unmoved, curvatures
         )
         copy(own, kept, start, end)
         add_multiple(scores, -1.0, unmoved, start, end)
         for at in range(len(used) if row >= 0 else 0):
-            found[row, at] = -dot(columns[used[at]], scores, start, end) / size
-    return found
+            found[row, at] = -dot(columns[used[at]], scores, start, end) / sizes[row]
 
 
 def information_of(
@@ -82,15 +83,15 @@ def information_of(
     checkpoint: Callable[[], None],
 ) -> np.ndarray:
     """[arm, used column, used column]. Where the log likelihood curves the wrong way, it is taken to be flat."""
-    found, together = [], PRODUCTS_BETWEEN_CHECKPOINTS // (columns.shape[1] * (len(used) + 50)) + 1
+    together = PRODUCTS_BETWEEN_CHECKPOINTS // (columns.shape[1] * (len(used) + 50)) + 1
+    by_arm, scratch = np.empty((2, len(used), len(used))), np.zeros((4, columns.shape[1]), np.float32)
     for arm, (start, end) in enumerate(spans):
         for first in range(0, len(used), together):
             checkpoint()
-            found.append(
-                _differences(
-                    outcome, predictors, weights, which, arm, start, end, columns, used, used[first:][:together]
-                )
+            rows, found = used[first:][:together], by_arm[arm, first:]
+            sizes = LARGEST_CHANGE / np.abs(columns[rows, start:end]).max(axis=1, initial=1e-6)
+            _fill_differences(
+                outcome, predictors, weights, which, arm, start, end, columns, used, rows, sizes, scratch, found
             )
-    by_arm = np.concatenate(found).reshape(2, len(used), -1)
     sizes, axes = np.linalg.eigh((by_arm + by_arm.transpose(0, 2, 1)) / 2)
     return np.einsum("zak,zbk->zab", axes * sizes.clip(0)[:, np.newaxis], axes)

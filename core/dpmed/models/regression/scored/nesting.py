@@ -8,10 +8,21 @@ import numpy as np
 from dpmed.compiled import step
 from dpmed.data.trial import Trial
 from dpmed.models.regression.design import BY_ONE, NONE, Design, People, Scratch, State
-from dpmed.numerics.linear import add_multiple, between, copy, dot, factorise, solve_lower, solve_upper
+from dpmed.models.regression.predictor import effects_of, predict
+from dpmed.numerics.linear import add_multiple, between, copy, dot, draw_normal
 
 FLAT_PRECISION = 1e-4
 MOVE = np.dtype([("model", "i8"), ("term", "i8"), ("first", "i8"), ("end", "i8")], align=True)
+
+
+class Saved(NamedTuple):
+    """The fields of `State` that `marginalise` changes."""
+
+    coefficients: np.ndarray
+    random_effects: np.ndarray
+    precisions: np.ndarray
+    slopes: np.ndarray
+    predictors: np.ndarray
 
 
 class Nesting(NamedTuple):
@@ -22,9 +33,7 @@ class Nesting(NamedTuple):
     blocks: np.ndarray  # [row]: NONE for an intercept that the baseline stands in for
     values: np.ndarray  # [row, cluster]
     shares: np.ndarray  # [arm]: of its people, whose cluster has an intercept of its own
-    kept_coefficients: np.ndarray  # these three hold the state while it is marginal
-    kept_effects: np.ndarray
-    kept_precisions: np.ndarray
+    conditional: Saved  # holds the state while it is marginal
 
 
 def nesting_of(trial: Trial, design: Design, people: People, state: State) -> Nesting:
@@ -50,9 +59,9 @@ def nesting_of(trial: Trial, design: Design, people: People, state: State) -> Ne
                         blocks.append(NONE if index >= design.latent_models and column == 0 else block)
                         values.append(by_arm * people.columns[column, one_of])
             moves.append((index, model["first_random_term"] + found[0], first, len(blocks)))
-    kept = (np.zeros(each.size) for each in (state.coefficients, state.random_effects, state.precisions))
+    saved = Saved(*(getattr(state, name)[: None if moves else 0].copy() for name in Saved._fields))
     rows = np.array(coefficients, np.int64), np.array(blocks, np.int64), np.array(values, np.float64, ndmin=2)
-    return Nesting(np.array(moves, MOVE), *rows, shares, *kept)
+    return Nesting(np.array(moves, MOVE), *rows, shares, saved)
 
 
 @step
@@ -72,13 +81,9 @@ def exchange(
         block = nesting.blocks[move.first + row]
         prior = FLAT_PRECISION if block == NONE else state.scales[block] ** -2
         precision[row, row] += prior
-        pull = prior * state.coefficients[nesting.coefficients[move.first + row]]
-        shift[row] = weight * dot(values[row], effects, 0, term.levels) - pull
-    factorise(precision, size)
-    solve_lower(precision, shift, size)
-    for row in range(size):
-        shift[row] += rng.standard_normal()
-    solve_upper(precision, shift, size)
+        coefficient = state.coefficients[nesting.coefficients[move.first + row]]
+        shift[row] = weight * dot(values[row], effects, 0, term.levels) - prior * coefficient
+    draw_normal(rng, precision, shift, size)
     for row in range(size):
         add_multiple(effects, -shift[row], values[row], 0, term.levels)
         if nesting.blocks[move.first + row] != NONE:
@@ -90,37 +95,43 @@ def exchange(
 
 
 @step
-def marginalise(design: Design, state: State, nesting: Nesting, attenuates: bool) -> None:
+def _copy_models(target: State | Saved, source: State | Saved, nesting: Nesting) -> None:
+    copy(target.coefficients, source.coefficients, 0, len(nesting.conditional.coefficients))
+    copy(target.random_effects, source.random_effects, 0, len(nesting.conditional.random_effects))
+    for which in range(len(nesting.moves)):
+        index = nesting.moves[which].model
+        for arm in range(2):
+            target.precisions[index, arm, 0] = source.precisions[index, arm, 0]
+            copy(target.slopes[index, arm], source.slopes[index, arm], 0, source.slopes.shape[2])
+            copy(target.predictors[index, arm], source.predictors[index, arm], 0, source.predictors.shape[2])
+
+
+@step
+def marginalise(design: Design, people: People, state: State, nesting: Nesting, attenuates: bool) -> None:
     """Make the clusters' effects a part of each model's error, since one arm's say nothing of the other's.
 
     A chance then follows a predictor that is shorter by as much as the active arm's error is wider.
-    Predictors are left stale.
     """
-    copy(nesting.kept_coefficients, state.coefficients, 0, len(state.coefficients))
-    copy(nesting.kept_effects, state.random_effects, 0, len(state.random_effects))
+    _copy_models(nesting.conditional, state, nesting)
     for which in range(len(nesting.moves)):
         move = nesting.moves[which]
         model, variance = design.models[move.model], state.random_scales[move.term] ** 2
         shortened = attenuates and move.model >= design.latent_models
         factor = 1 / sqrt(1 + nesting.shares[1] * variance) if shortened else 1.0
-        for arm in range(2):
-            precision = nesting.kept_precisions[2 * which + arm] = state.precisions[move.model, arm, 0]
-            state.precisions[move.model, arm, 0] = (
-                precision if shortened else 1 / (1 / precision + nesting.shares[arm] * variance)
-            )
+        for arm in range(0 if shortened else 2):
+            precisions = state.precisions[move.model, arm]
+            precisions[0] = 1 / (1 / precisions[0] + nesting.shares[arm] * variance)
         for at in between(model.first_coefficient, model.first_coefficient + model.coefficients):
             state.coefficients[at] *= factor
         for place in between(model.first_random_term, model.end_random_term):
             term = design.random_terms[place]
-            for at in between(term.first_effect, term.first_effect + term.levels):
-                state.random_effects[at] *= 0.0 if term.of_clusters else factor
+            effects, _ = effects_of(people, state, term)
+            for level in range(len(effects)):
+                effects[level] *= 0.0 if term.of_clusters else factor
+        predict(design, people, state, move.model)
 
 
 @step
 def restore(state: State, nesting: Nesting) -> None:
-    """Undo `marginalise`. Predictors are left stale."""
-    copy(state.coefficients, nesting.kept_coefficients, 0, len(state.coefficients))
-    copy(state.random_effects, nesting.kept_effects, 0, len(state.random_effects))
-    for which in range(len(nesting.moves)):
-        for arm in range(2):
-            state.precisions[nesting.moves[which].model, arm, 0] = nesting.kept_precisions[2 * which + arm]
+    """Undo `marginalise`."""
+    _copy_models(state, nesting.conditional, nesting)

@@ -1,4 +1,4 @@
-"""Cutting follow-up into pieces, and measuring it by each arm's own clock."""
+"""Cutting follow-up into pieces, and measuring it by each arm's own time scale."""
 
 import numpy as np
 
@@ -20,12 +20,12 @@ def knots_of(times: np.ndarray, status: np.ndarray, mediator_time: float, horizo
     return np.unique([*[mediator_time] * (len(later) < len(ended)), *kept, horizon])
 
 
-def clock_of(incidence: Incidence, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def time_scale_of(incidence: Incidence, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each person's time and its jump, and the pieces' edges, as −log of the arm's Kaplan–Meier curve for any event.
 
-    On that clock a piece's hazard is constant where the arm has no spread in risk, whatever its shape in time. An event
+    On that scale a piece's hazard is constant where the arm has no spread in risk, whatever its shape in time. An event
     is known only to have come within its jump, and the censored have none.
     """
     jumps = -np.log1p(-np.minimum(incidence.exits / incidence.at_risk, 1 - 0.5 / incidence.people))
-    clock, own = jumps.cumsum(), np.where(incidence.status != CENSORED, jumps[incidence.places], 0)
-    return clock[incidence.places], own, np.append(0, incidence.at(clock, knots))
+    cumulative, own = jumps.cumsum(), np.where(incidence.status != CENSORED, jumps[incidence.places], 0)
+    return cumulative[incidence.places], own, np.append(0, incidence.at(cumulative, knots))

@@ -1,17 +1,16 @@
 """Drawing one predictor's coefficients by a step of Fisher scoring, with the pilot's information, plus noise.
 
-Where the log likelihood is quadratic this is the exact conditional. Otherwise the mean score is still the prior's pull,
-as it is under the posterior, so the skew is kept to first order.
+Where the log likelihood is quadratic this is the exact conditional. Otherwise the mean score is still that of the
+prior, negated, as under the posterior, so the skew is kept to first order.
 """
 
-from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dpmed.compiled import step
 from dpmed.models.regression.coefficients import update_coefficients
-from dpmed.models.regression.design import BY_MEDIATOR, NONE, Design, People, Scratch, State
+from dpmed.models.regression.design import NONE, Design, People, Scratch, State
 from dpmed.models.regression.predictor import fitted_span, predict
 from dpmed.models.regression.random_effects import update_random_term
 from dpmed.models.regression.residuals import bootstrap_scores
@@ -108,19 +107,6 @@ def _step(
 
 
 @step
-def _redraw_means(rng: np.random.Generator, design: Design, state: State, index: int) -> None:
-    """The baseline takes up the mean of a term's effects, so it is drawn from its prior, or it would drift."""
-    for place in between(design.models[index].first_random_term, design.models[index].end_random_term):
-        term = design.random_terms[place]
-        effects = state.random_effects[term.first_effect : term.first_effect + term.levels]
-        if term.multiplier != BY_MEDIATOR:
-            mean = total(effects, 0, term.levels) / term.levels
-            shift = state.random_scales[place] * rng.standard_normal() / sqrt(term.levels) - mean
-            for level in range(term.levels):
-                effects[level] += shift
-
-
-@step
 def _halve(design: Design, state: State, last: LastDraw, index: int) -> None:
     model = design.models[index]
     for at in between(model.first_coefficient, model.first_coefficient + model.coefficients):
@@ -148,7 +134,6 @@ def update_predictor(
     A step that runs into a steep side of the likelihood is halved, as in any fit of a generalised linear model.
     """
     model, first = design.models[index], design.latent_models
-    _redraw_means(rng, design, state, index)
     of_coefficients, halvings = int(model.first_random_term == model.end_random_term), NONE
     while True:
         for arm in range(2):
