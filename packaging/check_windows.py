@@ -5,13 +5,14 @@
 """Install, use, upgrade and uninstall the real Setup.exe under Wine: `uv run packaging/check_windows.py`.
 
 It needs the wine and wine64 packages. With `--tests [PYTEST ARGUMENTS]` it runs the project's tests in the installed
-Python instead.
+Python instead. `--upgrade-from SETUP.exe` also upgrades a real older installation, and opens a project that it saved.
 """
 
 import json
 import shutil
 import sys
 import tomllib
+from math import isclose
 from pathlib import Path
 
 import lief
@@ -22,6 +23,7 @@ from wine import Wine, new_windows
 LISTING = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\dpmed"
 CLASSES = r"HKCU\Software\Classes"
 IN_USE = 3
+ROLES = ["--treatment", "arm", "--control", "Placebo", "--mediator", "adhérence", "--outcome", "success"]
 # Longer than NSIS's strings, and with a variable that must stay unexpanded.
 USER_PATH = ";".join([r"%USERPROFILE%\tools", *(rf"C:\Some other program\number {each}" for each in range(40))])
 READ_PATH = """import json, winreg
@@ -37,10 +39,10 @@ def expect(holds: object, claim: str) -> None:
 
 
 class Installation:
-    def __init__(self, wine: Wine, folder: Path) -> None:
+    def __init__(self, wine: Wine, folder: Path, setup: Path | None = None) -> None:
         self.wine, self.folder, self.windows_folder = wine, folder, wine.windows_path(folder)
         self.python, self.command = folder / "runtime" / "python.exe", folder / "bin" / "dpmed.exe"
-        self.setup = newest_download("dpmed-*-Setup.exe")
+        self.setup = setup or newest_download("dpmed-*-Setup.exe")
 
     def install(self, *, name_the_folder: bool = True, status: int = 0) -> None:
         # NSIS wants the folder unquoted, and Wine would quote an argument with a space in it.
@@ -97,6 +99,17 @@ def check_installed(copy: Installation) -> None:
     expect(f'"DisplayVersion"="{version}"' in registry(wine, LISTING), f"The command runs, and is listed as {version}")
 
 
+def analyse_and_save(copy: Installation, study: Path) -> dict[str, dict]:
+    """The effects that it prints."""
+    wine = copy.wine
+    cells = {"Placebo,0": (60, 12), "Placebo,1": (40, 20), "Drug,0": (30, 9), "Drug,1": (70, 49)}
+    rows = [f"{cell},{int(person < events)}" for cell, (people, events) in cells.items() for person in range(people)]
+    (study / "données.csv").write_text("\n".join(["arm,adhérence,success", *rows]), "utf-8")
+    data, report, project = (wine.windows_path(study / name) for name in ("données.csv", "résumé.pdf", "étude.dpmed"))
+    printed = wine.run(copy.command, "analyze", data, *ROLES, "--json", "--export", report, "--save", project)
+    return json.loads(printed)["effects"]
+
+
 def check_use(copy: Installation, study: Path) -> None:
     wine, before = copy.wine, copy.files()
     # Another Python, whose settings would break ours if they were heeded.
@@ -107,15 +120,9 @@ def check_use(copy: Installation, study: Path) -> None:
     print(wine.run(copy.command, "self-test", "--record", wine.windows_path(record), **beside))
     expect("PASSED" in record.read_text("utf-8"), "The self-test passes, beside another Python")
 
-    cells = {"Placebo,0": (60, 12), "Placebo,1": (40, 20), "Drug,0": (30, 9), "Drug,1": (70, 49)}
-    rows = [f"{cell},{int(person < events)}" for cell, (people, events) in cells.items() for person in range(people)]
-    (study / "données.csv").write_text("\n".join(["arm,adhérence,success", *rows]), "utf-8")
-    data, report, project = (wine.windows_path(study / name) for name in ("données.csv", "résumé.pdf", "étude.dpmed"))
-    roles = ["--treatment", "arm", "--control", "Placebo", "--mediator", "adhérence", "--outcome", "success"]
-    printed = wine.run(copy.command, "analyze", data, *roles, "--json", "--export", report, "--save", project)
-    indirect = json.loads(printed)["effects"]["nie"]["mean"]
+    indirect = analyse_and_save(copy, study)["nie"]["mean"]
     expect(abs(indirect - 0.12) < 0.02, f"A trial with a plug-in indirect effect of 0.12 gives {indirect:.3f}")
-    wine.run(copy.command, "analyze", "absent.csv", *roles, status=2)
+    wine.run(copy.command, "analyze", "absent.csv", *ROLES, status=2)
     expect(copy.files() == before, "Using dpmed writes nothing in its own folder")
     expect(list(wine.drive.glob("users/*/AppData/Local/dpmed/Cache/**/*.nbi")), "Kernels are cached for the user")
 
@@ -152,13 +159,30 @@ def check_uninstall(copy: Installation, study: Path, environment: str) -> None:
     expect(not left, "No shortcut, kernel or font is left")
 
 
+def check_upgrade_from(older: Installation, fresh_files: set[Path]) -> None:
+    wine, newer = older.wine, Installation(older.wine, older.folder)
+    (study := wine.drive / "Ancienne étude").mkdir()
+    older.install()
+    was, stored = wine.run(older.command, "--version").strip(), analyse_and_save(older, study)
+    newer.install(name_the_folder=False)
+    version = wine.run(newer.command, "--version").strip()
+    expect(version != was and f'"{version}"' in registry(wine, LISTING), f"{was} is upgraded in place to {version}")
+    expect(newer.files().keys() == fresh_files, "It has the files of a new installation, and no others")
+    project, report = (wine.windows_path(study / name) for name in ("étude.dpmed", "résumé.docx"))
+    opened = json.loads(wine.run(newer.command, "rerun", project, "--no-refit", "--json", "--export", report))[
+        "effects"
+    ]
+    pairs = [(opened[row][name], stored[row][name]) for row in stored for name in ("estimate", "lower", "upper")]
+    expect(all(isclose(*pair, rel_tol=1e-6) for pair in pairs), f"A project of {was} opens to its numbers")
+
+
 def run_tests(copy: Installation, arguments: list[str]) -> int:
     """The last commit's tests, against the installed dpmed."""
     wine = copy.wine
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     tools = project["optional-dependencies"]["test"]
     install_wheels(WINDOWS, copy.folder / "runtime" / WINDOWS.site_packages, "-c", WINDOWS.wheel_pins, *tools)
-    needed = "tests", "pyproject.toml", "README.md", "docs"
+    needed = "tests", "benchmarks", "CONTRIBUTING.md", "CITATION.cff", "pyproject.toml", "README.md", "docs"
     run("git", "archive", "--output", wine.drive / "tests.tar", "HEAD", *needed, cwd=CHECKOUT)
     shutil.unpack_archive(wine.drive / "tests.tar", wine.drive)
     tests = wine.start(copy.python, "-u", "-m", "pytest", "--ignore", "tests/packaging", *arguments)
@@ -180,7 +204,11 @@ def main() -> None:
         check_installed(copy)
         check_use(copy, study)
         check_upgrade(copy, study)
+        fresh_files = set(copy.files())
         check_uninstall(copy, study, environment)
+        if sys.argv[1:2] == ["--upgrade-from"]:
+            shutil.rmtree(copy.folder)
+            check_upgrade_from(Installation(wine, copy.folder, Path(sys.argv[2]).resolve()), fresh_files)
     print(f"{copy.setup.name} passed every check.")
 
 

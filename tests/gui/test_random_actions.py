@@ -1,5 +1,6 @@
 """Whatever is clicked, in whatever order, nothing raises and what is on show is what a script would give."""
 
+import os
 import random
 
 import numpy as np
@@ -18,6 +19,7 @@ from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.combos import Combo
 
 ACTIONS = 150
+SEED = int(os.environ.get("DPMED_FUZZ_SEED", 0))
 TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "150", "-1", "abc", "1,5", "nan", "1e400"]
 COMMANDS = [
     "Run",
@@ -105,7 +107,7 @@ def _use(control, rng, user):
         control.click()
 
 
-@pytest.mark.parametrize(("seed", "kind", "design", "roles"), [(seed, *case) for seed, case in enumerate(CASES)])
+@pytest.mark.parametrize(("seed", "kind", "design", "roles"), [(seed, *case) for seed, case in enumerate(CASES, SEED)])
 def test_random_actions(window, user, qtbot, settle, monkeypatch, trial_file, tmp_path, seed, kind, design, roles):
     rng, workspace = random.Random(seed), window.workspace
     monkeypatch.setattr(dialogs, "choose_to_save", lambda _, title, name, kinds: tmp_path / f"out.{next(iter(kinds))}")

@@ -21,11 +21,21 @@ ROUNDS = int(os.environ.get("DPMED_FUZZ_ROUNDS", 60))
 SEED = int(os.environ.get("DPMED_FUZZ_SEED", 0))
 
 
-@pytest.fixture(scope="module", params=[{}, {"covariates": ["age"], "subgroup": "sex"}], ids=["dp", "regression"])
+SETTINGS = {
+    "dp": {},
+    "regression": {"covariates": ["age"], "subgroup": "sex"},
+    "times": {"time": "days", "mediator_time": 0, "mediator": ["m", "other"], "moderator": "age", "cluster": "ward"},
+}
+
+
+@pytest.fixture(scope="module", params=SETTINGS)
 def saved(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("projects") / "trial.dpmed"
-    scored_trial(60).to_csv(path.with_suffix(".csv"), index=False)
-    analyze(path.with_suffix(".csv"), draws=8, **request.param).save(path)
+    path, rng = tmp_path_factory.mktemp("projects") / "trial.dpmed", np.random.default_rng(0)
+    frame = scored_trial(people := 120 if request.param == "times" else 60)
+    if request.param == "times":
+        frame = frame.assign(days=rng.exponential(100, people), other=rng.normal(size=people), ward=frame.index % 12)
+    frame.to_csv(path.with_suffix(".csv"), index=False)
+    analyze(path.with_suffix(".csv"), draws=8, **SETTINGS[request.param]).save(path)
     return path
 
 
@@ -65,7 +75,7 @@ def test_nonsense_with_the_right_checksums_is_refused_or_gives_possible_numbers(
             return scramble(manifest, rng) if way == "manifest" else spoil_member(manifest, members, rng)
 
         result = dpmed.load(rewritten(saved, tmp_path / "odd.dpmed", change, reseal=True))
-        tables.effects(result, chi=1.3)
+        tables.effects(result, **{"confounding": 0.2} if result.spec.time else {"chi": 1.3})
         result.controlled(diagnostics=False)
         return result
 
