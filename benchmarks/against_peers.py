@@ -42,12 +42,12 @@ def effective_draws_a_second(trial: pd.DataFrame, preset: str, seed: int) -> flo
 def jags_table() -> pd.DataFrame:
     jags = peers.jags(trial := jags_trial("diary"))
     jags_rate = jags["ess"] / jags["cpu_seconds"]
-    rows = [["JAGS", f"{jags_rate:.2f}", ""]]
+    rows = [["JAGS", f"{jags_rate:.2f}", "", ""]]
     for preset in ("published", "default"):
         _, *rates = (effective_draws_a_second(trial, preset, seed) for seed in range(REPEATS + 1))
-        spread = f"{median(rates):,.0f} ({min(rates):,.0f} to {max(rates):,.0f})"
-        rows.append([f"`{preset}`", spread, f"{median(rates) / jags_rate:,.0f}"])
-    return pd.DataFrame(rows, columns=["Sampler", "Effective draws a CPU second", "Times JAGS"])
+        spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
+        rows.append([f"`{preset}`", f"{median(rates):,.0f}", spread, f"{median(rates) / jags_rate:,.0f}"])
+    return pd.DataFrame(rows, columns=["Sampler", "Effective draws a CPU second", "Range", "Times JAGS"])
 
 
 def seconds_to_converge(frame: pd.DataFrame, seed: int) -> float:

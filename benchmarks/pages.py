@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
+MEASURED = ROOT / "docs" / "measured"
 KEPT = ROOT / "build" / "benchmarks"  # raw results, so that one part can be rerun alone
 
 
@@ -27,6 +28,6 @@ def write_tables(page: str, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def write_data(tables: Mapping[str, pd.DataFrame]) -> None:
     """Tables too long for a page, as CSV files beside the manual."""
-    (folder := ROOT / "docs" / "measured").mkdir(exist_ok=True)
+    MEASURED.mkdir(exist_ok=True)
     for name, table in tables.items():
-        table.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+        table.to_csv(MEASURED / f"{name}.csv", index=False, float_format="%.4g")

@@ -163,17 +163,21 @@ def in_new_process(design: str) -> dict[str, list[float]]:
 
 
 def main(names: list[str]) -> None:
+    import pandas as pd
+
+    from benchmarks.pages import write_data, write_tables
     from dpmed.analysis.compile import compile_kernels
 
     compile_kernels()
-    found = {design: in_new_process(design) for design in names}
-    print(f"| Action | {' | '.join(names)} |\n|{' --- |' * (len(names) + 1)}")
-    for action in dict.fromkeys(action for stalls in found.values() for action in stalls):
-        cells = ("{:.0f} ({:.0f})".format(*stalls[action]) if action in stalls else "" for stalls in found.values())
-        print(f"| {action} | {' | '.join(cells)} |")
-    every = [stall for stalls in found.values() for stall, _ in stalls.values()]
-    over = sum(each > AIM_MS for each in every)
-    print(f"\nThe longest is {max(every):.0f} ms. {over} of {len(every)} pass {AIM_MS} ms.")
+    rows = ((design, action, *own) for design in names for action, own in in_new_process(design).items())
+    stalls = pd.DataFrame(rows, columns=["design", "action", "stall_ms", "ui_cpu_ms"])
+    print(stalls.round().to_string(index=False))
+    if names == list(DESIGNS):
+        over = stalls[stalls.stall_ms > AIM_MS].round().astype({"stall_ms": int, "ui_cpu_ms": int})
+        write_data({"stalls": stalls})
+        write_tables(
+            "performance.md", {"stalls": over.set_axis(["Design", "Action", "Stall, ms", "Its CPU, ms"], axis=1)}
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Several mediators beside lavaan, in the same run. Rebuilds tables in docs/designs.md and docs/performance.md.
+"""Several mediators beside lavaan, in the same run. Rebuilds two tables in docs/performance.md.
 
     python -m benchmarks.designs.lavaan RSCRIPT [SCRIPT]
 
@@ -70,14 +70,13 @@ def main(rscript: str, script: str = "lavaan_baseline.R") -> None:
         )
     columns = ["People", "Estimates apart, in SDs: mean", "most", "Times as wide: mean", "most"]
     tables = {
-        "designs.md": pd.DataFrame(agreement, columns=columns),
-        "performance.md": pd.DataFrame(
+        "lavaan agreement": pd.DataFrame(agreement, columns=columns),
+        "lavaan": pd.DataFrame(
             speed, columns=["Paths", "lavaan, s", "Two, s", "Times as fast", "Ten, s", "Times as long"]
         ),
     }
-    for page, table in tables.items():
-        print(markdown(table), end="\n\n")
-        write_tables(page, {"lavaan": table})
+    print(*map(markdown, tables.values()), sep="\n\n")
+    write_tables("performance.md", tables)
 
 
 if __name__ == "__main__":

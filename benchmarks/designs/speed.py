@@ -78,12 +78,12 @@ def _in_imputations_of_a_thousand(name: str, people: int) -> tuple[pd.DataFrame,
     return pd.concat(sets, ignore_index=True), DESIGNS[name].settings | {"imputation": "imputed"}
 
 
-def _cost(make: Callable[[str, int], tuple], name: str, rows: int) -> str:
+def _cost(make: Callable[[str, int], tuple], name: str, rows: int) -> tuple[str, str]:
     seconds_to_converge(*make(name, 2 * PEOPLE), seed=0)
     trial, settings = make(name, rows)
     with measuring() as cost:
         seconds = seconds_to_converge(trial, settings, seed=1)
-    return f"{seconds:.1f} s, {cost.peak_mb:,.0f} MB"
+    return f"{seconds:.1f}", f"{cost.peak_mb:,.0f}"
 
 
 def growth_table() -> pd.DataFrame:
@@ -95,11 +95,11 @@ def growth_table() -> pd.DataFrame:
         "Clusters of ten": (_in_clusters_of_ten, "spillover"),
         "Imputations of 1,000 people with grades": (_in_imputations_of_a_thousand, "grades"),
     }
-    sizes, rows = (2000, 20_000, 100_000), []
+    sizes, rows = (2000, 50_000), []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for title, job in jobs.items():
-            rows.append([title, *(pool.submit(_cost, *job, size).result() for size in sizes)])
-    return pd.DataFrame(rows, columns=["Trial", *(f"{size:,} rows" for size in sizes)])
+            rows.append([title, *(each for size in sizes for each in pool.submit(_cost, *job, size).result())])
+    return pd.DataFrame(rows, columns=["Trial", *(f"{size:,} rows, {unit}" for size in sizes for unit in ("s", "MB"))])
 
 
 if __name__ == "__main__":

@@ -17,15 +17,21 @@ import pandas as pd
 
 from benchmarks.features.files import WRITERS, write_files
 from benchmarks.features.trials import Size, write_trial
-from benchmarks.pages import KEPT, write_tables
+from benchmarks.pages import MEASURED, write_data, write_tables
 from dpmed.analysis.compile import compile_kernels
 
-INTERFACES = ("api", "command", "window")
+TITLES = {"api": "Python", "command": "command", "window": "window"}
+INTERFACES = tuple(TITLES)
 ROWS = (100, 100_000, 1_000_000)
 SIZES = (Size(100, 2, 0), Size(1000, 400, 0), Size(1_000_000, 256, 0), Size(1000, 40, 5), Size(10_000, 256, 50))
 GROWTH = [
     Size(10**power, 256, covariates) for covariates, most in ((0, 6), (5, 6), (50, 5)) for power in range(2, most + 1)
 ]
+# The inputs that the page shows. The data files have them all.
+SHOWN = {
+    "reading": {"Small": "100 rows", "Large": "1,000,000 rows"},
+    "analysis": {"Small": "1,000 × 40 × 5", "Large": "1,000,000 × 256 × 0"},
+}
 READING = ["start-up", *(f"read {extension}" for extension in WRITERS), "build from ADaM"]
 ANALYSIS = [
     "start-up",
@@ -59,27 +65,23 @@ def seconds_text(seconds: float) -> str:
     return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 20 else 0}f}"
 
 
-def by_interface(costs: pd.DataFrame, column: str, shown: Callable[[float], str]) -> pd.DataFrame:
-    """A row for each feature and a column for each input. An entry reads API / command / window."""
-    each = costs.pivot_table(column, ["feature", "input"], "interface", sort=False).reindex(columns=INTERFACES)
-    entries = each.map(lambda cost: "–" if pd.isna(cost) else shown(cost)).agg(" / ".join, axis=1)
-    table = entries.unstack().loc[costs.feature.unique(), costs.input.unique()]
-    if column == "seconds":
-        stalls = costs.groupby("feature").stall_ms.max()
-        table["Stall, ms"] = stalls.map("{:.0f}".format)
-    return table.rename_axis("Feature").reset_index()
+def by_interface(costs: pd.DataFrame, inputs: dict[str, str]) -> pd.DataFrame:
+    """Seconds, with a row for each feature and a column for each interface on these inputs, by their short names."""
+    seconds = costs.pivot_table("seconds", "feature", ["input", "interface"], sort=False).map(seconds_text, "ignore")
+    columns = {f"{name}: {title}": seconds[own, each] for name, own in inputs.items() for each, title in TITLES.items()}
+    return pd.DataFrame(columns).reindex(costs.feature.unique()).rename_axis("Feature").reset_index()
 
 
 def growth_table(costs: pd.DataFrame) -> pd.DataFrame:
-    """Each entry is followed by its ratio to that of a tenth as many people."""
-    rows: dict[int, dict[str, str]] = {}
-    for covariates, series in costs.assign(size=GROWTH).groupby([size.covariates for size in GROWTH]):
-        for column, unit, shown in (("seconds", "s", seconds_text), ("peak_mb", "MB", "{:,.0f}".format)):
-            values = series[column]
-            for size, value, ratio in zip(series["size"], values, values / values.shift(), strict=True):
-                entry = shown(value) + ("" if pd.isna(ratio) else f" (×{ratio:.1f})")
-                rows.setdefault(size.people, {"People": f"{size.people:,}"})[f"{covariates} covariates, {unit}"] = entry
-    return pd.DataFrame(rows.values())
+    return pd.DataFrame(
+        {
+            "Covariates": size.covariates,
+            "People": f"{size.people:,}",
+            "Seconds": seconds_text(row.seconds),
+            "Peak MB": f"{row.peak_mb:,.0f}",
+        }
+        for size, row in zip(GROWTH, costs.itertuples(), strict=True)
+    )
 
 
 def main() -> None:
@@ -88,7 +90,7 @@ def main() -> None:
     parser.add_argument("--interfaces", nargs="*", choices=INTERFACES, default=INTERFACES, help="keep the others' last")
     options = parser.parse_args()
     compile_kernels()
-    KEPT.mkdir(parents=True, exist_ok=True)
+    others = set(INTERFACES) - set(options.interfaces)
     parts = {
         "reading": (write_files, {f"{rows:,} rows": rows for rows in ROWS}, READING),
         "analysis": (write_trial, {"{:,} × {} × {}".format(*size): size for size in SIZES}, ANALYSIS),
@@ -99,12 +101,11 @@ def main() -> None:
             costs = measure(write_trial, {size: size for size in GROWTH}, ["rehearse", "analyze"], ["api"])
             write_tables("performance.md", {part: growth_table(costs[costs.feature == "analyze"])})
             continue
-        costs, kept = measure(*parts[part], options.interfaces), KEPT / f"{part}.csv"
-        if kept.exists():
-            costs = pd.concat([pd.read_csv(kept).query("interface not in @options.interfaces"), costs])
-        costs.to_csv(kept, index=False)
-        memory = by_interface(costs, "peak_mb", "{:.0f}".format)
-        write_tables("performance.md", {part: by_interface(costs, "seconds", seconds_text), f"{part} memory": memory})
+        costs = measure(*parts[part], options.interfaces)
+        if others:
+            costs = pd.concat([pd.read_csv(MEASURED / f"{part}.csv").query("interface in @others"), costs])
+        write_data({part: costs})
+        write_tables("performance.md", {part: by_interface(costs, SHOWN[part])})
 
 
 if __name__ == "__main__":
