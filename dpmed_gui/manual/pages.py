@@ -34,7 +34,6 @@ SHORT_TITLES = {
     "scoring.md": "The model for other outcomes",
     "paths.md": "The model for several mediators",
     "validation.md": "Validation",
-    "designs.md": "Validation of other designs",
     "performance.md": "Performance",
     "install.md": "Installing",
     "architecture.md": "Architecture",
