@@ -8,7 +8,7 @@ import pytest
 from arviz_stats.base import array_stats
 
 from dpmed.analysis import refits
-from dpmed.analysis.diagnosis import influence_verdict, other_models_verdict, overlap_verdict
+from dpmed.analysis.diagnosis import fit_verdict, influence_verdict, other_models_verdict, overlap_verdict
 from dpmed.checks.convergence import bulk_ess, rhat
 from dpmed.checks.influence import suspects
 from dpmed.checks.overlap import measure_overlap
@@ -111,3 +111,14 @@ def test_rank_normalisation_is_that_of_arviz(draws, decimals):
     chains = np.random.default_rng(0).normal(0, [[1], [1], [1], [1.5]], (3, 4, draws)).cumsum(axis=2).round(decimals)
     assert bulk_ess(chains) == pytest.approx(array_stats.ess(chains))
     assert rhat(chains) == pytest.approx(array_stats.rhat(chains), abs=2e-3)
+
+
+@pytest.mark.parametrize("model", ["dp", "regression"])
+@pytest.mark.parametrize(("ripple", "status"), [(0.0, "pass"), (0.2, "warn")])
+def test_a_ripple_between_neighbouring_values_is_flagged_in_a_large_trial(model, ripple, status):
+    rng, arm = np.random.default_rng(0), np.arange(12_000) % 2
+    is_odd = rng.random(len(arm)) < 0.3 + 0.4 * arm
+    m = 2 * rng.integers(0, 21, len(arm)) + is_odd
+    frame = pd.DataFrame({"arm": arm, "m": m, "y": 1 * (rng.random(len(arm)) < 0.2 + m / 100 + ripple * is_odd)})
+    result = analyze(frame, model=model, draws=200, chains=2)
+    assert fit_verdict(result.plan, result.fit()).status == status

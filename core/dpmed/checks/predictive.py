@@ -16,6 +16,9 @@ REPLICATES = 1000
 BAND = (0.025, 0.975)
 MOST_BINS = 8
 PEOPLE_PER_BIN = 15
+# A large trial can show a ripple from one value to the next, which every model here smooths away.
+MOST_FINE_BINS = 64
+PEOPLE_PER_FINE_BIN = 150
 PREDICTIVE_STREAM = 100
 
 
@@ -86,6 +89,7 @@ def mediator_bins(cells: np.ndarray) -> np.ndarray:
     """Each person's bin, numbered from 0: about equal groups along the mediator, with cells kept whole."""
     counts = np.bincount(cells)
     wanted = int(np.clip(len(cells) // PEOPLE_PER_BIN, 2, MOST_BINS))
+    wanted = max(wanted, min(len(cells) // PEOPLE_PER_FINE_BIN, MOST_FINE_BINS))
     by_cell = np.floor((counts.cumsum() - counts / 2) / len(cells) * wanted)
     return np.unique(by_cell[cells], return_inverse=True)[1]
 
