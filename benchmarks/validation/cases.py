@@ -23,7 +23,7 @@ STANDARD, FURTHER, BLIND, OVERLAP, NULL, UNCORRELATED = (
     "uncorrelated",
 )
 REPLICATES_OF = {OVERLAP: 250, NULL: 1000, UNCORRELATED: 100}
-NO_LONGER_BLIND = ("blind_season", "blind_pilot")  # each led to a change in the code
+NO_LONGER_BLIND = ("blind_season", "blind_pilot", "blind_variability")  # each led to a change in the code
 PLAIN, TIMES, COUNTS, CLUSTERS, SEVERAL = KINDS = (
     "Binary or numeric outcome",
     "Time to an event",

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import sem
 
+from benchmarks.validation.scenarios import fit_replicate, truth_of
 from dpmed.models.driver import random_stream
 from dpmed.models.regression.description import describe
 from tests.trials import PLUG_IN_T, analyze, errors_apart, from_counts, plan, scored_trial, trial_c, trial_t
@@ -249,3 +250,12 @@ def test_many_covariates_in_a_small_trial_do_not_set_the_arms_apart():
         residuals = analyze(frame, covariates=names, draws=10).fit().posterior.adjustment.residuals
         distances.append(residuals[arm == 1].mean() - residuals[arm == 0].mean())
     assert abs(np.mean(distances) - 1) < 3 * sem(distances)
+
+
+def test_a_treatment_that_draws_the_mediator_onto_a_hump_keeps_its_indirect_effect():
+    """The arms share a mean, so the whole effect lies in a curve that the priors shrink."""
+    estimates = [
+        pd.DataFrame(fit_replicate("regression", "hump", 200, replicate)).set_index("effect").estimate["nie"]
+        for replicate in range(1000, 1080)
+    ]
+    assert abs(np.mean(estimates) - truth_of("hump")["nie"]) < TOLERANCE * sem(estimates)

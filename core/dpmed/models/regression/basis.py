@@ -13,6 +13,7 @@ SAME_LINE = 0.995  # a correlation
 SPLINES = 16
 CORRELATION_LENGTH = 0.25
 NEGLIGIBLE_VARIANCE = 1e-9
+CONTRAST_WIDENING = 4.0
 
 
 class Basis(NamedTuple):
@@ -63,6 +64,24 @@ def ordered_basis(variable: Distinct, power: str, most_curves: int) -> Basis:
     fenced = standardised(_within_fences(transformed(variable, power), shares), shares)
     lines = [raw] if not raw.any() or (raw * fenced * shares).sum() > SAME_LINE else [raw, fenced]
     return Basis(np.array(lines), _curves(lines[-1], variable.percentiles, shares, most_curves))
+
+
+def widened_between_arms(basis: Basis, mediator: Distinct, arm: np.ndarray) -> Basis:
+    """With a wider prior for the one curve whose mean differs between the arms, as when treatment draws in the tails.
+
+    Whatever is shrunk off that curve passes to the arm's own effect, which is regularisation-induced confounding
+    (Hahn et al., 2018). The outcome has no part in choosing it.
+    """
+    codes, arm = mediator.codes[mediator.observed], arm[mediator.observed]
+    control, active = (np.bincount(codes[arm == each], minlength=len(mediator.values)) for each in (0, 1))
+    if not (control.any() and active.any()):
+        return basis
+    contrast = basis.curves @ (active / active.sum() - control / control.sum())
+    beyond_chance = contrast @ contrast - 1 / control.sum() - 1 / active.sum()
+    if beyond_chance <= 0:
+        return basis
+    direction, factor = contrast / np.linalg.norm(contrast), np.sqrt(1 + CONTRAST_WIDENING**2 * beyond_chance)
+    return basis._replace(curves=basis.curves + (factor - 1) * np.outer(direction, direction @ basis.curves))
 
 
 def category_basis(variable: Distinct) -> Basis:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dpmed.data.clusters import Clusters
 from dpmed.data.trial import Mediator, Trial, Variable
-from dpmed.models.regression.basis import Basis, category_basis, ordered_basis
+from dpmed.models.regression.basis import Basis, category_basis, ordered_basis, widened_between_arms
 from dpmed.models.regression.design import GRID_POINTS, NONE
 from dpmed.models.regression.terms import Columns
 from dpmed.models.regression.transforms import (
@@ -48,6 +48,7 @@ class Coded:
     owner: int = NONE  # of a component: the place of its variable among the mediators and then the auxiliary columns
     level: int = NONE  # whose indicator it is, if that variable is unordered
     cluster_means: np.ndarray | None = None  # [person]
+    arm: np.ndarray | None = None  # [person], of a component, which the arm may have moved
 
     @property
     def complete(self) -> bool:
@@ -61,11 +62,10 @@ class Coded:
     def basis(self) -> Basis:
         if self.has_many_levels:
             return Basis(*np.empty((2, 0, len(self.distinct.values))))
-        return (
-            category_basis(self.distinct)
-            if self.categorical
-            else ordered_basis(self.distinct, self.power, self.most_curves)
-        )
+        if self.categorical:
+            return category_basis(self.distinct)
+        basis = ordered_basis(self.distinct, self.power, self.most_curves)
+        return basis if self.arm is None else widened_between_arms(basis, self.distinct, self.arm)
 
     @cached_property
     def _on_scale(self) -> tuple[Likelihood, np.ndarray]:
@@ -239,7 +239,7 @@ def _code_component(name: str, distinct: Distinct, arm: np.ndarray, covariates: 
         each.power = own
     lines = _lines(arm, powers(power), people)
     scale = _best(_with_normal_score(distinct, [power]), lambda own: fit_of_scale(distinct, own, people, lines))
-    return Coded(name, distinct, power=power, scale=scale)
+    return Coded(name, distinct, power=power, scale=scale, arm=arm)
 
 
 def outcome_density(
