@@ -70,7 +70,7 @@ def _whole(name: str) -> Callable[[Path], pd.DataFrame]:
     return lambda folder: pd.read_csv(folder / f"{name}.csv")
 
 
-CTN = ["age", "is_male", "heroin_at_baseline"]
+CTN = ["age", "heroin_at_baseline", "is_male"]  # lavaan cannot take the last, which is text
 STAYED, DOSE, USE = _whole("ctn0027_landmark"), "dose_days_w1_4", "opioid_days_w1_4"
 PUBLIC = {name: _plain(name) for name in TRIALS} | {
     "time": Pairing(
@@ -93,10 +93,10 @@ PUBLIC = {name: _plain(name) for name in TRIALS} | {
     "several": Pairing(
         "CTN-0027, two mediators",
         STAYED,
-        {"mediator": [DOSE, USE], "outcome": "neg_urines_w13_24", "outcome_type": "numeric", "covariates": CTN},
+        {"mediator": [DOSE, USE], "outcome": "neg_urines_w13_24", "outcome_type": "numeric", "covariates": CTN[:2]},
         "lavaan",
         "lavaan_baseline.R",
-        ["treat", f"{DOSE},{USE}", "neg_urines_w13_24", *CTN],
+        ["treat", f"{DOSE},{USE}", "neg_urines_w13_24", *CTN[:2]],
     ),
     "clusters": Pairing(
         "STAR, classes of 24 schools",
