@@ -18,6 +18,8 @@ from dpmed import cli
 from dpmed.example import EXAMPLE_SPEC, example_path, example_table
 from dpmed.report import choices
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page.name: page for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md")))

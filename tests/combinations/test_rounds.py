@@ -21,6 +21,8 @@ from tests.combinations.features import TOGETHER, pairs_in, refusing_fields
 from tests.combinations.invented import invented
 from tests.report.readers import squeezed, text_of
 
+pytestmark = pytest.mark.slow
+
 COVERING, REFUSED = features.covering_rounds(), features.refused_rounds()
 FIRST = len(COVERING) + int(os.environ.get("DPMED_FUZZ_SEED", 0))
 RANDOM = range(FIRST, FIRST + int(os.environ.get("DPMED_FUZZ_ROUNDS", 0)))

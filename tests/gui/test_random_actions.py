@@ -18,6 +18,8 @@ from dpmed_gui.shell.steps import STEPS
 from dpmed_gui.widgets import dialogs
 from dpmed_gui.widgets.combos import Combo
 
+pytestmark = pytest.mark.slow
+
 ACTIONS = 150
 SEED = int(os.environ.get("DPMED_FUZZ_SEED", 0))
 TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "150", "-1", "abc", "1,5", "nan", "1e400"]

@@ -9,6 +9,8 @@ from dpmed.models.dp.kernels import kernel_probabilities, kernel_table
 from dpmed.models.dp.state import count_people, make_schedule
 from dpmed.spec import Spec
 
+pytestmark = pytest.mark.slow
+
 CELLS = 16
 STICKS = 300
 KEPT, THIN, WARMUP = 25, 8, 100

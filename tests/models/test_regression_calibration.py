@@ -16,6 +16,8 @@ from dpmed.models.regression.residuals import VARIANCE_DEGREES
 from dpmed.models.regression.state import completed
 from tests.trials import plan
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = 100
 REPLICATES = 200
 KEPT, WARMUP_IN_THINNINGS = 15, 8

@@ -17,6 +17,8 @@ from dpmed.report import tables
 from tests.project.damage import rewritten, scramble, spoil_bytes, spoil_member
 from tests.trials import analyze, scored_trial
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("DPMED_FUZZ_ROUNDS", 60))
 SEED = int(os.environ.get("DPMED_FUZZ_SEED", 0))
 

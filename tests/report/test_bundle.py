@@ -9,6 +9,8 @@ import pytest
 
 from tests.trials import analyze, from_counts, scored_trial, trial_c, trial_t
 
+pytestmark = pytest.mark.slow
+
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 

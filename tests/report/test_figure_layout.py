@@ -18,6 +18,8 @@ from dpmed.report.writers.drawing import TALLEST_ON_A_PAGE, canvas_of
 from dpmed.spec.figure_look import WIDTHS, FigureLook
 from tests.report.test_figures import layers
 
+pytestmark = pytest.mark.slow
+
 FEW_DRAWS = {"draws": 40, "chains": 2, "seed": 1}
 VISIT = "Self-reported confidence in MANAGING symptoms at visit {} (WHO scale)"
 ARMS = ["Usual care from the general practitioner", "Nurse-led self-management programme", "Web-based programme"]
