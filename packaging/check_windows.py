@@ -185,7 +185,7 @@ def run_tests(copy: Installation, arguments: list[str]) -> int:
     needed = "tests", "benchmarks", "CONTRIBUTING.md", "CITATION.cff", "pyproject.toml", "README.md", "docs"
     run("git", "archive", "--output", wine.drive / "tests.tar", "HEAD", *needed, cwd=CHECKOUT)
     shutil.unpack_archive(wine.drive / "tests.tar", wine.drive)
-    tests = wine.start(copy.python, "-u", "-m", "pytest", "--ignore", "tests/packaging", *arguments)
+    tests = wine.start(copy.python, "-u", "-m", "pytest", "-m", "", "--ignore", "tests/packaging", *arguments)
     for line in tests.stdout:
         print(line.decode("cp1252", "replace"), end="", flush=True)
     print(tests.communicate()[1].decode("cp1252", "replace"), end="")

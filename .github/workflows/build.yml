@@ -30,7 +30,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: sudo apt-get update && bash .ci/run
       - if: runner.os != 'Linux'
-        run: python -m pip install -e ".[test]" && python -m pytest -n 2
+        run: python -m pip install -e ".[test]" && python -m pytest -n 2 -m ''
 
   lowest-bounds:
     runs-on: ubuntu-latest
@@ -44,7 +44,7 @@ jobs:
           uv venv --python 3.11
           uv pip compile pyproject.toml --resolution lowest-direct --only-binary :all: --output-file lowest.txt
           uv pip install --constraints lowest.txt --editable ".[test]"
-      - run: .venv/bin/pytest -n 2
+      - run: .venv/bin/pytest -n 2 -m ''
 
   installers:
     if: github.event_name != 'pull_request'

@@ -30,7 +30,7 @@ ROUNDS = dict(enumerate(COVERING)) | {seed: features.random_round(seed) for seed
 SAMPLING = {"chains": 2, "warmup": 30, "draws": 30, "threads": 1}
 # The rounds, of each 64, that also write a file.
 FILES = {3: ("docx", "brief"), 17: ("html", "brief"), 31: ("pdf", "brief"), 45: ("xlsx", "full")}
-LEAKS = re.compile(r"(?i:\b(?:nan|inf)\b)|\bNone\b(?! is needed|” means)|<NA>|\bnp\.|∞")
+LEAKS = re.compile(r"(?i:\b(?:nan|inf)\b)|\bNone\b(?! is needed)|<NA>|\bnp\.|∞")
 NUMBER = r"(−?[\d,]*\d(?:\.\d+)?)"
 ESTIMATE = re.compile(rf"{NUMBER}[^(]*\((?:95% credible interval )?{NUMBER} to {NUMBER}\)")
 ROW_LABELS = {"total": "Total effect", "nde": "Direct effect (NDE)", "nie": "Indirect effect (NIE)"}
