@@ -265,7 +265,7 @@ def robustness(fit: Fit, table: pd.DataFrame) -> str:
             among = ", the strongest measured covariate" * (len(trial.covariates) > 1)
             size = abs(strongest["estimate"])
             compared = f" That is {_times(strongest)} times as strong as “{label}”{among} ({fixed(size, 2)})."
-            said += compared if size >= WEAK else f" No covariate reaches {WEAK}, so none is a guide to that."
+            said += compared if size >= WEAK else f" No covariate reaches {WEAK}."
     return said + f" The interval would include {null} at {tipping_at}." * tips
 
 

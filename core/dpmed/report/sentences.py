@@ -127,8 +127,8 @@ def near_the_edge(fit: Fit) -> str:
     if not near:
         return ""
     return (
-        f"For {listed(near)}, the interval ends so near {effect_display(fit.trial, fit.spec.scale).null} that another "
-        "run of the sampler could put it on the other side. More draws would make that less likely."
+        f"For {listed(near)}, the interval ends so near {effect_display(fit.trial, fit.spec.scale).null} that its side "
+        "could change with more draws."
     )
 
 

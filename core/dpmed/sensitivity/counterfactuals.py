@@ -20,7 +20,7 @@ from dpmed.sensitivity.blocks import blocks, by_blocks
 from dpmed.sensitivity.confounding import Confounded, confounded_means
 from dpmed.sensitivity.copula import moved_masses
 from dpmed.sensitivity.departures import TILTS, assumes_tilt, tilt_of
-from dpmed.sensitivity.missing_shift import missing_chances, shift_missing
+from dpmed.sensitivity.missing_shift import MissingChances, missing_chances, shift_missing
 from dpmed.sensitivity.shift_by_path import Shifted, shift_by_path
 from dpmed.spec import Sensitivity
 from dpmed.spec.sensitivity import Value
@@ -206,19 +206,19 @@ class Counterfactuals:
         return np.concatenate([masses.sum(axis=3) for _, masses in self._masses(settings)])
 
     @cached_property
-    def _missing_chances(self) -> list[list[tuple[np.ndarray, np.ndarray]]]:
+    def _missing_chances(self) -> list[list[MissingChances]]:
         """By mediator and arm."""
         uniforms = [self.uniforms(stream) for stream in ("control_missing", "active_missing")]
         return [
-            [missing_chances(self.trial.along(each), arm, uniforms[arm]) for arm in (0, 1)]
-            for each in self.trial.mediators
+            [missing_chances(sets, arm, uniforms[arm]) for arm in (0, 1)]
+            for sets in zip(*(map(each.along, each.mediators) for each in self.trials), strict=True)
         ]
 
     def _shift_missing(self, settings: Sensitivity, outcomes: np.ndarray, block: slice, place: int = 0) -> np.ndarray:
         """`outcomes` are q in that block of draws, along the mediator at that place."""
         if not any(settings.missing_shift):
             return outcomes
-        chances = [(curve, multipliers[block]) for curve, multipliers in self._missing_chances[place]]
+        chances = [each.take(block) for each in self._missing_chances[place]]
         return shift_missing(outcomes, chances, settings.missing_shift, self.view(settings).trial.family.link)
 
     def shifted_outcomes(self, settings: Sensitivity, block: slice) -> np.ndarray:

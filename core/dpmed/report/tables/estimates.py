@@ -36,10 +36,7 @@ from dpmed.wording import capitalised, quoted, uncapitalised
 
 ALL_ROWS = (*USUAL_EFFECTS, PROPORTION, *OTHER_EFFECTS[1:])
 MANY_COMPARISONS = "No allowance is made for the number of comparisons."
-PROPORTION_NOTE = (
-    "The proportion mediated is the median of NIE / total as differences. It is not interpretable if the total's "
-    "interval holds zero."
-)
+PROPORTION_NOTE = "The proportion mediated is the median of NIE / total as differences, and needs a clear total."
 OTHER_DECOMPOSITION = (
     "The total direct and pure indirect effects split the total the other way: the mediator is held at its value "
     "under the active arm, and then moved under the control arm."
