@@ -34,6 +34,7 @@ def test_a_finished_write_replaces_the_file_and_leaves_nothing_else(old):
     assert [path.read_bytes() for path in old.parent.iterdir()] == [b"new"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "error"),
     [("os.fsync", OSError(errno.ENOSPC, "No space left")), ("pathlib.Path.replace", PermissionError(13, "In use"))],

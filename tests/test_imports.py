@@ -43,6 +43,7 @@ def test_there_is_no_import_cycle():
     assert order.index("dpmed.report.export") < order.index("dpmed.result")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", ["--outcome y", "--outcome amount --covariates age sex"])
 def test_an_analysis_at_the_command_line_loads_no_slow_library_that_it_can_do_without(roles, tmp_path):
     scored_trial().to_csv(path := tmp_path / "trial.csv", index=False)

@@ -18,8 +18,6 @@ from dpmed import cli
 from dpmed.example import EXAMPLE_SPEC, example_path, example_table
 from dpmed.report import choices
 
-pytestmark = pytest.mark.slow
-
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page.name: page for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md")))
@@ -86,6 +84,7 @@ def write_the_files_that_examples_name():
     return json.loads(recipe)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in PAGES if EXAMPLE.search(text_of(name)) and name != WORKED])
 def test_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -112,6 +111,7 @@ def test_every_block_of_the_manual_is_found_as_an_example():
             ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("title", re.findall(r"^## (.*)", text_of(WORKED), re.MULTILINE))
 def test_a_worked_example_gives_the_answer_that_it_quotes(title):
     text, names = section(WORKED, title), {}

@@ -42,6 +42,7 @@ def test_a_giant_cluster_counts_for_its_people_and_no_more():
     assert abs(total["median"] - frame.groupby("z").y.mean().diff()[1]) < (total.upper - total.lower) / 20
 
 
+@pytest.mark.slow
 def test_grades_stay_steady_beside_an_arm_of_people_who_stand_alone():
     result = analyze("graded_therapy", draws=2000, chains=2)
     total = result.effects().loc["total"]
@@ -63,6 +64,7 @@ def test_a_crossover_is_a_paired_comparison():
     assert total.sd == pytest.approx(differences.sem(), rel=0.12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["spillover", "binary_clusters", "clustered_counts", "clustered_grades", "clustered_times"]
 )

@@ -89,6 +89,7 @@ def test_a_moderator_is_a_number_within_reach():
             call()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_the_controlled_effect_is_near_its_truth_and_the_four_parts_add_up(name):
     result, fixed = fitted(name, 2400), {"m1": 1.0, "m2": 0.8}

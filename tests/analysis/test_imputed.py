@@ -62,6 +62,7 @@ KINDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_effects_and_links_follow_rubins_rules_and_are_saved(kind, tmp_path):
     frame, settings = imputed(sets=3, share=0.5), KINDS[kind] | {"draws": 1500}
@@ -121,6 +122,7 @@ def test_a_drift_in_every_set_has_not_converged():
     assert assess(means, 100).worst_rhat > 1.01
 
 
+@pytest.mark.slow
 def test_imputed_subgroups_several_arms_and_values_still_missing():
     frame = imputed(sets=3, people=360)
     frame["arm"] = frame["arm"].mask(frame["_mi_id"] % 6 == 0, 2)

@@ -77,6 +77,7 @@ def test_column_names_never_act_as_code(result):
     pd.testing.assert_frame_equal(renamed.effects(), result.effects())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["dp", "regression"])
 @pytest.mark.parametrize(
     "cells",
@@ -93,6 +94,7 @@ def test_small_or_odd_data_give_a_result(cells, model):
     assert set(result.checks()["status"]) <= {"pass", "warn", "fail"}
 
 
+@pytest.mark.slow
 def test_arms_that_do_not_overlap_have_their_split_withheld():
     result = analyze(from_counts([(0, 0, 50, 10), (1, 0, 15, 5), (1, 1, 35, 25)]))
     effects = result.effects()
@@ -126,6 +128,7 @@ def test_the_time_to_event_example_is_its_generators_and_its_truth_is_recovered(
             assert abs(effects.loc[name, "mean"] - truth) < 3 * effects.loc[name, "sd"]
 
 
+@pytest.mark.slow
 def test_a_very_large_trial_converges_early_on_its_plug_in_value():
     rng, arm = np.random.default_rng(0), np.arange(400_000) % 2
     mediator = np.floor(200 * rng.beta(2 + arm, 3))

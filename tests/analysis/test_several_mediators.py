@@ -21,6 +21,7 @@ def linear(frame=None, **settings):
     return dpmed.analyze(linear_trial() if frame is None else frame, **LINEAR | BRIEFLY | settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_effect_is_near_its_truth_and_the_parts_add_up(name):
     result = fitted(name, 2400)

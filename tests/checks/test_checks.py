@@ -51,6 +51,7 @@ def test_dropout_that_depends_on_the_mediator_is_no_misfit():
     assert fit_verdict(result.plan, result.fit()).status == "pass"
 
 
+@pytest.mark.slow
 def test_priors_that_decide_the_answer_are_caught():
     result = analyze(scored_trial(), base=(1, 30, 3, 1, 1), k_range=(60, 80))
     verdict = prior_verdict(result.plan, result.fit())

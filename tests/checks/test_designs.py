@@ -26,6 +26,7 @@ def fitted(name):
     return analyze(simulate(name, 0), **DESIGNS[name].settings, draws=100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["spillover", "few_clusters", "crossover", "sites", "weighted", "weighted_cases"])
 def test_the_conventional_fit_finds_the_true_effects_with_honest_errors(name):
     draws = [contrast_draws(conventional_means(trial_of(name, each), each)[0]) for each in range(40)]

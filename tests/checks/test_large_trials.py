@@ -39,6 +39,7 @@ def test_small_and_weighted_trials_are_not_sampled():
     assert [sample.sample_size(each.comparisons[0].trial) for each in plans] == [2000, 0, 0]
 
 
+@pytest.mark.slow
 def test_models_that_agree_are_compared_on_one_sample_and_the_report_says_so():
     result = analyze(jagged_trial(8000, jag=0))
     sizes = result.other_models().groupby("model")["sample_size"].max()
@@ -54,6 +55,7 @@ def test_models_that_agree_are_compared_on_one_sample_and_the_report_says_so():
     assert not result.prior_sensitivity()["sample_size"].any()
 
 
+@pytest.mark.slow
 def test_a_difference_that_is_small_beside_the_samples_sd_is_found_in_everyone():
     result = analyze(jagged_trial(32_000, jag=0.1))
     models = result.other_models()
@@ -65,6 +67,7 @@ def test_a_difference_that_is_small_beside_the_samples_sd_is_found_in_everyone()
     assert (status, "Flexible regression, by" in finding, "sample" in finding) == ("warn", True, False)
 
 
+@pytest.mark.slow
 def test_priors_that_matter_only_in_the_sample_raise_no_alarm(monkeypatch):
     result = analyze(frame := scored_trial(6000), outcome="amount", covariates="age")
     assert result.prior_sensitivity().index.unique("priors").tolist() == ["chosen", "sample", "narrower", "wider"]

@@ -16,6 +16,7 @@ IN_ARVIZ = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chains", [2, 4])
 @pytest.mark.parametrize("length", [4, 5, 6, 9, 10, 13, 30, 401, 1000])
 def test_they_are_those_of_arviz(chains, length):

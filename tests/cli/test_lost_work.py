@@ -94,6 +94,7 @@ def test_ctrl_c_during_an_export_keeps_the_finished_results(run, press_when):
     assert set(files()) == {"t.csv", "p.dpmed"}
 
 
+@pytest.mark.slow
 def test_a_second_ctrl_c_leaves_at_once_with_no_traceback_and_no_draft(run):
     command = [sys.executable, "-c", PRESS_TWICE, *ANALYZE, "--draws", "20000", "--save", "p.dpmed"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=200)

@@ -77,6 +77,7 @@ def test_plain_words_are_copied_as_one_would_type_them():
     assert command_line(spec, "t.csv", "powershell") == line.replace("t.csv", "'t.csv'")
 
 
+@pytest.mark.slow
 @settings(max_examples=60, deadline=None)
 @given(
     st.fixed_dictionaries(

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.combinations.features import COUNTS, FEATURES, ODDS_AND_RISK, TIMES, TOGETHER, completed, other_than
 
 PAGE = Path(__file__).parents[2] / "docs" / "combinations.md"
@@ -81,6 +83,7 @@ def test_each_cell_says_which_outcomes_a_feature_takes():
             assert {cell(choice, outcome, means) for choice in ROWS[name] for outcome in outcomes} == {said}, name
 
 
+@pytest.mark.slow
 def test_the_last_column_has_every_refusal_that_the_outcome_does_not_explain():
     said = {
         frozenset((choice | other).items())

@@ -58,6 +58,7 @@ def study(tmp_path):
     return tmp_path / "adsl.csv", start
 
 
+@pytest.mark.slow
 def test_a_wide_trial_takes_at_most_15(window, hand, started, report, tmp_path):
     """Only the arm is suggested, its control is not, and each other column has to be searched for among 173."""
     rng = np.random.default_rng(0)
@@ -77,6 +78,7 @@ def test_a_wide_trial_takes_at_most_15(window, hand, started, report, tmp_path):
     assert hand.clicks <= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_timed", [False, True])
 def test_an_adam_study_takes_at_most_25(window, hand, started, report, study, qtbot, settle, is_timed):
     path, baseline = study

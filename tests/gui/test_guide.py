@@ -34,6 +34,7 @@ def _controls(window):
     return tabs | {each.text().strip(" …"): each for each in seen}
 
 
+@pytest.mark.slow
 def test_the_tutorial_is_true(window, user, answers, settle, tmp_path):
     def visit(step, also_seen=()):
         panel = user.go(window, step)

@@ -354,6 +354,7 @@ def test_nothing_is_said_to_be_assumed_of_a_file_that_was_not_read(opened, pick,
     assert dialog.row_boxes["header_row"].text() == "Automatic"
 
 
+@pytest.mark.slow
 def test_large_files_give_the_same_tables_through_a_child(opened, tmp_path, monkeypatch):
     read, tables = large_files.read_in_child, []
     monkeypatch.setattr(large_files, "LARGE_BYTES", 0)

@@ -129,6 +129,7 @@ def test_its_own_saves_a_touch_and_a_deletion_raise_no_question(opened, project,
     assert (answers.asked, answers.told, held(project)) == ([], [], {"Analysis 1": 1.2})
 
 
+@pytest.mark.slow
 def test_a_project_opened_after_a_crash_offers_its_unsaved_work(project, opened, user, settle, save):
     crash(project)
     project.with_name("other.dpmed").write_bytes(project.read_bytes())
@@ -142,6 +143,7 @@ def test_a_project_opened_after_a_crash_offers_its_unsaved_work(project, opened,
     assert (held(project), left_behind()) == ({"Analysis 1": 1.7}, [])
 
 
+@pytest.mark.slow
 def test_recovered_work_does_not_erase_what_was_saved_since(project, opened, user, settle, save):
     crash(project)
     window = opened(project)
@@ -153,6 +155,7 @@ def test_recovered_work_does_not_erase_what_was_saved_since(project, opened, use
     assert held(project) == {"Analysis 1": 1.7, "Analysis 1 (saved elsewhere)": 1.1}
 
 
+@pytest.mark.slow
 def test_discarding_removes_the_draft_of_a_killed_autosave(project, window, answers):
     crash(project)
     assert ".dpmed-draft" in left_behind()
@@ -161,6 +164,7 @@ def test_discarding_removes_the_draft_of_a_killed_autosave(project, window, answ
     assert left_behind() == []
 
 
+@pytest.mark.slow
 def test_a_draft_with_no_copy_goes_at_the_next_start_but_a_living_windows_stays(project, opened, new_window, settle):
     living = opened(project)
     living.saving.autosave.save_now()

@@ -123,6 +123,7 @@ def test_a_changed_cell_puts_the_result_out_of_date_in_exports_too(
     assert not effects.warnings.isVisible()
 
 
+@pytest.mark.slow
 def test_scripts_and_the_saved_spec_repeat_what_is_on_show(example, answers, settle, tmp_path):
     example.workspace.edit(seed=None)
     example.run()

@@ -137,6 +137,7 @@ def test_a_nominal_mediator_stays_so_while_other_roles_change(opened, window, us
     assert [each.name for each in workspace.plan.comparisons[0].trial.mediators if each.unordered] == ["mode"]
 
 
+@pytest.mark.slow
 def test_every_step_shows_several_mediators_and_a_moderator(ran, window, user, settle, trial_file, tmp_path):
     effects, workspace = ran(mediator=("w2", "travel"), moderator="age"), window.workspace
     script = dpmed.analyze(trial_file, **dict(workspace.result.spec))

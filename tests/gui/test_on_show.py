@@ -2,6 +2,8 @@
 
 from threading import Event
 
+import pytest
+
 from dpmed.analysis import diagnosis
 
 
@@ -45,6 +47,7 @@ def test_assumption_5_fits_a_small_screen(fitted, user, settle):
         assert panel.area.verticalScrollBar().maximum() == 0
 
 
+@pytest.mark.slow
 def test_a_new_result_opens_at_its_top(fitted, settle):
     bar = fitted.panel("Effects").area.verticalScrollBar()
     bar.setValue(100)

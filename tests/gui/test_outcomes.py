@@ -187,6 +187,7 @@ def test_the_restricted_mean_drops_the_settings_of_a_risk_and_is_saved(timed, us
     assert workspace.result.family.horizon == 365
 
 
+@pytest.mark.slow
 def test_no_step_keeps_the_numbers_of_another_horizon(timed, user, settle):
     def texts():
         found = {}
@@ -211,6 +212,7 @@ def test_no_step_keeps_the_numbers_of_another_horizon(timed, user, settle):
     assert timed.workspace.worst_check is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "roles",
     [

@@ -34,6 +34,7 @@ def fill(page, user, settle):
     return write
 
 
+@pytest.mark.slow
 def test_a_trial_is_planned_written_out_saved_and_then_analysed(window, page, fill, user, settle, answers, tmp_path):
     assert not window.saving.unsaved
     fill(**TERMS)

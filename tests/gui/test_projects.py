@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from dpmed_gui.shell.errors import ErrorReporter, log_path
@@ -30,6 +31,7 @@ def _copies():
     return list((state_folder() / "recovery").glob("*.dpmed"))
 
 
+@pytest.mark.slow
 def test_a_project_reopens_to_the_same_analyses_and_numbers(fitted, new_window, answers, settle, tmp_path):
     actions, workspace = fitted.menus.actions, fitted.workspace
     workspace.edit(chi=1.3)
@@ -85,6 +87,7 @@ def test_a_damaged_project_is_refused_and_costs_no_work(fitted, answers, settle,
     assert (answers.asked, fitted.workspace.result is None) == ([], False)
 
 
+@pytest.mark.slow
 def test_work_is_recovered_after_a_crash(new_window, user, settle):
     assert subprocess.run([sys.executable, "-c", CRASH], timeout=120).returncode == 1
     window = new_window()

@@ -40,6 +40,7 @@ def export(qtbot, panel, monkeypatch):
     return click
 
 
+@pytest.mark.slow
 def test_the_preview_follows_the_sections_and_the_result(qtbot, panel, workspace, settle):
     first = panel.pages.pages
     assert first[0].startswith(b"\x89PNG")
@@ -97,6 +98,7 @@ def test_a_cancelled_export_writes_nothing(panel, export, settle, tmp_path):
     assert panel.buttons["docx"].isEnabled()
 
 
+@pytest.mark.slow
 def test_the_step_is_done_while_the_exported_result_is_on_show(workspace, export, settle, tmp_path):
     def status():
         settle()
@@ -114,6 +116,7 @@ def test_the_step_is_done_while_the_exported_result_is_on_show(workspace, export
     assert status() == "ready"
 
 
+@pytest.mark.slow
 def test_one_click_on_the_result_writes_the_brief_report(fitted, user, answers, settle, tmp_path):
     fitted.workspace.edit(title="Our trial")
     answers.queue.append(path := tmp_path / "brief.docx")

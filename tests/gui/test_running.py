@@ -39,6 +39,7 @@ def test_stop_keeps_the_draws_and_marks_them_incomplete(in_mid_run, user, settle
     assert statuses(in_mid_run.workspace)["Effects"] == "needs attention"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reopened", [False, True])
 def test_continuing_equals_one_longer_run(example, user, settle, tmp_path, reopened):
     example.workspace.edit(draws=50)
@@ -104,6 +105,7 @@ def test_each_comparison_has_its_picture_and_its_traces(example, user, settle):
     assert panel.traces.value.title.endswith("Through Age (years)")
 
 
+@pytest.mark.slow
 def test_a_run_begun_by_mistake_and_stopped_costs_no_result(example, settle):
     workspace = example.workspace
     workspace.edit(seed=None, draws=3000)

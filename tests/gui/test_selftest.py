@@ -26,6 +26,7 @@ def dialog_running(qtbot, monkeypatch):
     return start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "shown", "verdict"),
     [("'\\u03c7 is fine'", "χ is fine", "Every check passed"), ("1 / 0", "FAIL  Planted", "A check failed")],

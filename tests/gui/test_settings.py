@@ -1,5 +1,6 @@
 """Fields, sliders, undo, and the keyboard."""
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
@@ -56,6 +57,7 @@ def test_undo_and_redo_a_role_with_what_hung_on_it(example, user, settle):
     assert fields["outcome"].editor.currentText() == "baseline_bmi (Baseline BMI)"
 
 
+@pytest.mark.slow
 def test_a_dragged_slider_is_rough_until_it_is_let_go(fitted, user, qtbot, settle):
     panel, workspace = user.go(fitted, "Sensitivity"), fitted.workspace
     settle()
@@ -105,6 +107,7 @@ def test_every_check_has_a_verdict_and_a_failure_says_what_to_do(example, user, 
     assert example.workspace.current.worst_check == "fail"
 
 
+@pytest.mark.slow
 def test_every_control_has_a_name_and_every_step_fits_a_small_screen(fitted, settle):
     theme.apply("dark")
     for step in STEPS:

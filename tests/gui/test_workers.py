@@ -2,6 +2,7 @@ import subprocess
 import sys
 from threading import Event
 
+import pytest
 from PySide6.QtCore import QThread
 
 from dpmed.errors import InputError
@@ -92,6 +93,7 @@ def test_work_has_a_deep_stack_and_reports_on_the_ui_thread(qapp, settle):
     assert heard == [(True, True)] * 2
 
 
+@pytest.mark.slow
 def test_no_import_makes_a_qt_object():
     """The shell is imported before the application exists, and the panels on a worker's thread."""
     script = (

@@ -52,6 +52,7 @@ def test_people_without_a_mediator_still_count():
     assert_near(effects(frame), {"total": 0.163, "nde": 0.060, "nie": 0.103})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [(0, 1, 0, 1), "abcd"])
 def test_a_missing_confounder_does_not_bring_the_confounding_back(labels):
     frame = pd.concat([trial_c()] * 5, ignore_index=True)
@@ -95,6 +96,7 @@ def test_a_numeric_interval_follows_the_sandwich_and_not_a_constant_variance():
     assert abs(nie["mean"] - gap * (high.mean() - low.mean())) < 0.25 * nie["sd"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", ["y", "amount"])
 def test_units_row_order_and_the_order_of_the_arms_change_nothing(outcome):
     frame, settings = gappy_trial(), {"outcome": outcome, "covariates": COVARIATES}
@@ -167,6 +169,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", ["y", "amount"])
 @pytest.mark.parametrize("case", AWKWARD)
 def test_awkward_trials_give_proper_draws(case, outcome, monkeypatch):
@@ -214,6 +217,7 @@ AWKWARD_OUTCOMES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", AWKWARD_OUTCOMES)
 def test_missing_mediators_do_not_move_the_effect_on_an_awkward_outcome(outcome):
     """High outcomes lose their mediator more often. A plain model of the errors is out by half the NIE here."""
@@ -239,6 +243,7 @@ def test_seasons_over_years_of_recruitment_are_adjusted_for():
     assert abs(adjusted["mean"]) < 3 * adjusted["sd"] < abs(unadjusted["mean"])
 
 
+@pytest.mark.slow
 def test_many_covariates_in_a_small_trial_do_not_set_the_arms_apart():
     """In the residuals by which overlap is judged. The arms are one SD apart."""
     names, distances = [f"x{number}" for number in range(14)], []
@@ -252,6 +257,7 @@ def test_many_covariates_in_a_small_trial_do_not_set_the_arms_apart():
     assert abs(np.mean(distances) - 1) < 3 * sem(distances)
 
 
+@pytest.mark.slow
 def test_a_treatment_that_draws_the_mediator_onto_a_hump_keeps_its_indirect_effect():
     """The arms share a mean, so the whole effect lies in a curve that the priors shrink."""
     estimates = [

@@ -35,6 +35,7 @@ def worst_error(name, spoil=lambda design: None):
     return np.abs(errors).max() * np.sqrt(REPLICATES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_MISSING_MEDIATORS)
 def test_effects_are_centred_on_the_truth_and_as_wide_as_their_errors(name):
     assert worst_error(name) < TOLERANCE
@@ -44,6 +45,7 @@ def blind_imputation(design):
     design.incomplete["first_child"] = len(design.models)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_MISSING_MEDIATORS)
 def test_that_notices_an_imputation_that_ignores_the_outcome(name):
     assert worst_error(name, blind_imputation) > TOLERANCE

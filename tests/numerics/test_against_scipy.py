@@ -20,6 +20,7 @@ def inverse_mills(scores):
     return np.exp(stats.norm.logpdf(scores) - special.log_ndtr(scores))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "exact", "values", "tolerance"),
     [

@@ -24,6 +24,7 @@ def test_a_keyword_and_a_setting_give_the_same_sensitivity(name, view):
     assert np.allclose(result.draws(**view, confounding=0.3).total, result.draws(**view).total)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "view"), MEANS.values(), ids=MEANS)
 def test_comparison_fits_speak_of_the_same_mean(name, view):
     result = analyze(name, simulate(name, 0).assign(x1=lambda frame: frame.x1.mask(frame.index % 20 == 0)))

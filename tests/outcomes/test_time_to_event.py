@@ -98,6 +98,7 @@ def test_a_competing_event_lowers_the_risk_that_censoring_would_give():
     assert "Aalen–Johansen" in competing.checks().finding["kaplan_meier"]
 
 
+@pytest.mark.slow
 def test_the_check_notices_censoring_that_kaplan_meier_cannot_allow_for():
     frame = simulate("proportional", 0, 3000)
     leaves = (frame.x1 > 0) & (frame.time > 0.5) & (np.arange(3000) % 10 < 8)

@@ -87,6 +87,7 @@ def test_the_document_has_the_size_the_methods_and_the_users_own_words(kind, tmp
     assert "\ue000" not in text
 
 
+@pytest.mark.slow
 def test_an_analysis_takes_its_plans_settings_and_lists_its_departures(tmp_path):
     names = {"mediator_name": "mediator", "outcome_name": "Death", "mediator_baseline_correlation": 0, "level": 0.9}
     plan = dpmed.plan_trial(**KINDS["time"] | names, **QUICKLY, horizon=20)

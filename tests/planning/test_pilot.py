@@ -14,6 +14,7 @@ def fitted(name, people=None, **settings):
     return dpmed.analyze(simulate(name, 0, people), **DESIGNS[name].settings | settings, seed=1, threads=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["attacks", "small_grades", "competing", "spillover"])
 def test_the_terms_imply_the_pilots_effects_and_its_draws_their_spread(name):
     result = fitted(name)
@@ -29,6 +30,7 @@ def test_the_terms_imply_the_pilots_effects_and_its_draws_their_spread(name):
     assert abs(indirect.std() - sd) < 4 * sd / (2 * draws) ** 0.5
 
 
+@pytest.mark.slow
 def test_assurance_falls_short_of_power_and_nears_the_posterior_chance_of_the_sign():
     rng, arm = np.random.default_rng(0), np.arange(60) % 2
     errors = rng.standard_normal((2, 2, 30))

@@ -42,6 +42,7 @@ def test_the_plain_form_has_its_arguments_as_coefficients_and_errors_of_sd_one()
         assert squares[0] / PEOPLE == pytest.approx(1, abs=ERRORS * (2 / PEOPLE) ** 0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mediator", [{"mediator_sd": 1.2}, {"mediator_share": 0.3}], ids=["normal", "binary"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_trials_have_the_stated_means_and_correlations(kind, mediator):

@@ -32,6 +32,7 @@ def test_the_public_call_gives_power_its_error_and_the_width_by_size():
     assert table.loc[100, "width"] > table.loc[400, "width"]
 
 
+@pytest.mark.slow
 def test_power_and_width_agree_with_trials_simulated_apart_and_analysed_in_full():
     design, rng, apart = Apart("numeric", 100, 1.2, 0.2, 0.2), np.random.default_rng(0), 50
     planned = dpmed.power(sizes=[100], replicates=150, seed=1, threads=1, **terms_of(design, 100_000)).iloc[0]
@@ -45,6 +46,7 @@ def test_power_and_width_agree_with_trials_simulated_apart_and_analysed_in_full(
         assert abs(planned[column] - found.mean()) < ERRORS * found.std() * (1 / apart + 1 / 150) ** 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", ["effect_on_mediator", "effect_on_outcome"])
 def test_power_is_at_most_five_percent_under_a_null_link(link):
     terms = {"effect_on_mediator": 1, "effect_on_outcome": 1, link: 0}
@@ -95,6 +97,7 @@ def test_the_search_keeps_whole_clusters_and_says_when_it_meets_a_limit():
     assert (size.people, size.status) == (20_000, "beyond")
 
 
+@pytest.mark.slow
 def test_a_target_gives_a_row_that_meets_it_for_each_scenario(monkeypatch):
     monkeypatch.setattr("dpmed.planning.search.TRIALS_EACH_SIDE", 20)
     scenarios = {"Weaker": {"effect_on_outcome": 0.35}}
@@ -117,6 +120,7 @@ def test_stopping_keeps_the_first_trials_of_the_whole_run():
     assert stopped.findings == Study(protocol.replace(replicates=5), threads=1).finish().findings
 
 
+@pytest.mark.slow
 def test_a_child_process_gives_the_same_numbers_and_its_death_loses_none(monkeypatch):
     done_here = []
     monkeypatch.setattr(workers, "replicate", lambda *job: done_here.append(job) or replicate(*job))

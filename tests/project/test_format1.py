@@ -25,6 +25,7 @@ def project(request, tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("analysis", STORED)
 def test_it_opens_to_its_stored_numbers_at_any_settings(project, analysis):
     result, stored = dpmed.load(project, analysis), STORED[analysis]

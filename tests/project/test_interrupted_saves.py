@@ -1,6 +1,9 @@
+import pytest
+
 from benchmarks.interrupted_saves import interrupt_saves
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_save_loses_nothing_and_drafts_do_not_pile_up(tmp_path):
     seen = interrupt_saves(tmp_path, kills=4, draws=200)
     assert seen["old"] + seen["new"] == 4

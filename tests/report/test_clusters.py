@@ -133,6 +133,7 @@ def test_a_binary_outcome_with_clusters_is_said_to_be_logistic():
     assert [each in text for each in ("logistic regression", "Fisher scoring", "latent")] == [True, True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("case", "kind"), [("classes", "docx"), ("classes", "xlsx"), ("crossover", "html")])
 def test_no_report_names_a_cluster(request, tmp_path, case, kind):
     request.getfixturevalue(case).export(path := tmp_path / f"report.{kind}")
@@ -153,6 +154,7 @@ def test_observed_means_are_weighted_and_the_baseline_table_says_that_it_is_not(
     assert "unweighted" in " ".join(tables.baseline(result).footnotes)
 
 
+@pytest.mark.slow
 @needs_r
 @pytest.mark.parametrize(
     ("case", "spoiled"),

@@ -31,6 +31,7 @@ def test_describing_and_exporting_load_neither_matplotlib_nor_qt():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", ["binary", "numeric", "apart"])
 def test_every_figure_is_drawn_or_says_why_not(request, case):

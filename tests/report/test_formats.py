@@ -20,6 +20,7 @@ REPORTS = ["docx", "pdf", "html", "xlsx"]
 LIMITS = ["estimate", "lower", "upper"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "read"), [("docx", word_tables), ("html", html_tables)])
 def test_word_and_html_hold_every_cell_of_every_table(binary, tmp_path, kind, read):
     binary.export(path := tmp_path / f"report.{kind}", chi=1.3)
@@ -33,6 +34,7 @@ def test_word_and_html_hold_every_cell_of_every_table(binary, tmp_path, kind, re
     assert shown == pytest.approx(list(100 * binary.effects(chi=1.3).loc["nie", LIMITS]), abs=0.05)
 
 
+@pytest.mark.slow
 def test_word_has_styles_and_pictures_with_descriptions(numeric, tmp_path):
     numeric.export(path := tmp_path / "report.docx")
     file = docx.Document(path)
@@ -42,6 +44,7 @@ def test_word_has_styles_and_pictures_with_descriptions(numeric, tmp_path):
     assert described == [figure.title for figure in build_document(numeric).figures]
 
 
+@pytest.mark.slow
 def test_the_pdf_holds_every_row_and_its_first_page_stands_alone(numeric, tmp_path):
     numeric.export(path := tmp_path / "report.pdf")
     pages = pdf_pages(path)
@@ -91,6 +94,7 @@ def stopped():
     return Result.of(run.result())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*REPORTS, "csv"])
 def test_a_result_that_is_not_final_says_so_whatever_the_sections(binary, tmp_path, kind):
     cases = {"Unfit to report": analyze(trial_t(), draws=20), "was stopped": stopped()}
@@ -99,6 +103,7 @@ def test_a_result_that_is_not_final_says_so_whatever_the_sections(binary, tmp_pa
         assert all(said in page for page in (pdf_pages(path) if kind == "pdf" else [text_of(path)]))
 
 
+@pytest.mark.slow
 def test_withheld_values_are_nowhere_in_the_report(apart):
     means = 100 * apart.fit().posterior.means.mean(axis=0)
     hidden = [means[1, 0], means[0, 1], means[1, 1] - means[1, 0], means[1, 0] - means[0, 0]]
@@ -153,6 +158,7 @@ def test_the_data_file_is_never_written_over(tmp_path):
     assert len(pd.read_csv(path)) == 200
 
 
+@pytest.mark.slow
 def test_progress_rises_and_cancelling_keeps_the_old_file(tmp_path):
     result, fractions, path = analyze(trial_t()), [], tmp_path / "report.html"
     result.export(path, progress=lambda fraction, _: fractions.append(fraction))
@@ -169,6 +175,7 @@ def test_progress_rises_and_cancelling_keeps_the_old_file(tmp_path):
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "frame",

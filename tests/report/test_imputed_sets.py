@@ -8,6 +8,7 @@ from tests.report.readers import squeezed, text_of
 from tests.report.test_bundle import needs_r, run_r, unpacked
 
 
+@pytest.mark.slow
 def test_the_report_says_how_the_sets_were_pooled_and_which_it_describes(tmp_path):
     result = pooled(imputed(gaps=["m"]), covariates="age", subgroup="sex")
     result.export(tmp_path / "report.docx")
@@ -16,6 +17,7 @@ def test_the_report_says_how_the_sets_were_pooled_and_which_it_describes(tmp_pat
         assert squeezed(said) in squeezed(text)
 
 
+@pytest.mark.slow
 @needs_r
 @pytest.mark.parametrize("kind", ["numeric", "grades", "time"])
 def test_r_reaches_the_pooled_effects(kind, tmp_path):

@@ -69,6 +69,7 @@ def test_an_order_says_what_it_claims():
     assert path_sentences.order_claim(["a"], "ordered") == ""
 
 
+@pytest.mark.slow
 def test_a_report_tells_its_own_method_and_announces_nothing_that_does_not_apply(parallel, ordered):
     in_parallel, in_order = (prose(result, *sections_for(result)) for result in (parallel, ordered))
     for words in ("Vansteelandt S, Daniel RM (2017)", "No order is claimed"):
@@ -154,6 +155,7 @@ def test_single_exports_hold_each_mediator_or_the_one_that_is_named(parallel, tm
         parallel.export(tmp_path / "one.csv", table="paths", mediator="m1")
 
 
+@pytest.mark.slow
 @needs_r
 @pytest.mark.parametrize("case", ["parallel", "ordered"])
 def test_r_reaches_each_mediators_effect_and_notices_if_they_are_swapped(request, case, tmp_path):

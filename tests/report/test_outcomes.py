@@ -99,6 +99,7 @@ def test_the_observed_values_hold_the_follow_up(competing, counted):
     assert {"With a competing event, n (%)", "days (time to an event or to censoring)", "years (exposure)"} <= {*labels}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "said", "unsaid"),
     [
@@ -114,6 +115,7 @@ def test_the_methods_are_true_of_the_family(request, case, said, unsaid):
     assert [each for each in unsaid if each in text] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "kind", "measure"),
     [
@@ -160,6 +162,7 @@ def test_unrounded_files_name_the_horizon_that_each_is_of(competing, tmp_path):
     assert targets.loc["nie", "mean"] == pytest.approx(competing.effects().loc["nie", "mean"])
 
 
+@pytest.mark.slow
 @needs_r
 @pytest.mark.parametrize(
     ("case", "settings"),

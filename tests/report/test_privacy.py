@@ -39,6 +39,7 @@ def by_ids():
     return analyze(trial(), build={"population": [*population, condition("job", "is_not", "Clerk")]}, draws=20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["docx", "pdf", "html", "xlsx"])
 def test_no_format_names_those_left_out_even_from_a_reopened_project(by_ids, tmp_path, kind):
     by_ids.save(tmp_path / "p.dpmed")

@@ -30,6 +30,7 @@ def dropouts():
     return analyze(frame, covariates="age", better="higher")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [*DESIGNS, "dropouts"])
 def test_a_brief_report_has_its_five_parts_and_no_greek(request, design):
     result = request.getfixturevalue(design)
@@ -40,6 +41,7 @@ def test_a_brief_report_has_its_five_parts_and_no_greek(request, design):
     assert not re.search(r"[χδερθ]|Pr\(", " ".join(texts(document)))
 
 
+@pytest.mark.slow
 def test_the_longest_brief_report_takes_four_pages_of_letter(tmp_path):
     rng, frame = np.random.default_rng(0), scored_trial(300)
     mediators = {f"m{number}": frame.m + rng.normal(0, 4, len(frame)) for number in range(10)}
@@ -52,6 +54,7 @@ def test_the_longest_brief_report_takes_four_pages_of_letter(tmp_path):
     assert [round(side) for side in pages[0].mediabox[2:]] == [612, 792]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["brief", "full"])
 def test_page_one_tells_of_the_missing_outcomes(dropouts, tmp_path, style):
     dropouts.export(tmp_path / "r.pdf", style=style)
@@ -83,6 +86,7 @@ def test_another_choice_about_the_missing_still_counts_them(dropouts, missing, s
     assert "was not tested" in missing_sentences.overturned_by_missing(result.fit())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [*DESIGNS, "dropouts"])
 def test_a_full_report_says_nothing_twice_and_no_symbol_before_its_meaning(request, design):
     document = build_document(request.getfixturevalue(design))
@@ -114,6 +118,7 @@ def test_the_grid_is_round_and_holds_the_values_in_use(binary):
     assert in_use.value == pytest.approx(100 * binary.effects(chi=1.7, epsilon=2.5, rho=0.45).at["nie", "estimate"])
 
 
+@pytest.mark.slow
 def test_word_has_a_linked_contents_list_the_authors_and_the_paper(binary, tmp_path):
     binary.export(tmp_path / "r.docx", title="Why <it> works", authors=["A", "B"], paper="letter")
     written = docx.Document(tmp_path / "r.docx")

@@ -42,6 +42,7 @@ def result():
     return analyze(frame, control=ARMS[0], draws=50, **roles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["docx", "pdf", "html", "xlsx"])
 def test_names_are_intact_in_a_report(result, tmp_path, kind):
     result.export(path := tmp_path / f"report.{kind}")
@@ -76,6 +77,7 @@ def test_markup_is_shown_and_not_obeyed(result, tmp_path):
     assert {*ARMS, MEDIATOR} <= set(texts)
 
 
+@pytest.mark.slow
 def test_the_bundle_repeats_the_run_with_no_name_in_its_scripts(result, tmp_path):
     result.export(path := tmp_path / "bundle.zip")
     zipfile.ZipFile(path).extractall(tmp_path)

@@ -22,6 +22,7 @@ def result():
     return fit(next(iter(ANALYSES)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_the_stored_values_are_current_and_notice_a_small_shift(analysis):
     """If a model was meant to change, or a family is new, run packaging/remake_selftest.py."""
@@ -64,6 +65,7 @@ def test_an_empty_report_fails(result, kind, tmp_path, monkeypatch):
         files.write_exports(result, [tmp_path / f"report.{kind}"])
 
 
+@pytest.mark.slow
 def test_a_window_that_cannot_show_the_project_fails(tmp_path, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     with pytest.raises(Mismatch, match="result was not shown"):

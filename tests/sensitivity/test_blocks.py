@@ -22,6 +22,7 @@ def result():
     return memory.analysed({"outcome": "event", "draws": 700})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_blocks_give_the_numbers_of_one_pass_in_little_memory(result, name, monkeypatch):
     in_blocks = FUNCTIONS[name](memory.with_draws_alone(result))
