@@ -69,7 +69,7 @@
   else if item.kind == "answer" { panel(accent, body) }
   else if item.kind == "warning" { panel(alarm, text(9pt, body)) }
   else if item.kind == "bullet" { list(body) }
-  else if item.kind == "reference" { par(hanging-indent: 1.5em, text(9pt, body)) }
+  else if item.kind == "reference" { par(hanging-indent: 1.5em, text(8pt, body)) }
   else { par(body) }
 }
 

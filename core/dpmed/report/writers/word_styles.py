@@ -29,7 +29,7 @@ STYLES = {
     "Answer": (10, False, INK, 4, 6, False),
     "Warning": (9, False, INK, 3, 7, False),
     "List Bullet": (10, False, INK, 0, 4, False),
-    "Reference": (9, False, INK, 0, 3, False),
+    "Reference": (8, False, INK, 0, 3, False),
     "toc 1": (9, False, ACCENT, 0, 0, False),
     "Header": (8.5, True, ALARM, 0, 0, False),
     "Footer": (8, False, GREY, 0, 0, False),
