@@ -57,11 +57,6 @@ def test_the_curve_passes_through_the_effects_and_tips_where_its_band_meets_zero
     assert abs(limits).min(axis=0) == pytest.approx(0, abs=0.3)
 
 
-def test_with_no_confounding_rho_gets_words_and_not_a_flat_line(binary):
-    assert "no effect on any mean" in figures.sensitivity_curve(binary.fit(), along="rho").message
-    assert figures.sensitivity_curve(binary.fit(), along="rho", chi=1.5).panels
-
-
 def test_observed_points_are_the_groups_means():
     control, active = layers(figures.outcome_curve(analyze(trial_t(), draws=20).fit()), Points)
     assert [*control.y, *active.y] == pytest.approx([20, 50, 30, 70])

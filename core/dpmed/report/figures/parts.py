@@ -90,9 +90,9 @@ def rows_height(rows: int, usual: float) -> float:
     return usual if rows == 1 else max(min(0.8 * usual * rows, TALLEST), 1.45 * rows)
 
 
-def whiskers(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, role: Role, label: str = "") -> Line:
+def whiskers(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, role: Role) -> Line:
     """Upright intervals, for values that no curve may join."""
-    return Line(np.repeat(x, 3), np.column_stack([lower, upper, np.nan * lower]).ravel(), role, label, "solid")
+    return Line(np.repeat(x, 3), np.column_stack([lower, upper, np.nan * lower]).ravel(), role, "", "solid")
 
 
 def wrapped(text: str, width: int, lines: int = 3) -> str:

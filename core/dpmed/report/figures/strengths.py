@@ -109,5 +109,5 @@ def curve_panels(
     return panels
 
 
-def setting_marks(positions: Any, label: str = "Value assumed") -> list[Layer]:
-    return [Reference("x", float(at), "ink", label, "dotted") for at in np.atleast_1d(positions)]
+def setting_marks(positions: Any) -> list[Layer]:
+    return [Reference("x", float(at), "ink", "Value assumed", "dotted") for at in np.atleast_1d(positions)]

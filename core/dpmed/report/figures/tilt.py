@@ -31,61 +31,37 @@ from dpmed.report.figures.strengths import (
     curve_panels,
     setting_marks,
     strength_axis,
-    summaries,
 )
 from dpmed.report.names import EFFECTS
-from dpmed.sensitivity.departures import assumes_tilt, tilt_of
+from dpmed.sensitivity.departures import tilt_of
 
 MEANINGS = {
-    "strength": "hidden confounding",
     "epsilon": "the least change in the mediator that counts",
     "rho": "the correlation of a person's two mediator values",
 }
 
 
-def sensitivity_curve(
-    fit: Fit,
-    effects: Sequence[str] = SENSITIVE_EFFECTS,
-    along: Literal["strength", "epsilon", "rho"] = "strength",
-    tipping: pd.DataFrame | bool = True,
-    **changes: Any,
-) -> Figure:
-    """Effects against χ (or δ), ε or ρ. `tipping` is a table of tipping points already found, or False for none."""
+def sensitivity_curve(fit: Fit, tipping: pd.DataFrame | bool = True, **changes: Any) -> Figure:
+    """Effects against χ or δ. `tipping` is a table of tipping points already found, or False for none."""
     fit = fit.summarised(**changes)
     trial, settings, tilt = fit.trial, fit.settings(**changes), tilt_of(fit.trial)
-    symbol = {"strength": tilt.symbol, "epsilon": "ε", "rho": "ρ"}[along]
-    name, title = "sensitivity_curve", f"Effects against {MEANINGS[along]} ({symbol})"
-    if message := parts.without_one_scale(trial, symbol):
+    name, title = "sensitivity_curve", f"Effects against hidden confounding ({tilt.symbol})"
+    if message := parts.without_one_scale(trial, tilt.symbol):
         return figure_of([fit], name, title, message=message)
-    if not (effects := [effect for effect in effects if effect not in fit.overlap.withheld]):
+    if not (effects := [effect for effect in SENSITIVE_EFFECTS if effect not in fit.overlap.withheld]):
         return figure_of([fit], name, title, message=parts.WITHHELD_MESSAGE)
-    note = f"Bands are {level_text(settings.level)} credible intervals"
-    if along == "strength":
-        tipping = sensitivity.tipping_points(fit, effects, **changes) if tipping is True else tipping
-        points: dict[str, list[float]] = {
-            effect: [] if tipping is False else tipping.loc[effect, ["below", "above"]].dropna().tolist()
-            for effect in effects
-        }
-        x, at = strength_axis(
-            tilt, trial, settings, CURVE_POINTS, [point for each in points.values() for point in each]
-        )
-        found = along_strength(tilt, fit, settings, at, effects)
-        marks = {effect: setting_marks(tilt.position(tilt.value_in(settings))) for effect in effects}
-        for effect in (effect for effect in effects if points[effect]):
-            where = tilt.position(points[effect])
-            marks[effect].append(Points(where, 0 * where, "warning", "Tipping point"))
-        note += f", with {sentences.copula_values(fit, settings)}."
-    elif not assumes_tilt(settings):
-        message = f"At {tilt.absent}, with no hidden confounding, ε and ρ have no effect on any mean."
-        return figure_of([fit], name, title, message=message)
-    else:
-        x, at = _copula_axis(fit, along, 9)
-        found = summaries(fit, settings, along, at, effects)
-        marks = dict.fromkeys(
-            effects, setting_marks(fit.worlds.rho(settings) if along == "rho" else fit.worlds.epsilon(settings))
-        )
-        note += f". The values in use are {sentences.setting_values(fit, settings)}."
-    panels = curve_panels(fit, settings, effects, x, at, found, marks)
+    tipping = sensitivity.tipping_points(fit, effects, **changes) if tipping is True else tipping
+    points: dict[str, list[float]] = {
+        effect: [] if tipping is False else tipping.loc[effect, ["below", "above"]].dropna().tolist()
+        for effect in effects
+    }
+    x, at = strength_axis(tilt, trial, settings, CURVE_POINTS, [point for each in points.values() for point in each])
+    marks = {effect: setting_marks(tilt.position(tilt.value_in(settings))) for effect in effects}
+    for effect in (effect for effect in effects if points[effect]):
+        where = tilt.position(points[effect])
+        marks[effect].append(Points(where, 0 * where, "warning", "Tipping point"))
+    panels = curve_panels(fit, settings, effects, x, at, along_strength(tilt, fit, settings, at, effects), marks)
+    note = f"Bands are {level_text(settings.level)} credible intervals, with {sentences.copula_values(fit, settings)}."
     note = f"{note} {sentences.shift_claim(trial, settings)}".strip()
     return figure_of([fit], name, title, panels, columns=len(panels), note=note, height=2.6)
 
