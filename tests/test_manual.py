@@ -186,10 +186,10 @@ def test_the_reports_page_names_every_part(kind):
     assert in_backticks(row) == set(getattr(choices, kind.upper()))
 
 
-def column(page, table, heading, unless=None):
+def column(page, table, heading):
     """The numbers in a table that a benchmark wrote."""
     text = re.search(rf"<!-- {table} -->\n(.*?)<!-- end -->", text_of(page), re.DOTALL)[1]
-    return [number(row[heading]) for row in rows_of(text) if row[heading] and unless not in row.values()]
+    return [number(row[heading]) for row in rows_of(text) if row[heading]]
 
 
 def test_each_headline_figure_is_that_of_its_page():
@@ -198,21 +198,16 @@ def test_each_headline_figure_is_that_of_its_page():
         return f"{np.ceil(min(numbers) - 0.5):.0f}{unit} to {np.floor(max(numbers) + 0.5):.0f}{unit}"
 
     ratios = column("validation.md", "ratios", "RMSE ratio")
-    designs, mediators = (column("designs.md", each, "Every effect") for each in ("summary", "summary of mediators"))
-    of_usual = re.search(r"standard designs the NIE's RMSE is ([\d.]+)", text_of("designs.md"))[1]
+    *shaping, published = column("validation.md", "summary", "Coverage, shaping designs")
     claims = [
-        f"cover {span(column('validation.md', 'summary', 'NIE', unless='`published`'), '%')} on average",
-        f"and {min(column('validation.md', 'summary', 'NIE')):.0f}% with the article's `published` preset",
-        f"{ratios[0]:.2f} of R mediation's and {ratios[1]:.2f} of BART's",
+        f"cover {span(shaping + column('validation.md', 'summary', 'Coverage, blind designs'), '%')} on average",
+        f"and {published:.0f}% with the article's `published` preset",
+        f"{ratios[0]:.2f} of usual practice's and {ratios[1]:.2f} of BART's",
         f"{ratios[2]:.2f} and {ratios[3]:.2f} of theirs",
         f"about {round(column('performance.md', 'jags', 'Times JAGS')[0], -3):,.0f} times JAGS's",
         f"{span(column('performance.md', 'mediation', 'Times as fast'))} times as fast as R mediation's",
-        f"weights, intervals cover {span(designs, '%')}",
-        f"RMSE is {of_usual} of usual practice's",
         f"{span(column('performance.md', 'designs', 'Times as fast'))} times as fast as R's",
-        f"fixed mediator, intervals cover {span(mediators, '%')}",
-        f"about {np.mean(column('designs.md', 'lavaan', 'Times as wide: mean')):.1f} times as wide as lavaan's",
-        f"{min(column('performance.md', 'lavaan', 'Times as fast')):.0f} times as fast.",
+        f"{min(column('performance.md', 'lavaan', 'Times as fast')):.0f} times as fast as lavaan's",
     ]
     unchecked = " ".join(section("README.md", "How well it does").split())
     for claim in claims:

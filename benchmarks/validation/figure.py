@@ -24,7 +24,7 @@ def draw(beside: pd.DataFrame, path: Path) -> None:
     coverage.plot(pairs.coverage, rows, "o", color=OURS, markersize=5, label="dpmed", clip_on=False)
     coverage.axvline(95, color=RULE, linewidth=0.8)
     coverage.set(title="Coverage of 95% intervals, %", xlim=(-2, 102), ylim=(rows[-1] + 1, 0))
-    coverage.legend(loc="upper left", frameon=False, fontsize=9)
+    coverage.legend(loc="upper left", edgecolor=RULE, fontsize=9)
     reach = np.exp(2 * pairs.log_rmse_ratio_error)
     error.hlines(rows, pairs.rmse_ratio / reach, pairs.rmse_ratio * reach, color=OURS, linewidth=1)
     for panel, column, title in ((error, "rmse_ratio", "RMSE"), (width, "width_ratio", "Width")):
