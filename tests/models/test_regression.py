@@ -243,6 +243,20 @@ def test_seasons_over_years_of_recruitment_are_adjusted_for():
     assert abs(adjusted["mean"]) < 3 * adjusted["sd"] < abs(unadjusted["mean"])
 
 
+def test_the_effects_of_large_sites_do_not_keep_what_belongs_to_the_intercept():
+    """Given their SD, their mean has the prior's spread, so its standard score is near a standard normal draw."""
+    rng, people, sites = np.random.default_rng(0), 30_000, 25
+    arm, site = np.arange(people) % 2, rng.integers(sites, size=people)
+    m = 3 * arm + rng.normal(size=people)
+    frame = pd.DataFrame({"arm": arm, "m": m, "y": m - arm + rng.normal(size=people) > 2.5, "site": site})
+    chain, scores = chain_for(frame.assign(site=frame.site.map("S{}".format)), covariates=["site"]), []
+    chain.warm_up(20)
+    for _ in range(50):
+        chain.warm_up(4)
+        scores.append(chain.state.random_effects.reshape(-1, sites).mean(axis=1) / chain.state.random_scales)
+    assert (np.abs(np.mean(scores, axis=0)) * np.sqrt(sites * len(scores)) < TOLERANCE).all()
+
+
 @pytest.mark.slow
 def test_many_covariates_in_a_small_trial_do_not_set_the_arms_apart():
     """In the residuals by which overlap is judged. The arms are one SD apart."""

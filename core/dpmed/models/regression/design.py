@@ -65,6 +65,7 @@ RANDOM_TERM = _record(
     levels="i8",
     prior="f8",
     of_clusters="?",
+    mean_block="i8",  # of the one coefficient that has the same multiplier, and so is the effects' mean
 )
 INCOMPLETE = _record(
     model="i8",  # NONE for categories, whose shares have a Dirichlet prior

@@ -35,7 +35,10 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
     for record, model, sides, own in zip(records, models, censoring, used, strict=True):
         first = record["first_coefficient"] = len(loadings)
         record["first_block"], record["first_random_term"], record["first_product"] = len(blocks), len(random), products
+        unlearned = {}
         for block in (block for block in model.terms.blocks if block.columns):
+            if not block.learned:
+                unlearned[block.columns[0], block.loading] = len(blocks)
             blocks.append(
                 (
                     len(loadings) - first,
@@ -48,7 +51,16 @@ def packed(models: Sequence[Conditional], columns: int) -> dict[str, np.ndarray]
             loadings += [(column, *block.loading) for column in block.columns]
             own[block.columns] = True
         random += [
-            (term.factor, term.multiplier, term.column, 0, term.levels, term.prior, term.of_clusters)
+            (
+                term.factor,
+                term.multiplier,
+                term.column,
+                0,
+                term.levels,
+                term.prior,
+                term.of_clusters,
+                unlearned[term.mean],
+            )
             for term in model.terms.random
         ]
         products += model.fixed_products.size

@@ -8,7 +8,7 @@ from dpmed.compiled import step
 from dpmed.models.regression.design import Design, People, Scratch, State
 from dpmed.models.regression.predictor import effects_of, fitted_span, multipliers_of
 from dpmed.models.regression.shrinkage import update_scale
-from dpmed.numerics.linear import between, clear, dot, draw_normal, whole
+from dpmed.numerics.linear import between, clear, dot, draw_normal, total, whole
 
 # The rows of `Scratch.by_level`. CROSSED is the first of two: the information shared with each arm's intercept.
 INFORMATION, GRADIENT, VARIANCE, CHANGE, CROSSED = range(5)
@@ -83,3 +83,21 @@ def update_random_term(
         intercept = scratch.gradient[arm] if is_profiled else 0.0
         for person in between(start, end):
             residuals[person] -= intercept + changes[levels[person]] * factor * column[person]
+
+
+@step
+def exchange_with_mean(rng: np.random.Generator, design: Design, state: State, index: int, place: int) -> None:
+    """Move the effects one way and the coefficient that is their mean the other, which changes no one's predictor.
+
+    With many people at each level, either could hardly move given the other (Yu and Meng, 2011).
+    """
+    term, effects = design.random_terms[place], state.random_effects
+    first, end = term.first_effect, term.first_effect + term.levels
+    at = design.models[index].first_coefficient + design.blocks[term.mean_block].first
+    weight, prior = state.random_scales[place] ** -2, state.scales[term.mean_block] ** -2
+    variance = 1 / (weight * term.levels + prior)
+    pull = weight * total(effects, first, end) - prior * state.coefficients[at]
+    shift = variance * pull + sqrt(variance) * rng.standard_normal()
+    state.coefficients[at] += shift
+    for level in between(first, end):
+        effects[level] -= shift

@@ -10,7 +10,7 @@ from dpmed.models.regression.design import Design, People, Scratch, State
 from dpmed.models.regression.error_shape import draw_shape
 from dpmed.models.regression.imputation import impute
 from dpmed.models.regression.predictor import predict
-from dpmed.models.regression.random_effects import update_random_term
+from dpmed.models.regression.random_effects import exchange_with_mean, update_random_term
 from dpmed.models.regression.residuals import bootstrap_scores, draw_precisions, draw_residuals, solve_intercept
 
 
@@ -28,6 +28,7 @@ def update_model(
         bootstrap_scores(rng, design, state, scratch, index, arm)
     for place in range(model.first_random_term, model.end_random_term):
         update_random_term(rng, design, people, state, scratch, index, place)
+        exchange_with_mean(rng, design, state, index, place)
     update_coefficients(rng, design, people, state, scratch, index)
     predict(design, people, state, index)
     for arm in range(2 if model.mean_only else 0):

@@ -79,6 +79,11 @@ class RandomTerm(NamedTuple):
     of_clusters: bool
     column: int = NONE
 
+    @property
+    def mean(self) -> tuple[int, tuple[float, float]]:
+        """The column and the loading of the coefficient about which the effects vary."""
+        return self.column if self.multiplier == BY_MEDIATOR else 0, DIFFERENCE if self.multiplier == BY_ARM else COMMON
+
 
 class Terms(NamedTuple):
     blocks: list[Block]
