@@ -224,7 +224,7 @@ def use(session: Session) -> None:
         session.drag("Sensitivity", sensitivity.sliders[name], sensitivity.forest)
     window.show_step("Assumption 5")
     session.settle()
-    session.drag("Assumption 5", assumption5.theta, assumption5.table)
+    session.drag("Assumption 5", assumption5.theta, assumption5.sentence)
     with session.watching("previewing the report"):
         window.show_step("Report")
     for kind in ("docx", "pdf", "xlsx"):
@@ -332,7 +332,7 @@ def main(names: list[str]) -> None:
     from dpmed.example import simulate_trial
 
     compile_kernels()
-    for family in ("numeric", "time_to_event"):
+    for family in ("binary", "numeric", "time_to_event"):
         compile_family(family)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
