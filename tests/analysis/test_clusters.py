@@ -34,12 +34,13 @@ def test_the_total_of_equal_clusters_is_a_t_test_of_their_means(clusters):
 
 
 def test_a_giant_cluster_counts_for_its_people_and_no_more():
+    """Within four Monte Carlo errors. The posterior is skewed, so its mean is compared and not its median."""
     rng, clinic = np.random.default_rng(0), np.repeat(np.arange(22), [200, 200] + [10] * 20)
     frame = pd.DataFrame(
         {"z": clinic % 2, "m": rng.normal(size=600), "y": rng.normal(clinic == 1, 0.3), "clinic": clinic}
     )
     total = analyze("spillover", frame, covariates=[]).effects().loc["total"]
-    assert abs(total["median"] - frame.groupby("z").y.mean().diff()[1]) < (total.upper - total.lower) / 20
+    assert abs(total["mean"] - frame.groupby("z").y.mean().diff()[1]) < 4 * total.mcse < 0.2
 
 
 @pytest.mark.slow
