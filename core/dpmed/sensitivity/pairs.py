@@ -54,7 +54,8 @@ def fill_sums(risks: np.ndarray, same: np.ndarray, thetas: np.ndarray, sums: np.
     sums[0], sums[1] = apart / pairs, 2 * apart_tied / pairs
     sums[2], sums[3] = 2 * sharp / pairs, 2 * loose / pairs
     for index in range(len(thetas)):
-        theta, everyone, untied = np.float32(thetas[index]), np.float32(0), np.float32(0)
+        # In single precision, the sixth digit of these sums would depend on the processor's vector width.
+        theta, everyone, untied = np.float32(thetas[index]), 0.0, 0.0
         for pair in range(pairs):
             extra = min(theta * spreads[pair], slacks[pair])
             everyone, untied = everyone + extra, untied + extra * (ONE - same[pair])
