@@ -25,6 +25,11 @@ CLASSES = r"HKCU\Software\Classes"
 IN_USE = 3
 ROLES = ["--treatment", "arm", "--control", "Placebo", "--mediator", "adhérence", "--outcome", "success"]
 # Longer than NSIS's strings, and with a variable that must stay unexpanded.
+NOT_FOR_WINE = (
+    "report/test_powershell.py::test_powershell_hands_over",  # Wine's PowerShell is a stub
+    "data/read/test_guards.py::test_a_parser_that_dies",  # an installed Python takes no modules from PYTHONPATH
+    "test_manual.py::test_the_files_that_contributors",  # it reads the source tree
+)
 USER_PATH = ";".join([r"%USERPROFILE%\tools", *(rf"C:\Some other program\number {each}" for each in range(40))])
 READ_PATH = """import json, winreg
 print(json.dumps(winreg.QueryValueEx(winreg.OpenKey(winreg.HKEY_CURRENT_USER, 'Environment'), 'Path')[0]))"""
@@ -185,7 +190,8 @@ def run_tests(copy: Installation, arguments: list[str]) -> int:
     needed = "tests", "benchmarks", "CONTRIBUTING.md", "CITATION.cff", "pyproject.toml", "README.md", "docs"
     run("git", "archive", "--output", wine.drive / "tests.tar", "HEAD", *needed, cwd=CHECKOUT)
     shutil.unpack_archive(wine.drive / "tests.tar", wine.drive)
-    tests = wine.start(copy.python, "-u", "-m", "pytest", "-m", "", "--ignore", "tests/packaging", *arguments)
+    left_out = [f"--deselect=tests/{name}" for name in NOT_FOR_WINE]
+    tests = wine.start(copy.python, "-u", "-m", "pytest", "-m", "", "--ignore=tests/packaging", *left_out, *arguments)
     for line in tests.stdout:
         print(line.decode("cp1252", "replace"), end="", flush=True)
     print(tests.communicate()[1].decode("cp1252", "replace"), end="")

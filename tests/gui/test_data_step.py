@@ -71,6 +71,7 @@ def test_the_keyboard_finds_a_column_by_its_label_gives_it_a_role_and_clears_it(
 
 
 def test_a_role_s_own_list_is_searched_and_the_table_scrolls_to_the_choice(panel, hand):
+    panel.view.setColumnWidth(0, panel.view.width())  # so that x12 is out of sight in any font
     heading, place = heading_of(panel.view, "x12")
     assert not heading.rect().contains(place)
     hand.click(box := _box(panel, "mediator"))

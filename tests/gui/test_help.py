@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextDocument
 
-from dpmed_gui.manual.pages import SHORT_TITLES, read_manual, search
+from dpmed_gui.manual.pages import SHORT_TITLES, folder, read_manual, search
 from dpmed_gui.shell.steps import STEPS
 from dpmed_gui.widgets.theme import DARK, theme
 
@@ -53,7 +53,8 @@ def test_links_and_history(manual, user, monkeypatch):
     user.click(manual.forward)
     assert browser.source().toString() == "data.md#formats"
     browser.anchorClicked.emit(QUrl("sample-report.pdf"))
-    assert [Path(each.toLocalFile()) for each in handed_on] == [DOCS / "sample-report.pdf"]
+    assert [Path(each.toLocalFile()) for each in handed_on] == [folder() / "sample-report.pdf"]
+    assert (folder() / "sample-report.pdf").read_bytes() == (DOCS / "sample-report.pdf").read_bytes()
 
 
 def test_a_long_page_reaches_its_section(manual, qtbot):
