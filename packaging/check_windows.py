@@ -24,12 +24,12 @@ LISTING = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\dpmed"
 CLASSES = r"HKCU\Software\Classes"
 IN_USE = 3
 ROLES = ["--treatment", "arm", "--control", "Placebo", "--mediator", "adhérence", "--outcome", "success"]
-# Longer than NSIS's strings, and with a variable that must stay unexpanded.
 NOT_FOR_WINE = (
     "report/test_powershell.py::test_powershell_hands_over",  # Wine's PowerShell is a stub
     "data/read/test_guards.py::test_a_parser_that_dies",  # an installed Python takes no modules from PYTHONPATH
     "test_manual.py::test_the_files_that_contributors",  # it reads the source tree
 )
+# Longer than NSIS's strings, and with a variable that must stay unexpanded.
 USER_PATH = ";".join([r"%USERPROFILE%\tools", *(rf"C:\Some other program\number {each}" for each in range(40))])
 READ_PATH = """import json, winreg
 print(json.dumps(winreg.QueryValueEx(winreg.OpenKey(winreg.HKEY_CURRENT_USER, 'Environment'), 'Path')[0]))"""
