@@ -20,7 +20,7 @@ from dpmed_gui.widgets.combos import Combo
 
 pytestmark = pytest.mark.slow
 
-ACTIONS = 150
+ACTIONS = int(os.environ.get("DPMED_FUZZ_ACTIONS", 150))
 SEED = int(os.environ.get("DPMED_FUZZ_SEED", 0))
 TYPED = ["", "", "0", "1", "2", "0.5", "5", "30", "150", "-1", "abc", "1,5", "nan", "1e400"]
 COMMANDS = [
